@@ -1,0 +1,184 @@
+"""A chunk, and the records of what was left out."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+Span = tuple[int, int]
+ChunkType = Literal["text", "table", "code", "image", "math"]
+FlushReason = Literal["target", "heading", "protected", "max", "end"]
+RemovalReason = Literal[
+    "duplicate_chunk",
+    "repeated_section",
+    "page_boundary_duplicate",
+    "boilerplate",
+    "front_matter",
+    "byte_order_mark",
+    "comment",
+    "rule",
+    "import",
+    "untitled_heading",
+    "data_uri",
+    "page_marker",
+    "page_furniture",
+    "continued_table_header",
+    "table_padding",
+]
+
+# Stored keys derive from this value, so it never changes.
+_UUID_NAMESPACE = bytes.fromhex("6f1d3c0a8b5e4d27a94c51e0c7b2f386")
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = rf"[{_CJK}]|[^\W{_CJK}]+(?:['’.-][^\W{_CJK}]+)*"
+
+
+def fingerprint(content: str) -> str:
+    return hashlib.md5(content.encode(), usedforsecurity=False).hexdigest()
+
+
+def store_key(*parts: str | int) -> str:
+    """A UUIDv5 over the parts joined by NUL, which no chunk's text holds."""
+    name = "\0".join(map(str, parts)).encode(errors="surrogatepass")
+    # uuid.uuid5 gives the same value, but is slower and refuses undecodable file names.
+    digits = hashlib.sha1(_UUID_NAMESPACE + name, usedforsecurity=False).hexdigest()
+    variant = "89ab"[int(digits[16], 16) & 3]
+    return f"{digits[:8]}-{digits[8:12]}-5{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:32]}"
+
+
+@dataclass(frozen=True, slots=True)
+class Removed:
+    """A range of the input that is in no chunk. For a repeat, `kept` is the copy that stayed."""
+
+    start: int
+    end: int
+    reason: RemovalReason
+    kept: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Duplicate:
+    """Where a dropped copy of a chunk stood."""
+
+    source: str | None
+    breadcrumbs: tuple[str, ...]
+    spans: tuple[Span, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "breadcrumbs": list(self.breadcrumbs),
+            "spans": [list(span) for span in self.spans],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Quality:
+    """Cheap signals of how well a chunk reads alone."""
+
+    word_count: int
+    sentence_count: int
+    has_numbers: bool
+    ends_mid_sentence: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    """One piece of a document. Embed `text`, and store it under `uuid`."""
+
+    content_only: str
+    _prefix: str = field(repr=False)
+    type: ChunkType
+    breadcrumbs: tuple[str, ...]
+    spans: tuple[Span, ...]
+    flush_reason: FlushReason
+    source: str | None
+    page_number: int | None
+    page_end: int | None
+    oversized: bool
+    duplicates: tuple[Duplicate, ...]
+    duplicates_total: int
+    occurrence: int
+
+    @property
+    def text(self) -> str:
+        """The context lines, any overlap, then the content."""
+        return self._prefix + self.content_only
+
+    @property
+    def id(self) -> str:
+        """MD5 of the content. Equal content has equal ids, so this is no store key."""
+        return fingerprint(self.content_only)
+
+    @property
+    def uuid(self) -> str:
+        """The store key. It holds no position, so it changes only when `text` does."""
+        return store_key(self.source or "", self.text, self.occurrence)
+
+    @property
+    def char_count(self) -> int:
+        return len(self.content_only)
+
+    @property
+    def quality(self) -> Quality:
+        import sentencex
+
+        content = self.content_only
+        last_line = content.rpartition("\n")[2]
+        ends_whole = re.match(r"\s*(?:[-+*#|<]|\d+[.)]|```|~~~|\$\$|:::|///|!\[)", last_line)
+        ends_sentence = last_line.rstrip("\"'”’»)]）」*_`").endswith(tuple(".!?…。！？:："))
+        return Quality(
+            word_count=len(re.findall(_WORD, content)),
+            sentence_count=sum(not part.isspace() for part in sentencex.segment("en", content)),
+            has_numbers=re.search(r"\d", content) is not None,
+            ends_mid_sentence=self.type == "text" and not (ends_whole or ends_sentence),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON Lines record."""
+        return {
+            "id": self.id,
+            "uuid": self.uuid,
+            "text": self.text,
+            "content_only": self.content_only,
+            "metadata": {
+                "type": self.type,
+                "breadcrumbs": list(self.breadcrumbs),
+                "spans": [list(span) for span in self.spans],
+                "source": self.source,
+                "page_number": self.page_number,
+                "page_end": self.page_end,
+                "char_count": len(self.content_only),
+                "flush_reason": self.flush_reason,
+                "oversized": self.oversized,
+                "duplicates": [copy.to_dict() for copy in self.duplicates],
+                "duplicates_total": self.duplicates_total,
+                "occurrence": self.occurrence,
+            },
+        }
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> Self:
+        """Read a record that `to_dict` wrote."""
+        content, metadata = record["content_only"], record["metadata"]
+        return cls(
+            content,
+            record["text"].removesuffix(content),
+            metadata["type"],
+            tuple(metadata["breadcrumbs"]),
+            _spans(metadata),
+            metadata["flush_reason"],
+            metadata["source"],
+            metadata["page_number"],
+            metadata["page_end"],
+            metadata["oversized"],
+            tuple(
+                Duplicate(copy["source"], tuple(copy["breadcrumbs"]), _spans(copy))
+                for copy in metadata["duplicates"]
+            ),
+            metadata["duplicates_total"],
+            metadata["occurrence"],
+        )
+
+
+def _spans(record: dict[str, Any]) -> tuple[Span, ...]:
+    return tuple((start, end) for start, end in record["spans"])

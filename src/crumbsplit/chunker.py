@@ -1,0 +1,171 @@
+"""The stages, in order."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate
+from typing import Any, Self
+
+from crumbsplit.dedup.chunks import drop_repeated_chunks, warn_if_mostly_repeats
+from crumbsplit.dedup.sections import drop_repeated_sections
+from crumbsplit.errors import OptionError
+from crumbsplit.markdown.document import read_document
+from crumbsplit.markdown.pages import PageNumbers
+from crumbsplit.options import (
+    INLINE_PERCENT,
+    DedupMode,
+    LengthFunction,
+    Options,
+    OversizedPolicy,
+    check_type,
+    resolve_sizes,
+)
+from crumbsplit.packing.finish import finish_chunks
+from crumbsplit.packing.packer import pack
+from crumbsplit.packing.ruler import Ruler
+from crumbsplit.result import SplitResult, Tally, Trail
+
+
+class Chunker:
+    """Cuts Markdown into chunks. It keeps no state, so threads can share one.
+
+    Args:
+        target_size: A chunk ends once its content is this large.
+        min_size: Smaller content is topped up, or joins the chunk before.
+        max_size: The limit on a chunk's whole `text`. Sizes left out scale from this or from
+            `target_size`, in the proportions of the defaults: 1500, 800 and 2500.
+        length_function: Measures every size. See `crumbsplit.sizing` for tokens.
+        overlap: How much of the previous chunk of the same section to repeat in `text`.
+        flush_level: Headings of this level or higher always start a chunk.
+        inline_size: Code, images and maths up to this size stay in the running text.
+        bind: Whether a protected block takes its lead-in and caption with it.
+        oversized: What to do with a protected block over `max_size`.
+        context: Whether `text` starts with the headings above the chunk.
+        dedup: Whether to drop chunks whose content repeats an earlier chunk's.
+        dedup_window: Compare with only this many of the last chunks kept.
+        section_dedup: Whether to drop passages that repeat under the same headings.
+        keep_comments: Treat blocks of HTML comments as text.
+        infer_headings: Take bold lines for headings, and levels from section numbers.
+        page_marker: A regular expression for page breaks, besides the built-in ones.
+    """
+
+    __slots__ = ("options",)
+
+    def __init__(
+        self,
+        *,
+        target_size: int | None = None,
+        min_size: int | None = None,
+        max_size: int | None = None,
+        length_function: LengthFunction = len,
+        overlap: int = 0,
+        flush_level: int = 2,
+        inline_size: int | None = None,
+        bind: bool = True,
+        oversized: OversizedPolicy = "keep",
+        context: bool = True,
+        dedup: DedupMode = "exact",
+        dedup_window: int | None = None,
+        section_dedup: DedupMode = "exact",
+        keep_comments: bool = False,
+        infer_headings: bool = False,
+        page_marker: str | None = None,
+    ) -> None:
+        least, target, most = resolve_sizes(min_size, target_size, max_size, length_function)
+        self.options = Options(
+            target_size=target,
+            min_size=least,
+            max_size=most,
+            inline_size=most * INLINE_PERCENT // 100 if inline_size is None else inline_size,
+            length_function=length_function,
+            overlap=overlap,
+            flush_level=flush_level,
+            bind=bind,
+            oversized=oversized,
+            context=context,
+            dedup=dedup,
+            dedup_window=dedup_window,
+            section_dedup=section_dedup,
+            keep_comments=keep_comments,
+            infer_headings=infer_headings,
+            page_marker=page_marker,
+        )
+
+    @classmethod
+    def for_model(cls, name: str, max_tokens: int | None = None, **options: Any) -> Self:
+        """A chunker that counts in an embedding model's tokens and never passes its window."""
+        return cls(**options_for_model(name, max_tokens, options))
+
+    def split(
+        self, text: str, *, source: str | None = None, breadcrumbs: Sequence[str] = ()
+    ) -> SplitResult:
+        """Split one document, or a text that continues under `breadcrumbs`."""
+        return run_stages(self.options, text, source, trail_of(breadcrumbs))
+
+    def split_pages(
+        self, pages: Iterable[str], *, source: str | None = None, breadcrumbs: Sequence[str] = ()
+    ) -> SplitResult:
+        """Split the pages of one document. Spans point into `"\\f".join(pages)`."""
+        text, numbers = join_pages(pages)
+        return run_stages(self.options, text, source, trail_of(breadcrumbs), numbers)
+
+
+def run_stages(
+    options: Options,
+    text: str,
+    name: str | None,
+    trail: Trail = (),
+    pages: PageNumbers | None = None,
+    boilerplate: Collection[int] = (),
+) -> SplitResult:
+    """`boilerplate` holds the starts of blocks to leave out, as `read_document` finds them."""
+    check_type("text", text, str)
+    if name is not None:
+        check_type("source", name, str)
+    document = read_document(text, name, options, trail)
+    last_trail = document.sections[-1].trail()
+    document.drop_boilerplate(boilerplate)
+    blocks_removed, chars_removed = drop_repeated_sections(document, name, options.section_dedup)
+    document.drop_noise(options.keep_comments)
+    ruler = Ruler(document, options)
+    drafts = pack(document, ruler, name)
+    drafts, distances = drop_repeated_chunks(drafts, document, name, options)
+    chunks = finish_chunks(drafts, document, ruler, name, pages or document.pages)
+    repeated = sum([len(d.content) * len(d.copies) for d in drafts if d.copies]) if distances else 0
+    warn_if_mostly_repeats(name, chars_removed + repeated, len(text))
+    tally = Tally(len(document.blocks), blocks_removed, chars_removed, distances)
+    removed = document.source.removed_in_order()
+    return SplitResult(chunks, removed, document.front_matter, tally, last_trail, text, options)
+
+
+def trail_of(breadcrumbs: Sequence[str]) -> Trail:
+    """Known headings count as levels 1, 2, 3 and so on."""
+    if not breadcrumbs:
+        return ()
+    return tuple(enumerate(_strings("breadcrumbs", breadcrumbs), start=1))
+
+
+def join_pages(pages: Iterable[str]) -> tuple[str, PageNumbers]:
+    pages = _strings("pages", pages)
+    starts = list(accumulate((len(page) + 1 for page in pages[:-1]), initial=0))
+    return "\f".join(pages), PageNumbers(starts, list(range(1, len(starts) + 1)))
+
+
+def options_for_model(name: str, max_tokens: int | None, options: dict[str, Any]) -> dict[str, Any]:
+    from crumbsplit.sizing import model_sizing
+
+    check_type("model", name, str)
+    for clash in ("max_size", "length_function"):
+        if clash in options:
+            raise OptionError(f"A model sets {clash}: leave it out, or lower it with max_tokens.")
+    if max_tokens is not None:
+        check_type("max_tokens", max_tokens, int)
+    length, limit = model_sizing(name, max_tokens)
+    return {"oversized": "split", **options, "length_function": length, "max_size": limit}
+
+
+def _strings(name: str, values: Iterable[str]) -> list[str]:
+    if isinstance(values, str | bytes):
+        raise TypeError(f"{name} must be a list of str, not one string: put it in a list.")
+    values = list(values)
+    for index, value in enumerate(values):
+        check_type(f"{name}[{index}]", value, str)
+    return values

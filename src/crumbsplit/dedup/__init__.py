@@ -1,0 +1,1 @@
+"""Drop repeated sections and chunks, and record where each stood."""

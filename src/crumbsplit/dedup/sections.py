@@ -1,0 +1,141 @@
+"""Section dedup: drop passages that repeat under the same headings."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from itertools import groupby
+
+from crumbsplit.chunk import Span
+from crumbsplit.dedup.units import Unit, block_fingerprint, is_one_end, units_of, would_fuse
+from crumbsplit.markdown.document import Document
+from crumbsplit.markdown.kinds import NOISE, Block
+from crumbsplit.markdown.outline import Section
+from crumbsplit.options import DedupMode
+
+MIN_CHARS = 120
+
+logger = logging.getLogger("crumbsplit")
+
+Repeat = tuple[list[Block], Span]  # blocks that go, and the copy that stays
+
+
+def drop_repeated_sections(
+    document: Document,
+    name: str | None,
+    mode: DedupMode,
+    min_chars: int = MIN_CHARS,
+    across_headings: bool = False,
+) -> tuple[int, int]:
+    """Take repeats out of `document`, and return how many blocks and characters went."""
+    repeats: list[Repeat] = []
+    # A removal can put a label beside a new block, so look again until nothing changes.
+    while mode != "off" and (suspects := _suspects(document, across_headings)):
+        found = _Pass(document, min_chars, across_headings).run(suspects)
+        if not found:
+            break
+        document.drop({block[1] for blocks, _ in found for block in blocks})
+        repeats += found
+    block_count = char_count = 0
+    for blocks, kept in repeats:
+        start, end = blocks[0][1], blocks[-1][2]
+        document.source.remove(start, end, "repeated_section", kept)
+        block_count += len(blocks)
+        char_count += end - start
+        logger.info("%r: dropped %d characters that repeat", name or "text", end - start)
+    return block_count, char_count
+
+
+def _suspects(document: Document, across_headings: bool) -> set[Section]:
+    """The sections that may hold a repeat. Most documents have none, so this is kept cheap."""
+    sections, text = document.sections, document.source.text
+    if across_headings:
+        return set(sections)
+    suspects = set()
+    if len({section.path for section in sections}) < len(sections):
+        paths = Counter(section.path for section in sections)
+        suspects = {section for section in sections if paths[section.path] > 1}
+    for section in sections:
+        body = section.body
+        # Copies end alike, since a block's range leaves out the spaces after it.
+        if len(body) > 1 and len({text[end - 1] + text[start] for _, start, end in body}) < len(
+            body
+        ):
+            solid = [block_fingerprint(text, block) for block in body if block[0] not in NOISE]
+            if len(set(solid)) < len(solid):
+                suspects.add(section)
+    return suspects
+
+
+class _Pass:
+    def __init__(self, document: Document, min_chars: int, across_headings: bool) -> None:
+        self.sections = document.sections
+        self.text = document.source.text
+        self.min_chars = min_chars
+        self.across_headings = across_headings
+        self.kept_units: dict[Hashable, dict[Hashable, Span]] = defaultdict(dict)
+        self.kept_bodies: set[Hashable] = set()
+        self.kept_headings: dict[Hashable, Span] = {}
+        self.repeats: list[Repeat] = []
+
+    def run(self, suspects: set[Section]) -> list[Repeat]:
+        staying: set[Section] = set()
+        repeated_headings: list[tuple[Section, Repeat]] = []
+        for section in self.sections:
+            goes = section in suspects and self._drop_from_body(section)
+            if section in suspects and (heading := section.heading):
+                key = (self._scope(section), block_fingerprint(self.text, heading))
+                first = self.kept_headings.setdefault(key, heading[1:])
+                is_new_path = (section.path, "heading") not in self.kept_bodies
+                self.kept_bodies.add((section.path, "heading"))
+                if goes and first[0] != heading[1] and (section.body or not is_new_path):
+                    repeated_headings.append((section, ([heading], first)))
+                    continue
+            above: Section | None = section
+            while above and above not in staying:
+                staying.add(above)
+                above = above.parent
+        return self.repeats + [
+            repeat for section, repeat in repeated_headings if section not in staying
+        ]
+
+    def _scope(self, section: Section) -> Hashable:
+        return () if self.across_headings else section.path
+
+    def _drop_from_body(self, section: Section) -> bool:
+        """Record the repeats in a section's body, and return whether that is all of it."""
+        units = units_of(self.text, section.body)
+        seen = self.kept_units[self._scope(section)]
+        repeated = [seen.setdefault(unit.fingerprint, unit.span) != unit.span for unit in units]
+        going = self._long_runs(units, repeated) if any(repeated) else set()
+        body = (section.path, *(unit.fingerprint for unit in units))
+        left = (section.path, *(u.fingerprint for at, u in enumerate(units) if at not in going))
+        is_whole_repeat = body in self.kept_bodies or left in self.kept_bodies
+        if is_whole_repeat and not any(is_one_end(self.text, unit) for unit in units):
+            going = set(range(len(units)))
+        else:
+            self.kept_bodies.add(left)
+        self.repeats += ((units[at].blocks, seen[units[at].fingerprint]) for at in sorted(going))
+        return len(going) == len(units)
+
+    def _long_runs(self, units: list[Unit], repeated: list[bool]) -> set[int]:
+        """The indexes of the units in runs of repeats that are long enough and safe to drop."""
+        going: set[int] = set()
+
+        def may_go(index: int) -> bool:
+            return repeated[index] and not is_one_end(self.text, units[index])
+
+        for goes, indexes in groupby(range(len(units)), may_go):
+            run = list(indexes)
+            if not goes or sum(units[index].size for index in run) < self.min_chars:
+                continue
+            first, last = run[0], run[-1]
+            if self.min_chars and len(run) < len(units):
+                # Comments at the edges often pair with others outside the run.
+                solid = [index for index in run if units[index].size]
+                first, last = solid[0], solid[-1]
+            is_between = first > 0 and last + 1 < len(units)
+            if not is_between or not would_fuse(
+                self.text, units[first - 1].blocks[-1], units[last + 1].blocks[0]
+            ):
+                going.update(range(first, last + 1))
+        return going

@@ -1,0 +1,72 @@
+"""What section dedup compares: a block with its lead-in and captions."""
+
+import re
+from typing import NamedTuple
+
+from crumbsplit.markdown import kinds
+from crumbsplit.markdown.binding import bound_range, leads_into
+from crumbsplit.markdown.kinds import Block
+
+_TRAILING_SPACES = re.compile(r"(?<![ \t])[ \t]++(?=\n)")
+_OPENING_TAG = re.compile(r"<(?!(?:br|hr|img|input|source|meta|link)\b)[a-zA-Z][^<>]*+(?<!/)>")
+
+
+class Unit(NamedTuple):
+    blocks: list[Block]
+    fingerprint: tuple[str, ...]
+    size: int  # comments and rules count for nothing
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.blocks[0][1], self.blocks[-1][2]
+
+
+def block_fingerprint(text: str, block: Block) -> str:
+    """The block less its trailing spaces."""
+    content = text[block[1] : block[2]]
+    if "\n" in content and (" \n" in content or "\t" in content):
+        return _TRAILING_SPACES.sub("", content)
+    return content
+
+
+def units_of(text: str, body: list[Block]) -> list[Unit]:
+    solid = [block for block in body if block[0] not in kinds.NOISE]
+    joined: set[int] = set()  # starts of the blocks that share a unit with the next solid one
+    taken = 0
+    for index, block in enumerate(solid):
+        if block[0] in kinds.PROTECTED:
+            first, last = bound_range(text, solid, index, taken)
+            joined.update(bound[1] for bound in solid[first:last])
+            taken = last + 1
+        elif index + 1 < len(solid) and index >= taken:
+            if leads_into(text, block, solid[index + 1][0]):
+                joined.add(block[1])
+
+    units: list[Unit] = []
+    blocks: list[Block] = []
+    for block in body:
+        blocks.append(block)
+        if block[1] not in joined and not (block[0] in kinds.NOISE and len(blocks) > 1):
+            size = sum(end - start for kind, start, end in blocks if kind not in kinds.NOISE)
+            units.append(Unit(blocks, tuple(block_fingerprint(text, b) for b in blocks), size))
+            blocks = []
+    return units
+
+
+def is_one_end(text: str, unit: Unit) -> bool:
+    """Whether the unit opens or closes something whose other end is outside it."""
+    for kind, start, end in unit.blocks:
+        if kind == kinds.MARKER or (kind == kinds.PARAGRAPH and text.count("$$", start, end) % 2):
+            return True
+        if kind == kinds.HTML or (kind in (kinds.TABLE, kinds.IMAGE) and text[start] == "<"):
+            if len(_OPENING_TAG.findall(text, start, end)) != text.count("</", start, end):
+                return True
+    return False
+
+
+def would_fuse(text: str, before: Block, after: Block) -> bool:
+    """Whether two blocks would parse as one if only a blank line were left between them."""
+    if before[0] == after[0] == kinds.LIST:
+        return True
+    takes_indented = before[0] in (kinds.LIST, kinds.CONTAINER) or text[before[1]] in " \t"
+    return takes_indented and text[after[1]] in " \t"

@@ -1,0 +1,1 @@
+"""Text to typed blocks with source ranges."""

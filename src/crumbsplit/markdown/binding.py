@@ -1,0 +1,111 @@
+"""Which paragraphs belong to the block beside them: lead-ins and captions."""
+
+import re
+
+from crumbsplit.markdown import kinds
+from crumbsplit.markdown.kinds import Block
+
+_LONGEST_LABEL = 100
+_MOST_CAPTIONS = 3  # a title, a description and a source
+
+BOLD_LINE = re.compile(r"[ ]*+(?:(\*\*|__)[^*_\n]{1,100}+\1[ ]*+){1,4}$", re.MULTILINE)
+_CAPTION = re.compile(
+    r"[ *_]{0,6}+(?:<(?:span|b|em|i)\b[^<>]*+>(?:</span>)?[*_]*+)?(?:"
+    r"(?P<noun>(?i:table|tab\.|figure|fig\.?|image|listing|diagram|chart|graph|exhibit|equation"
+    r"|algorithm|scheme|photo)|[表图図])[ \xa0]*+(?P<number>[A-Z]?\d++(?:[-.–]\d++)*+[a-z]?|[IVX]++\b)"
+    r"(?![ ]*+[a-z,)])"  # "Table 2 shows ..." is prose
+    r"|(?i:sources?|caption|(?:table|image|figure)(?:[ ](?:summary|description))?)[*_]*+[ ]?:"
+    r"|(?<=\*\*)(?P<analysis>(?:\w++[ ]){0,3}(?i:visual[ ]analysis|image[ ]description))"
+    r")"
+)
+_NOUN_KINDS = {"tab": kinds.TABLE, "表": kinds.TABLE, "lis": kinds.CODE, "alg": kinds.CODE}
+_SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)*_]*+\Z|[a-z]{2}[.!?][ ]++[A-Z]|[。！？]")
+
+
+def is_caption(text: str, block: Block) -> bool:
+    return _caption(text, block) is not None
+
+
+def ends_in_colon(text: str, start: int, end: int) -> bool:
+    return text[max(start, end - 4) : end].rstrip("*_").endswith((":", "："))
+
+
+def is_label(text: str, start: int, end: int) -> bool:
+    """One short line that is no sentence."""
+    return (
+        end - start <= _LONGEST_LABEL
+        and text[end - 1] != "."
+        and text.find("\n", start, end) < 0
+        and not _SENTENCE_END.search(text, start, end)
+    )
+
+
+def leads_into(text: str, block: Block, following_kind: str) -> bool:
+    """Whether `block` introduces a block of any kind, and would point at nothing without it."""
+    kind, start, end = block
+    if kind != kinds.PARAGRAPH:
+        return False
+    if ends_in_colon(text, start, end):
+        return True
+    if following_kind == kinds.PARAGRAPH:
+        return BOLD_LINE.fullmatch(text, start, end) is not None
+    return is_label(text, start, end)
+
+
+def bound_range(text: str, blocks: list[Block], index: int, floor: int) -> tuple[int, int]:
+    """The first and last of the blocks that go with the protected one at `index`.
+
+    Blocks before `floor` belong to another already.
+    """
+    first = index
+    title = None
+    if first > floor and blocks[first - 1][0] == kinds.PARAGRAPH:
+        _, start, end = before = blocks[first - 1]
+        title = _caption(text, before)
+        if ends_in_colon(text, start, end):
+            first -= 1
+        elif title or is_label(text, start, end):
+            first -= 1
+            # "... as follows:", then a file name or title, then the block.
+            if first > floor and (earlier := blocks[first - 1])[0] == kinds.PARAGRAPH:
+                title = title or _caption(text, earlier)
+                if ends_in_colon(text, earlier[1], earlier[2]) or is_caption(text, earlier):
+                    first -= 1
+
+    last = index
+    while last + 1 < len(blocks) and last - index < _MOST_CAPTIONS:
+        caption = _caption(text, blocks[last + 1])
+        if not caption:
+            break
+        next_kind = blocks[last + 2][0] if last + 2 < len(blocks) else None
+        if next_kind in kinds.PROTECTED and _titles_next(caption, title, blocks[index], next_kind):
+            break
+        title = title or caption
+        last += 1
+        # A description's label on a line of its own brings the description.
+        if next_kind in (kinds.PARAGRAPH, kinds.LIST) and _is_bare_label(text, caption):
+            last += 1
+    return first, last
+
+
+def _caption(text: str, block: Block) -> re.Match[str] | None:
+    return _CAPTION.match(text, block[1], block[2]) if block[0] == kinds.PARAGRAPH else None
+
+
+def _is_bare_label(text: str, caption: re.Match[str]) -> bool:
+    if not BOLD_LINE.fullmatch(text, caption.pos, caption.endpos):
+        return False
+    return bool(caption["analysis"]) or ends_in_colon(text, caption.pos, caption.endpos)
+
+
+def _titles_next(
+    caption: re.Match[str], title: re.Match[str] | None, block: Block, next_kind: str
+) -> bool:
+    """Whether a caption between two protected blocks is the second one's."""
+    if not caption["noun"]:
+        return False
+    names = _NOUN_KINDS.get(caption["noun"][:3].lower(), kinds.IMAGE)
+    if block[0] != next_kind and names in (block[0], next_kind):
+        return names == next_kind
+    # Two of a kind: a document that titled the first from above does so for the second.
+    return bool(title and title["number"] and title["number"] != caption["number"])

@@ -1,0 +1,71 @@
+"""From text to blocks: find them, name them more exactly, and join those that pair up."""
+
+import re
+
+from crumbsplit.markdown import kinds
+from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.pairs import join_containers, join_html_tables
+from crumbsplit.markdown.scanner import scan
+
+_IMAGE = (
+    r"(?:!\[(?:[^\[\]]|\[[^\[\]]*+\])*+\](?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])"
+    r"(?:\{[^{}]*+\})?|<img\b[^<>]*+>)"
+)
+_WRAPPER = r"</?(?:p|div|a|center|picture|source|br)\b[^<>]*+>"
+_IMAGES_ONLY = re.compile(
+    rf"(?:\s*+{_WRAPPER})*+"
+    rf"(?:\s*+(?:{_IMAGE}|\[{_IMAGE}\](?:\([^()]*+\)|\[[^\[\]]*+\]))(?:\s*+{_WRAPPER})*+)++\s*+",
+    re.IGNORECASE,
+)
+_COMMENTS_ONLY = re.compile(r"(?:\s*+<!--(?>.*?-->))++\s*+", re.DOTALL)
+_IMPORTS_ONLY = re.compile(
+    r"""(?:import\s++(?:[\w$*{},\s]{1,2000}?\sfrom\s++)?(["'])[^"'\n]++\1;?(?:\s++|\Z))++"""
+)
+_TABLE_OR_FIGURE = re.compile(r"<(?:(table)|figure)(?![\w-])", re.IGNORECASE)
+_FIGURE_SHORTCODE = re.compile(r"\s*+\{\{<\s*+figure\s")
+_ENDS_SENTENCE_THEN_RULE = re.compile(r"[.。][ ]*+\n---\Z")
+
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+_TELLING_STARTS = frozenset("![<i")
+_VAGUE = frozenset({kinds.HTML, kinds.MARKER})
+
+
+def parse_blocks(text: str, start: int = 0) -> list[Block]:
+    """The top-level blocks of `text`, whose lines end in `\\n`."""
+    blocks: list[Block] = []
+    append = blocks.append
+    has_tables = has_markers = False
+    for block in scan(text, start):
+        kind, start, end = block
+        if text[end - 1] in _SPACES:
+            end = start + len(text[start:end].rstrip())
+            if end == start:
+                continue
+            block = (kind, start, end)
+        if kind in _VAGUE or (kind == kinds.PARAGRAPH and text[start] in _TELLING_STARTS):
+            block = (exact_kind(kind, text[start:end]), start, end)
+            has_tables |= kind == kinds.HTML and block[0] in kinds.PROTECTED
+            has_markers |= kind == kinds.MARKER
+        elif text[end - 1] == "-" and kind == kinds.HEADING:
+            # Pages joined with "\n---\n" would turn each page's last paragraph into a heading.
+            if _ENDS_SENTENCE_THEN_RULE.search(text, start, end):
+                append((kinds.PARAGRAPH, start, start + len(text[start : end - 4].rstrip())))
+                block = (kinds.RULE, end - 3, end)
+        append(block)
+    if has_tables:
+        blocks = join_html_tables(text, blocks)
+    return join_containers(text, blocks) if has_markers else blocks
+
+
+def exact_kind(kind: str, content: str) -> str:
+    """Tell images, HTML tables, comments and imports from other paragraphs and HTML."""
+    if kind == kinds.MARKER:
+        return kinds.IMAGE if _FIGURE_SHORTCODE.match(content) else kind
+    if kind == kinds.HTML:
+        if _COMMENTS_ONLY.fullmatch(content):
+            return kinds.COMMENT
+        if found := _TABLE_OR_FIGURE.search(content):
+            return kinds.TABLE if found[1] else kinds.IMAGE
+    elif content.startswith("import"):
+        return kinds.IMPORT if _IMPORTS_ONLY.fullmatch(content) else kind
+    return kinds.IMAGE if _IMAGES_ONLY.fullmatch(content) else kind

@@ -1,0 +1,37 @@
+"""The lines that site generators add to Markdown. Parser and scanner share these patterns."""
+
+import re
+
+# MkDocs: the body is indented under the label.
+INDENTED_LABEL = r"""(?:(?:!!!|\?\?\?\+?)[ \t]*+[A-Za-z"]|===[+!]{0,2}[ \t]++["'])"""
+
+_COLONS = r":::"
+_SLASHES = r"/{3,}+(?:[ ]?[\w-]++(?:[ ]*+\|.*+)?)?[ \t]*+$"
+_SHORTCODE = r"\{\{[<%].*[>%]\}\}[ \t]*+$"
+_TAG_NAME = r"(?:details|summary|[A-Z][a-z][\w.]*+)"
+_COMPONENT = rf"</?{_TAG_NAME}(?=[ \t/>]).*>[ \t]*+$"
+# These open or close a body that is not indented.
+MARKER_LINE = rf"(?:{_COLONS}|{_SLASHES}|{_SHORTCODE}|{_COMPONENT})"
+
+MATH_OPENER = r"(?:\$\$|\\\[[ \t]*+$|\\begin\{[A-Za-z]++\*?\})"
+
+_FENCE_LIKE = re.compile(r"(:{3,}+|/{3,}+)[ \t]*+(.?)")
+_NAMED = re.compile(
+    r"\{\{[<%][ ]*+(?P<end>/?)[ ]*+(?P<name>[\w/-]++)"
+    rf"|<(?P<end_tag>/?)(?P<tag>{_TAG_NAME})(?![^<>]*/>)"
+)
+
+
+def marker_events(line: str) -> list[tuple[str, bool]]:
+    """What a marker line opens and closes, in order, as (name, opens)."""
+    if fence := _FENCE_LIKE.match(line.lstrip()):
+        return [(fence[1], bool(fence[2]))]
+    return [
+        (found["name"] or found["tag"], not (found["end"] or found["end_tag"]))
+        for found in _NAMED.finditer(line)
+    ]
+
+
+def marker_balance(line: str) -> int:
+    """How many more containers are open after a marker line than before it."""
+    return sum(1 if opens else -1 for _, opens in marker_events(line))

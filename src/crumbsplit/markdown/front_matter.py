@@ -1,0 +1,99 @@
+"""YAML and TOML front matter."""
+
+import logging
+import re
+from typing import Any
+
+from crumbsplit.errors import LimitError
+
+MAX_CHARS = 1_000_000
+MAX_DEPTH = 100
+MAX_VALUES = 1_000_000  # counted with every alias expanded
+
+logger = logging.getLogger("crumbsplit")
+
+_OPENING = re.compile(
+    r"""(?:(?P<yaml>---)|\+\+\+)[ \t]*+\n(?=(?:[ \t]*+(?:\#.*+)?\n)*+"""
+    r"""(?(yaml)(?:[ ]*+[\w"'$@][^\n:]{0,80}+:|\{)|[ ]*+(?:[\w"'.-]++[ ]*+=|\[)))"""
+)
+_YAML_END = re.compile(r"\n(?:---|\.\.\.)[ \t]*+$", re.MULTILINE)
+_TOML_END = re.compile(r"\n\+\+\+[ \t]*+$", re.MULTILINE)
+# Flat keys with words or whole numbers are most front matter, and need no YAML parser.
+_RESERVED = r"(?!(?i:yes|no|on|off|true|false|null)\b)"
+_FLAT_ENTRY = re.compile(
+    rf"{_RESERVED}([A-Za-z][\w-]{{0,80}}):[ ]++(?:([1-9][0-9]{{0,9}})"
+    rf"""|{_RESERVED}([A-Za-z][ -"$-9;-~]*+)|"([ !#-\[\]-~]*+)")""",
+    re.ASCII,
+)
+
+
+def read_front_matter(text: str, source: str | None) -> tuple[dict[str, Any] | None, int]:
+    """The front matter and where it ends: `({}, 0)` for none, `(None, end)` if it is broken."""
+    opening = _OPENING.match(text)
+    closing = opening and (_YAML_END if opening["yaml"] else _TOML_END).search(text, opening.end())
+    if not opening or not closing:
+        return {}, 0
+    if closing.start() - opening.end() > MAX_CHARS:
+        raise _past_limit(f"is longer than {MAX_CHARS:,} characters")
+    body = text[opening.end() : closing.start()]
+    try:
+        values = _load_yaml(body) if opening["yaml"] else _load_toml(body)
+    except LimitError:
+        raise
+    except RecursionError as error:
+        raise _past_limit(f"nests more than {MAX_DEPTH} levels deep") from error
+    except ValueError as error:
+        problem = " ".join(str(error).split())
+        logger.warning("%r: broken front matter is kept as text: %r", source or "text", problem)
+        return None, closing.end()
+    return (values, closing.end()) if values and isinstance(values, dict) else ({}, 0)
+
+
+def _load_toml(body: str) -> object:
+    import tomllib
+
+    return tomllib.loads(body)
+
+
+def _load_yaml(body: str) -> object:
+    entries = [_FLAT_ENTRY.fullmatch(line) for line in body.split("\n") if line]
+    if all(entries):
+        return {
+            entry[1]: int(entry[2]) if entry[2] else (entry[3] or "").rstrip() or entry[4]
+            for entry in filter(None, entries)
+        }
+
+    import yaml
+
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    try:
+        if "&" in body or len(body) > 2 * MAX_DEPTH:
+            _check_yaml_limits(body, loader)
+        return yaml.load(body, loader)
+    except (yaml.YAMLError, LookupError, AttributeError, TypeError) as error:
+        raise ValueError(error) from error  # PyYAML lets the others out for ill-tagged values
+
+
+def _check_yaml_limits(body: str, loader: Any) -> None:
+    """Walk the events, which needs no recursion and expands no alias."""
+    import yaml
+
+    values = 0
+    sizes: dict[str | None, int] = {}
+    open_collections: list[tuple[str | None, int]] = []
+    for event in yaml.parse(body, loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, values))
+            sizes[event.anchor] = MAX_VALUES  # an alias inside its own anchor never ends
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before = open_collections.pop()
+            sizes[anchor] = values - values_before
+        values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(open_collections) > MAX_DEPTH:
+            raise _past_limit(f"nests more than {MAX_DEPTH} levels deep")
+        if values > MAX_VALUES:
+            raise _past_limit(f"has aliases that expand to more than {MAX_VALUES:,} values")
+
+
+def _past_limit(problem: str) -> LimitError:
+    return LimitError(f"The front matter {problem}. Shorten it, or remove it before splitting.")

@@ -1,0 +1,32 @@
+"""A block is a kind and a range of the text. It is a plain tuple, since there are millions."""
+
+from typing import Final
+
+from crumbsplit.chunk import ChunkType
+
+Block = tuple[str, int, int]
+
+HEADING: Final = "heading"
+PARAGRAPH: Final = "paragraph"
+LIST: Final = "list"
+QUOTE: Final = "quote"
+HTML: Final = "html"
+CONTAINER: Final = "container"  # an admonition, tab, component or <details>, with its body
+MARKER: Final = "marker"  # a line that opens or closes a container, where the two did not pair
+
+TABLE: Final = "table"
+CODE: Final = "code"
+IMAGE: Final = "image"
+MATH: Final = "math"
+PROTECTED: Final = frozenset({TABLE, CODE, IMAGE, MATH})
+
+COMMENT: Final = "comment"
+RULE: Final = "rule"
+IMPORT: Final = "import"
+NOISE: Final = frozenset({COMMENT, RULE, IMPORT})
+
+_CHUNK_TYPES: Final[dict[str, ChunkType]] = {TABLE: TABLE, CODE: CODE, IMAGE: IMAGE, MATH: MATH}
+
+
+def chunk_type(kind: str) -> ChunkType:
+    return _CHUNK_TYPES.get(kind, "text")

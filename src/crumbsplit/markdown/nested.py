@@ -1,0 +1,62 @@
+"""Protected blocks inside lists, quotes and containers. Only a block to be cut needs this."""
+
+import re
+
+from crumbsplit.markdown import kinds
+from crumbsplit.markdown.blocks import exact_kind
+from crumbsplit.markdown.dialects import MARKER_LINE
+from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.pairs import join_html_tables
+from crumbsplit.markdown.parser import line_starts, walk
+
+NESTING_KINDS = frozenset({kinds.LIST, kinds.QUOTE, kinds.CONTAINER})
+
+_SIGNS = ("```", "~~~", "$$", "![", "\\[\n", "\\begin", "\t")
+_TAG_SIGN = re.compile(r"<(?:table|figure|img)", re.IGNORECASE)
+_DASHES_SIGN = re.compile(r"\n[ >]*+[-:|][-:| ]++$", re.MULTILINE)
+# Indented code needs a line before it that is no paragraph text, or a wide gap after a marker.
+_NOT_PROSE = re.compile(r"\n[-+*>0-9.) ]*+(?:[#<=:/{!?_]|$|(?<=[ ]{5})(?![-+*0-9]))", re.MULTILINE)
+_WIDE_GAP = re.compile(r"[-+*>.)][ ]{5}")
+_PAIRED_WITH_INDENTED_BODY = re.compile(
+    rf"[ ]*+(?:<[A-Z]|(?:{MARKER_LINE}.*+\n(?:[ \t]*+\n)*+[ ]{{0,3}})++[ \t])", re.MULTILINE
+)
+_INDENTATION = re.compile(r"^[ \t]++", re.MULTILINE)
+
+
+def protected_inside(text: str, block: Block) -> list[Block]:
+    """The protected blocks at any depth of `block`, as whole lines, in order."""
+    _, start, end = block
+    body = text[start:end]
+    if not _may_hold_protected(body):
+        return []
+    starts = line_starts(body, start)
+    if _PAIRED_WITH_INDENTED_BODY.match(body):
+        body = _INDENTATION.sub("", body)  # here indentation is layout, not code
+    leaves = []
+    for kind, _, first, stop, content in walk(body, {}):
+        lines = text[starts[first] : starts[stop] - 1].rstrip() if kind not in NESTING_KINDS else ""
+        if lines:
+            kind = exact_kind(kind, content) if kind in (kinds.PARAGRAPH, kinds.HTML) else kind
+            leaves.append((kind, starts[first], min(starts[first] + len(lines), end)))
+    return [leaf for leaf in join_html_tables(text, leaves) if leaf[0] in kinds.PROTECTED]
+
+
+def code_ranges(text: str, blocks: list[Block]) -> list[tuple[int, int]]:
+    """Where `blocks` hold code, at any depth."""
+    return [
+        (start, end)
+        for block in blocks
+        for kind, start, end in (
+            protected_inside(text, block) if block[0] in NESTING_KINDS else [block]
+        )
+        if kind == kinds.CODE
+    ]
+
+
+def _may_hold_protected(body: str) -> bool:
+    return bool(
+        any(sign in body for sign in _SIGNS)
+        or _TAG_SIGN.search(body)
+        or ("|" in body and _DASHES_SIGN.search(body))
+        or ("    " in body and (_NOT_PROSE.search("\n" + body) or _WIDE_GAP.search(body)))
+    )

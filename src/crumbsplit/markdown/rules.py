@@ -1,0 +1,136 @@
+"""Block rules that we add to markdown-it-py, or put in place of its own."""
+
+import re
+
+from markdown_it import rules_block
+from markdown_it.rules_block import StateBlock
+
+from crumbsplit.errors import LimitError
+from crumbsplit.markdown import dialects, kinds
+
+MAX_NESTING = 200  # in parser levels: a quote takes one, a list two
+UNDECIDED = "undecided"  # set in the parser's env when a rule needed more text than it had
+
+_LABEL = re.compile(dialects.INDENTED_LABEL)
+_MARKER = re.compile(dialects.MARKER_LINE)
+_MATH_OPENER = re.compile(dialects.MATH_OPENER)
+_EQUATION_NUMBER = re.compile(r"[ \t.,]*+(?:\([\w.]++\)|\{#[^}]*+\})?[ \t]*+")
+_NEVER_MATH = re.compile(r"#{1,6}[ \t]|```|~~~")
+
+
+def nesting_limit(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Refuse, where markdown-it-py would silently skip the rest of the container."""
+    if state.level > MAX_NESTING:
+        raise LimitError(
+            f"The text nests more than {MAX_NESTING // 2} lists or {MAX_NESTING} quotes deep. "
+            f"Flatten it, or put it in a code fence."
+        )
+    return False
+
+
+def table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A GFM table as one token: the stock rule's three tokens per cell are of no use here."""
+    if not rules_block.table(state, line, end, True):
+        return False
+    if silent:
+        return True
+    terminators = state.md.block.ruler.getRules("blockquote")
+    parent, state.parentType = state.parentType, "table"
+    row = line + 2
+    while (
+        row < end
+        and state.sCount[row] >= state.blkIndent
+        and _text(state, row).strip()
+        and not state.is_code_block(row)
+        and not any(rule(state, row, end, True) for rule in terminators)
+    ):
+        row += 1
+    state.parentType = parent
+    return _emit(state, kinds.TABLE, line, row)
+
+
+def marker(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    if not _starts(state, line, _MARKER):
+        return False
+    return silent or _emit(state, kinds.MARKER, line, line + 1)
+
+
+def indented_container(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """An MkDocs admonition or tab, whose body CommonMark would take for code."""
+    if not _starts(state, line, _LABEL):
+        return False
+    if silent:
+        return True
+    stop = line + 1
+    for row in range(line + 1, end):
+        if not state.isEmpty(row):
+            if not state.is_code_block(row):
+                break
+            stop = row + 1
+    state.push(kinds.CONTAINER, "", 1).map = [line, stop]
+    line_max, state.lineMax = state.lineMax, stop
+    state.blkIndent += 4
+    state.md.block.tokenize(state, line + 1, stop)
+    state.blkIndent -= 4
+    state.lineMax, state.line = line_max, stop
+    state.push("container_close", "", -1)
+    return True
+
+
+def display_math(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    opener = _starts(state, line, _MATH_OPENER)
+    if not opener:
+        return False
+    opening = opener[0].rstrip()
+    closing = opening.replace("\\[", "\\]").replace("\\begin", "\\end")
+    text = state.src[opener.end() : state.eMarks[line]]
+    # A `$$` inside a paragraph may be the end of a formula, so it does not reach past a gap.
+    spans_gaps = opening == "$$" and not text.strip() and not silent
+    row = line
+    while closing not in text:
+        row += 1
+        if row >= end:
+            state.env[UNDECIDED] = True
+            return False
+        text = _text(state, row)
+        if not text:
+            if not spans_gaps:
+                return False
+        elif (
+            state.sCount[row] < state.blkIndent
+            or _NEVER_MATH.match(text)
+            or (opening != "$$" and text.startswith((opening, "\\begin") if silent else opening))
+        ):
+            return False
+    if not _EQUATION_NUMBER.fullmatch(text.partition(closing)[2]):
+        return False
+    return silent or _emit(state, kinds.MATH, line, row + 1)
+
+
+def definitions(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Link definitions are paragraph text, except that an underline makes them no heading."""
+    if not _text(state, line).startswith("["):
+        return False
+    count = len(state.tokens)
+    underlined = rules_block.lheading(state, line, end, False)
+    del state.tokens[count:]
+    stop, state.line = state.line, line
+    while underlined and state.line < stop and rules_block.reference(state, state.line, end, False):
+        pass
+    return state.line > line and _emit(state, kinds.PARAGRAPH, line, state.line)
+
+
+def _text(state: StateBlock, line: int) -> str:
+    return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
+
+
+def _starts(state: StateBlock, line: int, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    if state.is_code_block(line):
+        return None
+    return pattern.match(state.src, state.bMarks[line] + state.tShift[line], state.eMarks[line])
+
+
+def _emit(state: StateBlock, kind: str, line: int, stop: int) -> bool:
+    state.push(kind, "", 0).map = [line, stop]
+    state.line = stop
+    return True

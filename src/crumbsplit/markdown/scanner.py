@@ -1,0 +1,166 @@
+"""The fast path: one regular-expression match per top-level block.
+
+The patterns accept only blocks whose kind and end are certain. Anything else goes to
+markdown-it-py, and the result must equal `parser.parse_all` on every input. Possessive
+quantifiers keep each match linear.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from markdown_it.common.html_blocks import block_names
+
+from crumbsplit.markdown import kinds
+from crumbsplit.markdown.dialects import INDENTED_LABEL, MARKER_LINE, MATH_OPENER
+from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.parser import parse_some
+
+# Starts of lines, after their indentation.
+_SPACE_OR_END = r"(?![^ \t\n])"
+_HEADING = rf"\#{{1,6}}+{_SPACE_OR_END}"
+_FENCE = r"(?:```++[^`\n]*+$|~~~)"
+_STAR_RULE = r"(?:(?:\*[ \t]*+){3,}+|(?:_[ \t]*+){3,}+)$"
+_RULE = rf"(?:{_STAR_RULE}|(?:-[ \t]*+){{3,}}+$)"
+_ITEM = rf"(?:[-+*]|[0-9]{{1,9}}+[.)]){_SPACE_OR_END}"
+_FIRST_ITEM = r"(?:[-+*]|1[.)])[ \t]++[^ \t\n]"  # the only kind that interrupts a paragraph
+_DASHES = r"[|: \t]*+-[-:| \t]*+$"  # might underline a heading, or a table's header
+_BLOCK_TAG = rf"</?(?=[a-zA-Z])(?ai:{'|'.join(block_names)})"
+_RAW_TAG = r"<(?ai:script|pre|style|textarea)"
+_SIMPLE_TAG = r'(?:<[a-z][a-z0-9]*+(?:[ ]++[a-z][a-z-]*+="[^"\n]*+")*+[ ]*+/?>|</[a-z]++>)'
+_MAYBE_HTML = rf"(?:<[!?]|(?=<)(?:{_BLOCK_TAG}|{_RAW_TAG})(?![a-zA-Z0-9]))"
+_MAYBE_BLOCK = (
+    rf"(?:{_ITEM}|{_HEADING}|>|{_FENCE}|{_STAR_RULE}|{_DASHES}|=++[ \t]*+$"
+    rf"|{_MAYBE_HTML}|{MARKER_LINE}|{INDENTED_LABEL}|{MATH_OPENER})"
+)
+_ORDINARY = r"[^-+*_=|:#>`~<$\\{!?/0-9 \t\n]"
+_TEXT = rf"(?:{_ORDINARY}|(?!{_MAYBE_BLOCK})[^ \t\n])"
+# A lone tag starts an HTML block, though it cannot interrupt a paragraph.
+_OPENING_TEXT = rf"(?:{_ORDINARY}|(?:(?!<)|(?={_SIMPLE_TAG}[ \t]*+\S|<[a-z]++:)){_TEXT})"
+_INTERRUPTS = rf"(?:{_HEADING}|{_FENCE}|{_STAR_RULE}|<!--|{MARKER_LINE}|{INDENTED_LABEL})"
+
+# Pieces of blocks.
+_PAD = r"[ ]{0,3}+"
+_INDENT = r"(?:[ ]{4}|[ ]{0,3}\t)"
+_BLANK_LINES = r"(?:[ \t]*+\n)*+"
+_GAP = r"\Z|\n[ \t]*+$"
+_NO_TABLE = rf"(?!\n{_DASHES})"  # any line with a pipe is a header, if dashes follow
+_SHALLOW = r"(?![-+*>0-9.) \t]{48})"  # too short a prefix to pass the nesting limit
+_LATER_NUMBER = r"(?=[2-9]|1[0-9])"
+
+_PARAGRAPH = (
+    rf"{_PAD}{_OPENING_TEXT}.*+"
+    rf"(?:\n(?:{_PAD}(?:{_TEXT}|{_LATER_NUMBER})|{_INDENT}[ \t]*+[^\n]).*+)*+"
+    rf"(?={_GAP}|\n{_PAD}(?:{_INTERRUPTS}|>|{_FIRST_ITEM}))"
+)
+_FENCED = (
+    rf"{_PAD}(?:(?P<ticks>```++)[^`\n]*+$|(?P<tildes>~~~++).*+){_NO_TABLE}"
+    rf"(?:\n(?!{_PAD}(?:(?P=ticks)`*+|(?P=tildes)~*+)[ \t]*+$).*+)*+\n.++"
+)
+_ENDS_RUN = rf"{_GAP}|\n{_PAD}(?:{_INTERRUPTS}|{_ITEM})"
+_TABLE = (
+    r"(?P<header>\|.*+)\n(?P<dashes>\|(?:[ ]*+:?-++:?[ ]*+\|)++)[ ]*+$"
+    rf"(?:\n\|.*+)*+(?={_ENDS_RUN})"
+)
+_QUOTE = rf"{_PAD}{_SHALLOW}>.*+{_NO_TABLE}(?:\n{_PAD}{_SHALLOW}>.*+)*+(?={_ENDS_RUN})"
+_COMMENT = rf"{_PAD}(?=<!--)(?=.*+{_NO_TABLE})(?>(?s:.*?)-->).*+"
+_TAGS = (
+    rf"{_PAD}(?:{_BLOCK_TAG}(?=[ >]|$)|(?!{_RAW_TAG}){_SIMPLE_TAG}[ \t]*+$).*+{_NO_TABLE}"
+    r"(?:\n[ \t]*+.++)*+"
+)
+_INDENTED_LINE = rf"{_INDENT}[ \t]*+.++"
+_INDENTED_BODY = (
+    rf"(?:\n{_BLANK_LINES}{_SHALLOW}{_INDENTED_LINE})*+(?!\n{_BLANK_LINES}{_INDENTED_LINE})"
+)
+_LIST_MARKER = r"(?P<pad>[ ]{0,3}+)(?P<bullet>[-+*]|[0-9]{1,9}+[.)])(?P<gap>[ ]{1,4}+)(?=[^ \t\n])"
+
+_ALTERNATIVES = {
+    kinds.PARAGRAPH: _PARAGRAPH,
+    kinds.HEADING: rf"{_PAD}{_HEADING}.*+{_NO_TABLE}",
+    kinds.CODE: _FENCED,
+    kinds.RULE: rf"{_PAD}{_RULE}",
+    kinds.LIST: rf"{_LIST_MARKER}(?=.*+{_NO_TABLE})",
+    kinds.TABLE: _TABLE,
+    kinds.QUOTE: _QUOTE,
+    kinds.MARKER: rf"{_PAD}{MARKER_LINE}.*+{_NO_TABLE}",
+    kinds.CONTAINER: rf"{_PAD}{INDENTED_LABEL}.*+{_NO_TABLE}{_INDENTED_BODY}",
+    kinds.HTML: rf"{_COMMENT}|(?!{_PAD}{MARKER_LINE}){_TAGS}",
+    "indented": rf"{_INDENTED_LINE}(?:\n{_BLANK_LINES}{_INDENTED_LINE})*+",
+    "doubtful": r".",
+}
+_BLOCK = re.compile(
+    _BLANK_LINES
+    + r"(?![ \t]*+\Z)(?:"
+    + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _ALTERNATIVES.items())
+    + ")",
+    re.MULTILINE,
+)
+_NEEDS_WORK = frozenset({kinds.LIST, kinds.TABLE, "indented", "doubtful"})
+_AFTER_ITEMS = re.compile(
+    rf"\n{_BLANK_LINES}(?!{_PAD}{_RULE})(?:{_LIST_MARKER}|(?P<odd>{_PAD}{_ITEM}))", re.MULTILINE
+)
+
+
+def scan(
+    text: str, start: int = 0, fallback: Callable[[str, int], list[Block]] = parse_some
+) -> list[Block]:
+    """The top-level blocks from `start` on."""
+    blocks: list[Block] = []
+    append, match, end = blocks.append, _BLOCK.match, start
+    while found := match(text, end):
+        kind = found.lastgroup or ""
+        start, end = found.span(kind)
+        if kind in _NEEDS_WORK:
+            if kind == kinds.LIST:
+                end = _list_end(text, start, found)
+            elif kind == "indented":
+                kind = kinds.CODE
+            elif kind != kinds.TABLE or not _columns_agree(found["header"], found["dashes"]):
+                end = 0
+            if not end:
+                blocks += fallback(text, start)
+                end = blocks[-1][2]
+                continue
+        append((kind, start, end))
+    return blocks
+
+
+def _columns_agree(header: str, dashes: str) -> bool:
+    header = header.rstrip(" ")
+    return header[-1] == "|" and "\\|" not in header and header.count("|") == dashes.count("|")
+
+
+def _list_end(text: str, start: int, marker: re.Match[str]) -> int:
+    """Where the list that `marker` opens ends, or 0 if that is not certain."""
+    symbol = marker["bullet"][-1]
+    while True:
+        pad, bullet, gap = marker.group("pad", "bullet", "gap")
+        items = _items(len(pad), len(bullet) - 1, symbol, len(gap)).match(text, start)
+        if not items:
+            return 0
+        following = _AFTER_ITEMS.match(text, items.end())
+        if following and following["odd"]:
+            return 0
+        if not following or following["bullet"][-1] != symbol:
+            return items.end()
+        marker, start = following, following.start("pad")  # same list, wider numbers
+
+
+@cache
+def _items(pad: int, digits: int, symbol: str, gap: int) -> re.Pattern[str]:
+    """Consecutive items whose markers have one shape, and so one content indent."""
+    width = pad + digits + 1 + gap
+    marker = rf"[ ]{{{pad}}}(?!{_RULE})[0-9]{{{digits}}}{re.escape(symbol)}[ ]{{{gap}}}(?=[^ \t\n])"
+    inside = rf"[ ]{{{width}}}"
+    outside = rf"[ ]{{0,{min(width - 1, 3)}}}+(?![ \t])"
+    any_item = rf"{marker}{_SHALLOW}.*+(?:\n{_BLANK_LINES}{_SHALLOW}{inside}[ \t]*+.++)*+"
+    # An unindented line continues an item only after a paragraph, so all before it must be one.
+    nested = rf"{inside}{_PAD}(?:[-+*]|1[.)])[ ]"
+    prose_line = rf"\n(?:(?:{nested})?{_OPENING_TEXT}|[ ]{{1,40}}+{_OPENING_TEXT}).*+"
+    prose_item = rf"{marker}{_OPENING_TEXT}.*+(?:{prose_line})++"
+    ends = (
+        rf"(?=[ \t\n]*+\Z|\n(?:[ \t]*+\n)++{outside}"
+        rf"|\n{outside}(?:{_ITEM}|{_INTERRUPTS}|>|{_RULE}))"
+    )
+    item = rf"(?:{any_item}|{prose_item}){ends}"
+    return re.compile(rf"(?:(?:\n{_BLANK_LINES})?+{item})++", re.MULTILINE)

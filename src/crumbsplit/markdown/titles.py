@@ -1,0 +1,73 @@
+"""A heading's level and its title as plain text."""
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+_LONGEST_PARSED_TITLE = 2000  # inline parsing is not linear on every input
+_INLINE = MarkdownIt("commonmark").enable("strikethrough")
+_INLINE.parse("*a*")  # fills the rule caches now, so that threads never race to do it
+
+_MARKUP = re.compile(r"[*_`\[<&\\~{]")
+_ATTRIBUTES = re.compile(r"\{:?[ ]*+[#.][^{}]*+\}\Z|\{/\*[^{}]*\*/\}\Z")
+_ANCHOR = re.compile(
+    r"""<a[ ](?:name|id)="[^"<>]*+"></a>|\[[¶#§🔗\u200b ]*+\]\([^()]*+\)|¶\Z""",
+)
+_REFERENCE_LINK = re.compile(r"(?<![\w\]`])\[([^\[\]]++)\]\[[^\[\]]*+\]")
+_WORDS = r"(?:[^*_`\[<&\\~]++|(?<=[^\W_])_(?=[^\W_])|&(?=[ ]))"
+_WORDS_AND_CODE = re.compile(rf"(?:{_WORDS}|`[^` ][^`]*+(?<![ ])`(?!`))*+")
+_SIMPLE_MARKUP = re.compile(
+    rf"(?<![^ ])(\*\*|[*_])(?=[^\W_])({_WORDS}++)(?<=[\w.:?)])\1(?![^ ])|\\([-.()+#!])"
+)
+_HTML_TAG = re.compile(
+    r"<!--|</?(?:a|abbr|b|big|br|cite|code|del|div|em|font|i|img|ins|kbd|mark|p|s|samp|small"
+    r"|span|strong|sub|sup|svg|path|tt|u|var|wbr|Badge|Icon)(?=[\s/>])"
+)
+
+
+def read_heading(line: str) -> tuple[int, str]:
+    """The level and title of a heading block."""
+    if "\n" in line:
+        title, _, underline = line.rpartition("\n")
+        return (1 if "=" in underline else 2), plain_title(title)
+    line = line.lstrip(" ")
+    title = line.lstrip("#")
+    level = len(line) - len(title)
+    if title[-1:] == "#" and (unclosed := title.rstrip("#"))[-1:] in " \t":
+        title = unclosed
+    return level, plain_title(title)
+
+
+def plain_title(title: str) -> str:
+    title = " ".join(title.split())
+    if len(title) > _LONGEST_PARSED_TITLE or not _MARKUP.search(title):
+        return title.removesuffix("¶").rstrip()
+    if title[-1] == "}":
+        title = _ATTRIBUTES.sub("", title).rstrip()
+    if _WORDS_AND_CODE.fullmatch(title):
+        return title.replace("`", "").removesuffix("¶").rstrip()
+    title = _ANCHOR.sub("", title)
+    if "`" not in title and "\\\\" not in title:
+        simple = _SIMPLE_MARKUP.sub(lambda found: found[2] or found[3], title)
+        if not _MARKUP.search(simple):
+            return " ".join(simple.split())
+    return parsed_title(title)
+
+
+def parsed_title(title: str) -> str:
+    """What `plain_title` gives, without its shortcuts."""
+    tokens = _INLINE.parseInline(_REFERENCE_LINK.sub(r"[\1]()", title))[0].children
+    return " ".join(_plain(tokens or []).split())
+
+
+def _plain(tokens: list[Token]) -> str:
+    parts = []
+    for token in tokens:
+        if token.type == "image":
+            parts.append(_plain(token.children or []))
+        elif token.type == "html_inline" and _HTML_TAG.match(token.content):
+            parts.append(" " if token.content.startswith("<br") else "")
+        else:  # unknown tags stay, since they are mostly type parameters, as in Vec<T>
+            parts.append(token.content)
+    return "".join(parts)

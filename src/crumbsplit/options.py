@@ -1,0 +1,129 @@
+"""The chunker's settings: checked once, with every size filled in."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from crumbsplit.errors import OptionError
+
+LengthFunction = Callable[[str], int]
+OversizedPolicy = Literal["keep", "split", "error"]
+DedupMode = Literal["off", "exact"]
+DedupScope = Literal["document", "corpus"]
+
+DEFAULT_MIN, DEFAULT_TARGET, DEFAULT_MAX = 800, 1500, 2500
+INLINE_PERCENT = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """What a `Chunker` works with. See `Chunker` for the meaning of each field."""
+
+    target_size: int
+    min_size: int
+    max_size: int
+    inline_size: int
+    length_function: LengthFunction
+    overlap: int
+    flush_level: int
+    bind: bool
+    oversized: OversizedPolicy
+    context: bool
+    dedup: DedupMode
+    dedup_window: int | None
+    section_dedup: DedupMode
+    keep_comments: bool
+    infer_headings: bool
+    page_marker: str | None
+
+    def __post_init__(self) -> None:
+        check_int("inline_size", self.inline_size, least=0)
+        check_int("overlap", self.overlap, least=0)
+        check_int("flush_level", self.flush_level, least=0, most=6)
+        if self.dedup_window is not None:
+            check_int("dedup_window", self.dedup_window, least=1)
+        for name in ("bind", "context", "keep_comments", "infer_headings"):
+            check_type(name, getattr(self, name), bool)
+        check_choice("oversized", self.oversized, OversizedPolicy)
+        check_choice("dedup", self.dedup, DedupMode)
+        check_choice("section_dedup", self.section_dedup, DedupMode)
+        if self.overlap > self.max_size:
+            raise OptionError(
+                f"overlap ({self.overlap}) is above max_size ({self.max_size}): lower overlap."
+            )
+        if self.page_marker is not None:
+            _check_page_marker(self.page_marker)
+
+
+def resolve_sizes(
+    least: int | None, target: int | None, most: int | None, length_function: LengthFunction
+) -> tuple[int, int, int]:
+    """Fill in the sizes that were left out, and return minimum, target and maximum."""
+    if not callable(length_function):
+        raise TypeError(
+            f"length_function must be a function from str to int, such as len, "
+            f"not {type(length_function).__name__}."
+        )
+    named = (("min_size", least), ("target_size", target), ("max_size", most))
+    given = [(name, size) for name, size in named if size is not None]
+    for name, size in given:
+        check_int(name, size, least=0 if name == "min_size" else 1)
+    for index, (name, size) in enumerate(given):
+        for larger_name, larger in reversed(given[index + 1 :]):
+            if size > larger:
+                raise OptionError(
+                    f"{name} ({size}) is above {larger_name} ({larger}): "
+                    f"lower {name} or raise {larger_name}."
+                )
+    if most is not None:
+        scale = most / DEFAULT_MAX
+    elif target is not None:
+        scale = target / DEFAULT_TARGET
+    elif length_function is len:
+        scale = 1
+    else:
+        raise OptionError(
+            "A custom length_function needs max_size or target_size in its own unit, "
+            "since the default sizes count characters. For tokens, try max_size=512."
+        )
+    if target is None:
+        target = max(round(DEFAULT_TARGET * scale), least or 0, 1)
+    if least is None:
+        least = min(round(DEFAULT_MIN * scale), target)
+    if most is None:
+        most = max(round(DEFAULT_MAX * scale), target)
+    return least, target, most
+
+
+def check_type(name: str, value: object, expected: type) -> None:
+    if not isinstance(value, expected):
+        fix = " Decode it first, as in data.decode('utf-8')." if isinstance(value, bytes) else ""
+        raise TypeError(f"{name} must be {expected.__name__}, not {type(value).__name__}.{fix}")
+
+
+def check_int(name: str, value: object, *, least: int, most: int | None = None) -> None:
+    if isinstance(value, bool) or not isinstance(value, int):
+        raise TypeError(f"{name} must be int, not {type(value).__name__}.")
+    if value < least or (most is not None and value > most):
+        allowed = f"at least {least}" if most is None else f"from {least} to {most}"
+        raise OptionError(f"{name} must be {allowed}, not {value}.")
+
+
+def check_choice(name: str, value: object, literal: object) -> None:
+    choices = get_args(literal)
+    if value not in choices:
+        error = OptionError if isinstance(value, str) else TypeError
+        raise error(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def _check_page_marker(pattern: str) -> None:
+    check_type("page_marker", pattern, str)
+    try:
+        compiled = re.compile(pattern, re.MULTILINE)
+    except re.error as error:
+        raise OptionError(
+            f"page_marker is not a regular expression ({error}): escape it with re.escape()."
+        ) from error
+    if compiled.match(""):
+        raise OptionError("page_marker matches empty text: give a pattern such as '^---$'.")

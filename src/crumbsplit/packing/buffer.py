@@ -1,0 +1,159 @@
+"""The buffer: running text gathers here until a rule flushes it into a chunk."""
+
+from typing import NamedTuple
+
+from crumbsplit.chunk import FlushReason
+from crumbsplit.markdown import kinds
+from crumbsplit.markdown.nested import NESTING_KINDS
+from crumbsplit.markdown.outline import Section
+from crumbsplit.packing.affinity import closes_container, holds_on
+from crumbsplit.packing.containers import GROUP, cut_container
+from crumbsplit.packing.draft import Draft, Piece
+from crumbsplit.packing.prose import cut_prose
+from crumbsplit.packing.protected import ProtectedPacker
+from crumbsplit.packing.ruler import Ruler
+
+_TOPS_UP = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE})
+
+
+class Entry(NamedTuple):
+    """A piece, and the chunk that would end with it."""
+
+    piece: Piece
+    cover: Section
+    start: int
+    size: int
+
+
+class Buffer:
+    """Packs one run: the text between two flushes that a heading or protected block forces."""
+
+    def __init__(self, ruler: Ruler, protected: ProtectedPacker, trust: bool) -> None:
+        self.ruler = ruler
+        self.options = ruler.options
+        self.text = ruler.document.source.text
+        self.protected = protected
+        self.trust = trust
+        self.entries: list[Entry] = []
+        self.flushed: list[Entry] = []  # of the last draft, if that is running text
+        self.todo: list[Piece] = []  # last first
+        self.drafts: list[Draft] = []
+
+    def pack(self, pieces: list[Piece], reason: FlushReason) -> list[Draft]:
+        todo = self.todo = pieces[::-1]
+        while todo:
+            piece = todo.pop()
+            entry = self._extend(self.entries, piece)
+            if entry is None:
+                self._overflow(piece)
+                continue
+            self.entries.append(entry)
+            if entry.size >= self.options.target_size and not (
+                todo and self._holds(piece, todo[-1])
+            ):
+                self._flush("target")
+        if self.entries:
+            self._join_short_tail()
+            self._flush(reason)
+        return self.drafts
+
+    def _extend(self, entries: list[Entry], piece: Piece) -> Entry | None:
+        """The state of `entries` with `piece` added, or None if that would not fit."""
+        ruler = self.ruler
+        if piece.size < 0:
+            piece.size = ruler.size(piece.start, piece.end)
+        if not entries:
+            cover, start, size = piece.section, piece.start, piece.size
+        else:
+            last, cover, start, size = entries[-1]
+            size += ruler.size(last.end, piece.start) + piece.size
+            if piece.section is not last.section:
+                wider = cover.shared_with(piece.section)
+                earlier = ruler.document.opening(cover, start, wider)
+                cover, start, size = wider, earlier, size + ruler.size(earlier, start)
+        if ruler.fits(cover, start, piece.end, size, self.trust):
+            return Entry(piece, cover, start, size)
+        return None
+
+    def _overflow(self, piece: Piece) -> None:
+        """Make way for a piece that does not fit, or cut it."""
+        entries = self.entries
+        fits_alone = bool(entries) and self._extend([], piece) is not None
+        free = self._first_holding(piece)
+        if free == 0 or entries[free - 1].size < self.options.min_size:
+            if parts := self._cut(piece, fits_alone, is_led=free == 0):
+                self.todo += reversed(parts)
+                return
+        if free == 0 and not fits_alone:
+            self._set_apart(piece)
+            return
+        held = [entry.piece for entry in entries[free:]] if free else []
+        if held and fits_alone and piece.kind in kinds.PROTECTED and not self._fit([*held, piece]):
+            held = []  # a lead-in stays behind rather than alone
+        self.todo += [piece, *reversed(held)]
+        del entries[len(entries) - len(held) :]
+        if not fits_alone and piece.kind in kinds.PROTECTED:
+            self._join_short_tail()
+        self._flush("max")
+
+    def _first_holding(self, piece: Piece) -> int:
+        """The index from which the entries hold on to `piece`."""
+        index = len(self.entries)
+        while index and self._holds(self.entries[index - 1].piece, piece):
+            index -= 1
+            piece = self.entries[index].piece
+        return index
+
+    def _holds(self, piece: Piece, following: Piece) -> bool:
+        return holds_on(self.text, piece, following, self.options.bind)
+
+    def _fit(self, pieces: list[Piece], before: list[Entry] | None = None) -> list[Entry] | None:
+        entries = list(before or ())
+        for piece in pieces:
+            if not (entry := self._extend(entries, piece)):
+                return None
+            entries.append(entry)
+        return entries
+
+    def _cut(self, piece: Piece, fits_alone: bool, is_led: bool) -> list[Piece]:
+        """A piece that would fit alone is cut only to top up, and only at items or sentences."""
+        tops_up = piece.is_block and piece.kind in _TOPS_UP
+        if piece.kind in kinds.PROTECTED or (fits_alone and not (tops_up or is_led)):
+            return []
+        if piece.kind in NESTING_KINDS or piece.kind == GROUP:
+            parts = cut_container(self.text, piece)
+            parts[0].is_block = piece.is_block and len(parts) == 1
+            return parts
+        return cut_prose(self.text, piece, self.options.max_size // 16 + 1, fits_alone)
+
+    def _set_apart(self, piece: Piece) -> None:
+        """Hand over what cannot be cut, with the label before it and the closing lines after."""
+        if self.entries and self.entries[0].piece.section is not piece.section:
+            self._flush("max")
+        start = self.entries[0].start if self.entries else piece.start
+        end = piece.end
+        while self.todo and self.todo[-1].section is piece.section:
+            if not closes_container(self.text, self.todo[-1]):
+                break
+            end = self.todo.pop().end
+        block = (piece.kind, piece.start, piece.end)
+        self.drafts += self.protected.pack(piece.section, block, start, end)
+        self.entries, self.flushed = [], []
+
+    def _join_short_tail(self) -> None:
+        if self.flushed and self.entries[-1].size < self.options.min_size:
+            joined = self._fit([entry.piece for entry in self.entries], self.flushed)
+            if joined:
+                self.drafts.pop()
+                self.entries = joined
+
+    def _flush(self, reason: FlushReason) -> None:
+        entries = self.flushed = self.entries
+        last, cover, start, _ = entries[-1]
+        content = self.ruler.document.content(start, last.end)
+        kind = kinds.chunk_type(last.kind) if len(entries) == 1 else "text"
+        first = entries[0].piece
+        self.drafts.append(
+            Draft(content, kind, cover, start, last.end, reason, first.section, last.section)
+        )
+        self.entries = []

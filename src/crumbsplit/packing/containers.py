@@ -1,0 +1,73 @@
+"""Cut a list, quote or container between its items, shallowest first."""
+
+import re
+from bisect import bisect_right
+
+from crumbsplit.markdown import kinds
+from crumbsplit.markdown.dialects import INDENTED_LABEL, MARKER_LINE, marker_balance
+from crumbsplit.markdown.nested import protected_inside
+from crumbsplit.packing.draft import Piece
+
+ITEM = "item"
+GROUP = "group"
+
+_DEEPEST_PAIR = 8
+_PAIR_DEPTH = 1000  # any cut inside a pair of markers is worse than any outside it
+_PREFIX = re.compile(r"[ \t>]*+")
+_BOUNDARY = re.compile(
+    r"^(?P<gap>(?:[ \t>]*+\n)++)?+(?P<prefix>[ \t>]*+)"
+    r"(?:(?P<item>(?:[-+*]|\d{1,9}+[.)])[ \t])"
+    rf"|(?P<marker>(?:{MARKER_LINE}|{INDENTED_LABEL}).*+)|(?(gap)|(?!)))",
+    re.MULTILINE,
+)
+
+
+def cut_container(text: str, piece: Piece) -> list[Piece]:
+    """The next finer parts of `piece`. A container with one part gives that part."""
+    parts = piece.parts or _leaves(text, piece)
+    shallowest = min((depth for depth, _ in parts[1:]), default=0)
+    cuts = [0, *(at for at in range(1, len(parts)) if parts[at][0] == shallowest), len(parts)]
+    return [
+        parts[low][1]
+        if high - low == 1
+        else Piece(
+            GROUP, parts[low][1].start, parts[high - 1][1].end, piece.section, parts=parts[low:high]
+        )
+        for low, high in zip(cuts, cuts[1:], strict=False)
+    ]
+
+
+def _leaves(text: str, piece: Piece) -> list[tuple[int, Piece]]:
+    """The container's paragraphs, labels and protected blocks, each with the depth of its start."""
+    protected = protected_inside(text, (piece.kind, piece.start, piece.end))
+    protected_starts = [start for _, start, _ in protected]
+    kinds_at = {piece.start: kinds.PARAGRAPH}
+    for found in _BOUNDARY.finditer(text, piece.start, piece.end):
+        start = found.start("prefix")
+        index = bisect_right(protected_starts, start)
+        if not (index and start < protected[index - 1][2]):
+            kinds_at[start] = ITEM if found["item"] else kinds.PARAGRAPH
+            if found["marker"]:
+                kinds_at[start] = kinds.MARKER
+                kinds_at[found.end() + 1] = kinds.PARAGRAPH
+    for _, _, end in protected:
+        if (newline := text.find("\n", end, piece.end)) >= 0:
+            kinds_at.setdefault(newline + 1, kinds.PARAGRAPH)
+    kinds_at.update((start, kind) for kind, start, _ in protected)
+
+    leaves: list[tuple[int, Piece]] = []
+    starts = sorted(start for start in kinds_at if start < piece.end)
+    open_pairs = 0
+    for start, stop in zip(starts, [*starts[1:], piece.end], strict=True):
+        kind, body = kinds_at[start], text[start:stop].rstrip()
+        prefix = _PREFIX.match(body)
+        if not body or not prefix:
+            continue
+        if not body.strip("> \t\n") and leaves and leaves[-1][1].kind not in kinds.PROTECTED:
+            leaves[-1][1].end = start + len(body)
+            continue
+        depth = min(open_pairs, _DEEPEST_PAIR) * _PAIR_DEPTH + 2 * prefix.end() + (kind == ITEM)
+        leaves.append((depth, Piece(kind, start, start + len(body), piece.section)))
+        if kind == kinds.MARKER:
+            open_pairs = max(open_pairs + marker_balance(body[prefix.end() :]), 0)
+    return leaves

@@ -1,0 +1,144 @@
+"""Split a protected block between rows, with its header or fence on every piece."""
+
+from crumbsplit.chunk import Span
+from crumbsplit.markdown import kinds
+from crumbsplit.markdown.document import JOINT
+from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.outline import Section
+from crumbsplit.packing.draft import Draft, Piece
+from crumbsplit.packing.frames import Frame, frame_of, without_padding
+from crumbsplit.packing.prose import FRAGMENT, cut_prose
+from crumbsplit.packing.ruler import Ruler
+
+
+def split_block(ruler: Ruler, section: Section, block: Block, start: int, end: int) -> list[Draft]:
+    """Split `block`. Its lead-in from `start` and caption up to `end` join the outer pieces."""
+    kind, block_start, block_end = block
+    document = ruler.document
+    splitter = _Splitter(ruler, section, kind, frame_of(document.source.text, block))
+    splitter.choose_frame()
+    lead = document.trimmed(start, block_start)
+    caption = document.trimmed(block_end, end)
+    drafts = []
+    if lead and not splitter.can_lead(lead):
+        drafts, lead = _as_text(ruler, section, lead), None
+    drafts += splitter.pack(lead)
+    if caption and not _append(ruler, drafts[-1], caption):
+        drafts += _as_text(ruler, section, caption)
+    return drafts
+
+
+def _as_text(ruler: Ruler, section: Section, span: Span) -> list[Draft]:
+    return _Splitter(ruler, section, FRAGMENT, Frame(ruler.document.ranges(*span))).pack(None)
+
+
+def _append(ruler: Ruler, draft: Draft, caption: Span) -> bool:
+    document = ruler.document
+    assert draft.ranges
+    content = draft.content + document.content(draft.ranges[-1][1], caption[1])
+    if not ruler.holds(draft.section, content):
+        return False
+    draft.content, draft.end = content, caption[1]
+    draft.ranges += document.ranges(*caption)
+    return True
+
+
+class _Splitter:
+    def __init__(self, ruler: Ruler, section: Section, kind: str, frame: Frame) -> None:
+        self.ruler = ruler
+        self.text = ruler.document.source.text
+        self.section = section
+        self.kind = kind
+        self.frame = frame
+        self.room = ruler.room(section)
+        self.is_tight = False  # cell padding is dropped
+        self.head = self.foot = ""
+        self.head_ranges: list[Span] = []
+
+    def choose_frame(self) -> None:
+        """Repeat the frame while it takes at most half the room, without padding if need be."""
+        frame, text, size_of = self.frame, self.text, self.ruler.size_of
+        if frame.head is None:
+            return
+        self.head_ranges = [frame.head]
+        self.head = text[slice(*frame.head)] + "\n"
+        self.foot = "\n" + text[slice(*frame.foot)] if frame.foot else ""
+        if frame.is_pipe_table:
+            widest = text[slice(*max(frame.rows, key=lambda row: row[1] - row[0]))]
+            if size_of(self.head) > self.room // 2 or size_of(self.head + widest) > self.room:
+                self.is_tight = True
+                edges = [
+                    frame.head[0],
+                    *(at for span in frame.surplus for at in span),
+                    frame.head[1],
+                ]
+                pairs = zip(edges[::2], edges[1::2], strict=True)
+                self.head_ranges = [(low, high) for low, high in pairs if low < high]
+                self.head = without_padding("".join(text[a:b] for a, b in self.head_ranges)) + "\n"
+        if size_of(self.head + self.foot) > self.room // 2:
+            frame.rows = [frame.head, *frame.rows, *filter(None, [frame.foot])]
+            frame.foot, frame.surplus = None, []
+            self.head, self.foot, self.head_ranges = "", "", []
+        if not self.is_tight:
+            frame.surplus = []
+
+    def can_lead(self, lead: Span) -> bool:
+        """Whether the lead-in leaves room for the first row, or for a fair part of a long one."""
+        first = self._render(None, *self.frame.rows[0])
+        if self.ruler.holds(self.section, first):
+            return self.ruler.holds(self.section, self._render(lead, *self.frame.rows[0]))
+        return self.ruler.size_of(self._render(lead, 0, 0)) <= self.room * 2 // 3
+
+    def pack(self, lead: Span | None) -> list[Draft]:
+        ruler, stride = self.ruler, self.ruler.options.max_size // 16 + 1
+        row_kind = kinds.CODE if self.kind == kinds.CODE else FRAGMENT
+        todo = [Piece(row_kind, start, end, self.section) for start, end in self.frame.rows[::-1]]
+        drafts = []
+        while todo:
+            rows = self._take(todo, lead)
+            while rows:
+                content = self._render(lead, rows[0].start, rows[-1].end)
+                if fits := ruler.holds(self.section, content):
+                    break
+                todo.append(rows.pop())
+            else:
+                rows = [todo.pop()]
+                if parts := cut_prose(self.text, rows[0], stride):
+                    todo += reversed(parts)
+                    continue
+            drafts.append(self._draft(content, lead, rows[0].start, rows[-1].end, not fits))
+            lead = None
+        drafts[0].padding = self.frame.surplus
+        return drafts
+
+    def _take(self, todo: list[Piece], lead: Span | None) -> list[Piece]:
+        """As many rows as seem to fit, and at least one."""
+        size_of = self.ruler.size_of
+        rows = [todo.pop()]
+        size = size_of(self._render(lead, 0, 0)) + size_of(self._rows(rows[0].start, rows[0].end))
+        while todo:
+            size += size_of(self._rows(rows[-1].end, todo[-1].end))
+            if size > self.room:
+                break
+            rows.append(todo.pop())
+        return rows
+
+    def _rows(self, start: int, end: int) -> str:
+        rows = self.ruler.document.content(start, end)
+        return without_padding(rows) if self.is_tight else rows
+
+    def _render(self, lead: Span | None, start: int, end: int) -> str:
+        opening = self.ruler.document.content(*lead) + JOINT if lead else ""
+        return opening + self.head + self._rows(start, end) + self.foot
+
+    def _draft(self, content: str, lead: Span | None, start: int, end: int, over: bool) -> Draft:
+        document = self.ruler.document
+        ranges = [
+            *(document.ranges(*lead) if lead else ()),
+            *self.head_ranges,
+            *document.ranges(start, end),
+            *filter(None, [self.frame.foot]),
+        ]
+        kind = kinds.chunk_type(self.kind)
+        first = lead[0] if lead else start
+        return Draft(content, kind, self.section, first, end, "protected", None, None, over, ranges)

@@ -1,0 +1,130 @@
+"""Cut prose at its best boundaries: sentences, lines, words, and graphemes last."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+
+from crumbsplit.chunk import Span
+from crumbsplit.markdown import kinds
+from crumbsplit.packing.draft import Piece
+
+FRAGMENT = "fragment"
+
+_INLINE = re.compile(
+    r"!?\[(?:[^\[\]]|\[[^\[\]]*+\])*+\](?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])"
+    r"|(?<!`)(`{1,8}+)(?!`).+?(?<!`)\1(?!`)|<[A-Za-z][^<>]*+>|\$\$[^$]++\$\$",
+    re.DOTALL,
+)
+_NEWLINE = re.compile("\n")
+_SPACE = re.compile(r"\s++")
+_LEADING_SPACE = re.compile(r"(?P<lines>\s*\n)?\s*+")
+_ONLY_MARKER = re.compile(r"(?:\A|\n)[-+*> \t]*+(?:\w{1,3}[.)])?\s*+\Z")
+_SENTENCE_WINDOW = 20_000
+
+
+def cut_prose(text: str, piece: Piece, stride: int, sentences_only: bool = False) -> list[Piece]:
+    """The next finer parts of `piece`, or none if it cannot be cut.
+
+    Words come in groups of about `stride` characters first, to keep huge lines cheap.
+    """
+    body = text[piece.start : piece.end]
+    cutters = _LINES_FIRST if piece.kind in (kinds.HTML, kinds.CODE) else _CUTTERS
+    inline = [found.span() for found in _INLINE.finditer(body)]
+    for fineness in range(piece.fineness, 1 if sentences_only else len(cutters)):
+        cuts: Iterable[int] = cutters[fineness](body, stride)
+        if inline and fineness < _CUTS_INLINE:
+            cuts = [cut for cut in cuts if not _is_inside(inline, cut)]
+        parts = list(_between(body, cuts, keep_indent=fineness < _LOSES_INDENT))
+        if parts != [(0, len(body))]:
+            kind, at = piece.kind if cutters is _LINES_FIRST else FRAGMENT, piece.start
+            return [
+                Piece(kind, at + start, at + end, piece.section, False, fineness + 1)
+                for start, end in parts
+            ]
+    return []
+
+
+def sentence_starts(body: str, _: int = 0) -> Iterator[int]:
+    import sentencex
+
+    start = 0
+    while start < len(body):
+        window = body[start : start + _SENTENCE_WINDOW]
+        ends = [found["end_index"] for found in sentencex.get_sentence_boundaries("en", window)]
+        for end in ends[:-1]:
+            if not _ONLY_MARKER.search(window[max(end - 24, 0) : end]):  # "2." is no sentence
+                yield start + end
+        start += len(window)
+
+
+def _lines(body: str, _: int) -> Iterator[int]:
+    return (found.start() for found in _NEWLINE.finditer(body))
+
+
+def _word_groups(body: str, stride: int) -> Iterator[int]:
+    end = 0
+    while found := _SPACE.search(body, end + stride):
+        yield found.start()
+        end = found.end()
+
+
+def _words(body: str, _: int) -> Iterator[int]:
+    return _word_groups(body, 0)
+
+
+def _inline_edges(body: str, _: int) -> Iterator[int]:
+    return (edge for found in _INLINE.finditer(body) for edge in found.span())
+
+
+def _grapheme_groups(body: str, stride: int) -> Iterator[int]:
+    if body.isascii():
+        return iter(range(stride, len(body), stride))
+    import regex
+
+    # Each group is matched in a slice of its own, since `\X` looks back over runs of flags.
+    group, ends = regex.compile(rf"\X{{1,{stride}}}"), [0]
+    while found := group.match(body[ends[-1] : ends[-1] + 32 * stride]):
+        ends.append(ends[-1] + found.end())
+    return iter(ends)
+
+
+def _graphemes(body: str, _: int) -> Iterator[int]:
+    return _grapheme_groups(body, 1)
+
+
+def _code_points(body: str, _: int) -> Iterator[int]:
+    return iter(range(len(body)))
+
+
+_Cutter = Callable[[str, int], Iterator[int]]
+_FINE: tuple[_Cutter, ...] = (
+    _word_groups,
+    _words,
+    _inline_edges,
+    _words,
+    _grapheme_groups,
+    _graphemes,
+    _code_points,
+)
+_CUTTERS = (sentence_starts, _lines, *_FINE)
+_LINES_FIRST = (_lines, sentence_starts, *_FINE)
+_LOSES_INDENT = 3  # the index of the first `_words`
+_CUTS_INLINE = 5  # the index of the second
+
+
+def _is_inside(ranges: list[Span], position: int) -> bool:
+    index = bisect_left(ranges, (position, position))
+    return index > 0 and position < ranges[index - 1][1]
+
+
+def _between(body: str, cuts: Iterable[int], keep_indent: bool) -> Iterator[Span]:
+    """The text between cuts, trimmed. A part that starts a line may keep its indentation."""
+    start = 0
+    for cut in (*cuts, len(body)):
+        end = start + len(body[start:cut].rstrip())
+        if end > start:
+            space = _LEADING_SPACE.match(body, start, end)
+            assert space
+            starts_line = keep_indent and (start == 0 or space["lines"])
+            yield (max(space.end("lines"), start) if starts_line else space.end()), end
+            start = end

@@ -1,0 +1,81 @@
+"""Awkward Markdown, made from lines that sit close to the edges of block rules."""
+
+from hypothesis import strategies as st
+
+PREFIXES = [""] * 14 + [
+    " ", "  ", "  ", "   ", "    ", "     ", "      ", "        ", "\t", " \t", "> ", ">", "> > ",
+    "- ", "- ", "* ", "+ ", "-   ", "-     ", "-\t", "1. ", "1) ", "2. ", "10. ", "  - ", "  * ",
+    "    * ", "   1. ", " - ",
+]  # fmt: skip
+PROSE = [
+    "word", "Two words", "A short sentence.", "Run it like this:", "**Bold line**", "*a* b",
+    "The kiln warms slowly. It holds for an hour. Then it cools overnight, with the door shut.",
+    "See [the long guide](https://example.org/a/b) and `some code. With` stops in it",
+    "清晨的茶园里还挂着露水。采茶的人只摘一芽两叶。", "👩‍👩‍👧‍👦é" * 9, "x" * 90, "Table 1: Weights",
+    "Source: a survey", "and so it goes on", "Page 1", "trailing  ", "\xa0", "a\0b\ud800",
+]  # fmt: skip
+SYNTAX = [
+    "# Top", "## Part", "## Other", "### Minor", "#### Deep ##", "#", "#no", "####### seven",
+    "# a | b", "===", "---", "--", "-", "***", "* * *", "___", "_ _", "1.", "12", "3.5 litres",
+    "```", "```", "````", "```py", "``` a`b", "~~~", "~~~~ x", "``a``", "| a | b |", "|---|---|",
+    "| 1 | 2 |", "a | b", "--|--", ":-:", "|-|", "| a \\| b |", "|", "<table>", "</table>",
+    "<tr><td>1</td></tr>", "<div>", "</div>", "<figure>", "</figure>", "<!-- note -->", "<!--",
+    "-->", "<span>", "<b>x</b> y", "<pre>", "</pre>", '<img src="a">', "<?x", "<http://a.b>",
+    "<a href='x'>", "![alt](a.png)", "[ref]: /url", "[ref]:", '"title"', "[link](x)",
+]  # fmt: skip
+DIALECTS = [
+    "$$", "$$ a $$", "$$ b", "c $$", "\\[", "\\]", "\\begin{align}", "\\end{align}", "!!! note",
+    '=== "Tab"', "??? tip", ":::", ":::note", "::::", "///", "/// tip", "<Tabs>", "</Tabs>",
+    "<details>", "</details>", "<summary>More</summary>", "{{% alert %}}", "{{% /alert %}}",
+    "import A from 'a';", "\f", "a\fb", "<!-- PageBreak -->", "{1}------", "title: x", "+++",
+    "![x](data:image/png;base64,AAAA)", "\ufeff",
+]  # fmt: skip
+BLOCKS = [
+    "| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |",
+    "```sh\n# one\n\nrun two\n```",
+    "- one\n- two\n  - three",
+    "| name      | value     |\n|-----------|-----------|\n" + "| key       | 1         |\n" * 9,
+    "<table>\n<tr><th>h</th></tr>\n" + "<tr><td>cell</td></tr>\n" * 7 + "</table>",
+]
+
+
+def lines_for(dialects):
+    return [""] * 45 + PROSE * 2 + SYNTAX + BLOCKS * 2 + (DIALECTS if dialects else [])
+
+
+def random_markdown(rng):
+    """For fuzzing: `rng` needs only `choice` and `randint`."""
+    lines = lines_for(rng.randint(0, 1))
+    if rng.randint(0, 1):  # a small vocabulary makes repeats and pairs likely
+        lines = ["", ""] + [rng.choice(lines) for _ in range(rng.randint(2, 9))]
+    prefixes = [""] * rng.randint(1, 6) + [rng.choice(PREFIXES) for _ in range(4)]
+    joint = rng.choice(["\n", "\n", "\n", "\n\n"])
+    text = joint.join(rng.choice(prefixes) + rng.choice(lines) for _ in range(rng.randint(1, 30)))
+    return text + rng.choice(["", "\n"])
+
+
+def random_options(rng):
+    return {
+        "max_size": rng.choice([12, 40, 120, 300, 2500]),
+        "oversized": rng.choice(["keep", "split"]),
+        "overlap": rng.choice([0, 0, 12]),
+        "flush_level": rng.choice([0, 2, 2, 6]),
+        "inline_size": rng.choice([None, 0, 60]),
+        "bind": rng.choice([True, True, False]),
+        "context": rng.choice([True, True, False]),
+        "dedup": rng.choice(["exact", "exact", "off"]),
+        "dedup_window": rng.choice([None, None, 2]),
+        "infer_headings": rng.choice([False, False, True]),
+        "keep_comments": rng.choice([False, False, True]),
+        "length_function": rng.choice([len, len, len, costly_joins]),
+    }
+
+
+def costly_joins(text):
+    """A length that is far from adding up over parts."""
+    return len(text) // 3 + text.count("\n\n") ** 2 + 1
+
+
+randoms = st.randoms(use_true_random=False)
+markdown = randoms.map(random_markdown)
+options = randoms.map(random_options)
