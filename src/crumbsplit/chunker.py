@@ -1,13 +1,13 @@
 """The stages, in order."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import Any, Self
 
 from crumbsplit.dedup.chunks import drop_repeated_chunks, warn_if_mostly_repeats
 from crumbsplit.dedup.sections import drop_repeated_sections
 from crumbsplit.errors import OptionError
-from crumbsplit.markdown.document import read_document
+from crumbsplit.markdown.document import Document, read_document
 from crumbsplit.markdown.pages import PageNumbers
 from crumbsplit.options import (
     INLINE_PERCENT,
@@ -114,15 +114,15 @@ def run_stages(
     name: str | None,
     trail: Trail = (),
     pages: PageNumbers | None = None,
-    boilerplate: Collection[int] = (),
+    find_boilerplate: Callable[[Document, str | None], set[int]] | None = None,
 ) -> SplitResult:
-    """`boilerplate` holds the starts of blocks to leave out, as `read_document` finds them."""
     check_type("text", text, str)
     if name is not None:
         check_type("source", name, str)
     document = read_document(text, name, options, trail)
     last_trail = document.sections[-1].trail()
-    document.drop_boilerplate(boilerplate)
+    if find_boilerplate:
+        document.drop_boilerplate(find_boilerplate(document, name))
     blocks_removed, chars_removed = drop_repeated_sections(document, name, options.section_dedup)
     document.drop_noise(options.keep_comments)
     ruler = Ruler(document, options)

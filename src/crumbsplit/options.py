@@ -117,6 +117,12 @@ def check_choice(name: str, value: object, literal: object) -> None:
         raise error(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
+def check_scope(scope: DedupScope, dedup: DedupMode) -> None:
+    check_choice("dedup_scope", scope, DedupScope)
+    if scope == "corpus" and dedup == "off":
+        raise OptionError("dedup_scope 'corpus' needs dedup, which is 'off': change one of them.")
+
+
 def _check_page_marker(pattern: str) -> None:
     check_type("page_marker", pattern, str)
     try:

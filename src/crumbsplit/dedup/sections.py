@@ -29,7 +29,7 @@ def drop_repeated_sections(
     """Take repeats out of `document`, and return how many blocks and characters went."""
     repeats: list[Repeat] = []
     # A removal can put a label beside a new block, so look again until nothing changes.
-    while mode != "off" and (suspects := _suspects(document, across_headings)):
+    while mode != "off" and (suspects := _suspects(document, min_chars, across_headings)):
         found = _Pass(document, min_chars, across_headings).run(suspects)
         if not found:
             break
@@ -45,7 +45,7 @@ def drop_repeated_sections(
     return block_count, char_count
 
 
-def _suspects(document: Document, across_headings: bool) -> set[Section]:
+def _suspects(document: Document, min_chars: int, across_headings: bool) -> set[Section]:
     """The sections that may hold a repeat. Most documents have none, so this is kept cheap."""
     sections, text = document.sections, document.source.text
     if across_headings:
@@ -54,16 +54,32 @@ def _suspects(document: Document, across_headings: bool) -> set[Section]:
     if len({section.path for section in sections}) < len(sections):
         paths = Counter(section.path for section in sections)
         suspects = {section for section in sections if paths[section.path] > 1}
+    has_trailing_spaces = " \n" in text or ("\t" in text and "\t\n" in text)
     for section in sections:
         body = section.body
-        # Copies end alike, since a block's range leaves out the spaces after it.
-        if len(body) > 1 and len({text[end - 1] + text[start] for _, start, end in body}) < len(
-            body
-        ):
-            solid = [block_fingerprint(text, block) for block in body if block[0] not in NOISE]
-            if len(set(solid)) < len(solid):
-                suspects.add(section)
+        if len(body) < 2 or body[-1][2] - body[0][1] < min_chars:
+            continue
+        if has_trailing_spaces:
+            prints = [block_fingerprint(text, block) for block in body]
+        else:
+            prints = [text[start:end] for _, start, end in body]
+        if len(set(prints)) < len(prints) and _has_long_run(body, prints, min_chars):
+            suspects.add(section)
     return suspects
+
+
+def _has_long_run(body: list[Block], prints: list[str], min_chars: int) -> bool:
+    seen: set[str] = set()
+    run = 0
+    for (kind, start, end), fingerprint in zip(body, prints, strict=True):
+        if fingerprint not in seen:
+            seen.add(fingerprint)
+            run = 0
+            continue
+        run += 0 if kind in NOISE else end - start
+        if run >= min_chars:
+            return True
+    return False
 
 
 class _Pass:

@@ -38,9 +38,8 @@ def units_of(text: str, body: list[Block]) -> list[Unit]:
             first, last = bound_range(text, solid, index, taken)
             joined.update(bound[1] for bound in solid[first:last])
             taken = last + 1
-        elif index + 1 < len(solid) and index >= taken:
-            if leads_into(text, block, solid[index + 1][0]):
-                joined.add(block[1])
+        elif taken <= index < len(solid) - 1 and leads_into(text, block, solid[index + 1][0]):
+            joined.add(block[1])
 
     units: list[Unit] = []
     blocks: list[Block] = []
@@ -58,9 +57,9 @@ def is_one_end(text: str, unit: Unit) -> bool:
     for kind, start, end in unit.blocks:
         if kind == kinds.MARKER or (kind == kinds.PARAGRAPH and text.count("$$", start, end) % 2):
             return True
-        if kind == kinds.HTML or (kind in (kinds.TABLE, kinds.IMAGE) and text[start] == "<"):
-            if len(_OPENING_TAG.findall(text, start, end)) != text.count("</", start, end):
-                return True
+        is_html = kind == kinds.HTML or (kind in kinds.PROTECTED and text[start] == "<")
+        if is_html and len(_OPENING_TAG.findall(text, start, end)) != text.count("</", start, end):
+            return True
     return False
 
 

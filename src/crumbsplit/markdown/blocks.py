@@ -3,8 +3,8 @@
 import re
 
 from crumbsplit.markdown import kinds
-from crumbsplit.markdown.kinds import Block
-from crumbsplit.markdown.pairs import join_containers, join_html_tables
+from crumbsplit.markdown.kinds import HEADING, PARAGRAPH, Block
+from crumbsplit.markdown.pairs import join_containers, join_html_tables, leaves_table_open
 from crumbsplit.markdown.scanner import scan
 
 _IMAGE = (
@@ -25,7 +25,7 @@ _TABLE_OR_FIGURE = re.compile(r"<(?:(table)|figure)(?![\w-])", re.IGNORECASE)
 _FIGURE_SHORTCODE = re.compile(r"\s*+\{\{<\s*+figure\s")
 _ENDS_SENTENCE_THEN_RULE = re.compile(r"[.。][ ]*+\n---\Z")
 
-_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+_TELLING_ENDS = frozenset(["-", *filter(str.isspace, map(chr, range(0x3001)))])
 _TELLING_STARTS = frozenset("![<i")
 _VAGUE = frozenset({kinds.HTML, kinds.MARKER})
 
@@ -33,26 +33,26 @@ _VAGUE = frozenset({kinds.HTML, kinds.MARKER})
 def parse_blocks(text: str, start: int = 0) -> list[Block]:
     """The top-level blocks of `text`, whose lines end in `\\n`."""
     blocks: list[Block] = []
-    append = blocks.append
-    has_tables = has_markers = False
+    has_open_table = has_markers = False
     for block in scan(text, start):
         kind, start, end = block
-        if text[end - 1] in _SPACES:
+        if text[end - 1] in _TELLING_ENDS:
             end = start + len(text[start:end].rstrip())
             if end == start:
                 continue
             block = (kind, start, end)
-        if kind in _VAGUE or (kind == kinds.PARAGRAPH and text[start] in _TELLING_STARTS):
-            block = (exact_kind(kind, text[start:end]), start, end)
-            has_tables |= kind == kinds.HTML and block[0] in kinds.PROTECTED
-            has_markers |= kind == kinds.MARKER
-        elif text[end - 1] == "-" and kind == kinds.HEADING:
             # Pages joined with "\n---\n" would turn each page's last paragraph into a heading.
-            if _ENDS_SENTENCE_THEN_RULE.search(text, start, end):
-                append((kinds.PARAGRAPH, start, start + len(text[start : end - 4].rstrip())))
+            if kind == HEADING and _ENDS_SENTENCE_THEN_RULE.search(text, start, end):
+                blocks.append((PARAGRAPH, start, start + len(text[start : end - 4].rstrip())))
                 block = (kinds.RULE, end - 3, end)
-        append(block)
-    if has_tables:
+        if (text[start] in _TELLING_STARTS) if kind == PARAGRAPH else kind in _VAGUE:
+            content = text[start:end]
+            block = (exact_kind(kind, content), start, end)
+            has_markers |= kind == kinds.MARKER
+            if kind == kinds.HTML and block[0] in kinds.PROTECTED:
+                has_open_table |= leaves_table_open(content)
+        blocks.append(block)
+    if has_open_table:
         blocks = join_html_tables(text, blocks)
     return join_containers(text, blocks) if has_markers else blocks
 

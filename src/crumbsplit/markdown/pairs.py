@@ -1,14 +1,14 @@
 """Join the blocks between an opening and a closing line into one."""
 
 import re
-from collections import Counter
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Iterator
 
 from crumbsplit.markdown import kinds
 from crumbsplit.markdown.dialects import marker_events
 from crumbsplit.markdown.kinds import Block
 
-Events = list[tuple[str, bool]]
+Event = tuple[int, str, bool]  # a block's index, a name, and whether the block opens it
 
 _TAG = re.compile(r"<(/?)(table|figure)(?![\w-])", re.IGNORECASE)
 _ASIDE = re.compile(
@@ -19,62 +19,75 @@ _ASIDE = re.compile(
 _CODE_SHORTCODES = frozenset({"highlight", "code"})
 
 
+def leaves_table_open(html: str) -> bool:
+    slashes = [slash for slash, _ in _TAG.findall(html)]
+    return slashes.count("") > slashes.count("/")
+
+
 def join_html_tables(text: str, blocks: list[Block]) -> list[Block]:
     """CommonMark ends HTML at a blank line, though a table or figure may hold many."""
-
-    def events(block: Block) -> Events:
-        kind, start, end = block
-        is_html = kind == kinds.HTML or (kind != kinds.COMMENT and text[end - 1] == ">")
-        if not is_html and not text[start : start + 80].lstrip(" \t>").startswith("<"):
-            return []
+    events: list[Event] = []
+    for index, (kind, start, end) in enumerate(blocks):
         may_open = kind in (kinds.TABLE, kinds.IMAGE, kinds.HTML) or text[start] in " \t"
-        found = _TAG.findall(text, start, end) if kind != kinds.COMMENT else []
-        return [(name.lower(), not slash) for slash, name in found if slash or may_open]
-
-    def joined_kind(name: str, opener: Block, holds_heading: bool) -> str | None:
-        return opener[0] if opener[0] in (kinds.TABLE, kinds.IMAGE) else None
-
-    return _join(blocks, events, joined_kind)
+        is_html = text[end - 1] == ">" or text[start : start + 80].lstrip(" \t>").startswith("<")
+        if kind == kinds.HTML or (is_html and kind != kinds.COMMENT):
+            found = _TAG.findall(text, start, end)
+            events += ((index, name.lower(), not slash) for slash, name in found if slash or may_open)
+    joins = [
+        (first, last, blocks[first][0])
+        for _, first, last in _pairs(events)
+        if blocks[first][0] in (kinds.TABLE, kinds.IMAGE)
+    ]
+    return _joined(blocks, joins)
 
 
 def join_containers(text: str, blocks: list[Block]) -> list[Block]:
-    def events(block: Block) -> Events:
-        return marker_events(text[block[1] : block[2]]) if block[0] == kinds.MARKER else []
-
-    def joined_kind(name: str, opener: Block, holds_heading: bool) -> str | None:
-        if name in _CODE_SHORTCODES:
-            return kinds.CODE
-        # A layout wrapper around whole sections must not hide their headings.
-        if name == "summary" or (holds_heading and not _ASIDE.match(text, opener[1], opener[2])):
-            return None
-        return kinds.CONTAINER
-
-    return _join(blocks, events, joined_kind)
-
-
-def _join(
-    blocks: list[Block],
-    events: Callable[[Block], Events],
-    joined_kind: Callable[[str, Block, bool], str | None],
-) -> list[Block]:
-    joined: list[Block] = []
-    stack: list[tuple[str, int, int]] = []  # name, place in `joined`, headings before it
-    open_names: Counter[str] = Counter()
-    headings = 0
-    for block in blocks:
-        joined.append(block)
-        headings += block[0] == kinds.HEADING
-        for name, opens in events(block):
-            if opens:
-                stack.append((name, len(joined) - 1, headings))
-                open_names[name] += 1
+    events = [
+        (index, name, opens)
+        for index, (kind, start, end) in enumerate(blocks)
+        if kind == kinds.MARKER
+        for name, opens in marker_events(text[start:end])
+    ]
+    headings = None
+    joins = []
+    for name, first, last in _pairs(events):
+        if name == "summary":
+            continue
+        if not (name in _CODE_SHORTCODES or _ASIDE.match(text, *blocks[first][1:])):
+            # A layout wrapper around whole sections must not hide their headings.
+            if headings is None:
+                headings = [at for at, block in enumerate(blocks) if block[0] == kinds.HEADING]
+            if bisect_left(headings, first) < bisect_left(headings, last):
                 continue
-            while open_names[name]:
-                innermost, place, headings_before = stack.pop()
-                open_names[innermost] -= 1
-                if innermost == name:
-                    if kind := joined_kind(name, joined[place], headings > headings_before):
-                        joined[place:] = [(kind, joined[place][1], block[2])]
-                        headings = headings_before
-                    break
-    return joined
+        joins.append((first, last, kinds.CODE if name in _CODE_SHORTCODES else kinds.CONTAINER))
+    return _joined(blocks, joins)
+
+
+def _pairs(events: list[Event]) -> Iterator[tuple[str, int, int]]:
+    """Each name that opens and closes, with the indexes of both blocks."""
+    stack: list[tuple[str, int]] = []
+    open_names: dict[str, int] = {}
+    for index, name, opens in events:
+        if opens:
+            stack.append((name, index))
+            open_names[name] = open_names.get(name, 0) + 1
+            continue
+        while open_names.get(name):
+            innermost, first = stack.pop()
+            open_names[innermost] -= 1
+            if innermost == name:
+                yield name, first, index
+                break
+
+
+def _joined(blocks: list[Block], joins: list[tuple[int, int, str]]) -> list[Block]:
+    joined: list[Block] = []
+    taken = 0
+    for first, last, kind in sorted(joins, key=lambda join: (join[0], -join[1])):
+        if first >= taken:
+            joined += blocks[taken:first]
+            joined.append((kind, blocks[first][1], blocks[last][2]))
+        elif last >= taken:  # opened on the line that closed the one before
+            joined[-1] = (*joined[-1][:2], blocks[last][2])
+        taken = max(taken, last + 1)
+    return joined + blocks[taken:]

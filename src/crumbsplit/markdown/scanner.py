@@ -58,9 +58,12 @@ _FENCED = (
     rf"(?:\n(?!{_PAD}(?:(?P=ticks)`*+|(?P=tildes)~*+)[ \t]*+$).*+)*+\n.++"
 )
 _ENDS_RUN = rf"{_GAP}|\n{_PAD}(?:{_INTERRUPTS}|{_ITEM})"
-_TABLE = (
-    r"(?P<header>\|.*+)\n(?P<dashes>\|(?:[ ]*+:?-++:?[ ]*+\|)++)[ ]*+$"
-    rf"(?:\n\|.*+)*+(?={_ENDS_RUN})"
+_ROW = rf"(?:\||(?=\S){_TEXT}).*+"
+_TABLE_HEAD = rf"(?P<header>{_ROW})\n(?P<dashes>\|?+(?:[ ]*+:?-++:?[ ]*+(?:\||$))++)[ ]*+$"
+_TABLE = rf"(?!.*+\n-(?:[ ]|$)){_TABLE_HEAD}(?:\n{_PAD}{_ROW})*+(?={_ENDS_RUN})"
+_MATH = (
+    r"\$\$(?:[^$\n]++\$\$|(?=[ ]*+\n[^-:|])[ ]*+(?:\n[ ]*+[^$#`~ \t\n][^$\n]*+)++\n\$\$)"
+    rf"[ ]*+${_NO_TABLE}"
 )
 _QUOTE = rf"{_PAD}{_SHALLOW}>.*+{_NO_TABLE}(?:\n{_PAD}{_SHALLOW}>.*+)*+(?={_ENDS_RUN})"
 _COMMENT = rf"{_PAD}(?=<!--)(?=.*+{_NO_TABLE})(?>(?s:.*?)-->).*+"
@@ -84,6 +87,7 @@ _ALTERNATIVES = {
     kinds.QUOTE: _QUOTE,
     kinds.MARKER: rf"{_PAD}{MARKER_LINE}.*+{_NO_TABLE}",
     kinds.CONTAINER: rf"{_PAD}{INDENTED_LABEL}.*+{_NO_TABLE}{_INDENTED_BODY}",
+    kinds.MATH: _MATH,
     kinds.HTML: rf"{_COMMENT}|(?!{_PAD}{MARKER_LINE}){_TAGS}",
     "indented": rf"{_INDENTED_LINE}(?:\n{_BLANK_LINES}{_INDENTED_LINE})*+",
     "doubtful": r".",
@@ -96,6 +100,9 @@ _BLOCK = re.compile(
     re.MULTILINE,
 )
 _NEEDS_WORK = frozenset({kinds.LIST, kinds.TABLE, "indented", "doubtful"})
+_PROSE_BEFORE_TABLE = re.compile(
+    rf"(?P<prose>{_PAD}{_OPENING_TEXT}.*+{_NO_TABLE}(?:\n{_PAD}{_TEXT}.*+{_NO_TABLE})*+)\n{_TABLE}", re.MULTILINE
+)
 _AFTER_ITEMS = re.compile(
     rf"\n{_BLANK_LINES}(?!{_PAD}{_RULE})(?:{_LIST_MARKER}|(?P<odd>{_PAD}{_ITEM}))", re.MULTILINE
 )
@@ -118,16 +125,26 @@ def scan(
             elif kind != kinds.TABLE or not _columns_agree(found["header"], found["dashes"]):
                 end = 0
             if not end:
-                blocks += fallback(text, start)
+                blocks += _prose_before_table(text, start) or fallback(text, start)
                 end = blocks[-1][2]
                 continue
         append((kind, start, end))
     return blocks
 
 
+def _prose_before_table(text: str, start: int) -> list[Block]:
+    found = _PROSE_BEFORE_TABLE.match(text, start)
+    if found and _columns_agree(found["header"], found["dashes"]):
+        return [(kinds.PARAGRAPH, start, found.end("prose"))]
+    return []
+
+
 def _columns_agree(header: str, dashes: str) -> bool:
     header = header.rstrip(" ")
-    return header[-1] == "|" and "\\|" not in header and header.count("|") == dashes.count("|")
+    if "|" not in header or "\\|" in header or header[-1].isspace() or len(header) == 1:
+        return False
+    inner_pipes = header.count("|", 1, len(header) - 1)
+    return inner_pipes == dashes.rstrip(" ").strip("|").count("|") and dashes[0] != " "
 
 
 def _list_end(text: str, start: int, marker: re.Match[str]) -> int:

@@ -15,10 +15,15 @@ _ANCHOR = re.compile(
     r"""<a[ ](?:name|id)="[^"<>]*+"></a>|\[[¶#§🔗\u200b ]*+\]\([^()]*+\)|¶\Z""",
 )
 _REFERENCE_LINK = re.compile(r"(?<![\w\]`])\[([^\[\]]++)\]\[[^\[\]]*+\]")
-_WORDS = r"(?:[^*_`\[<&\\~]++|(?<=[^\W_])_(?=[^\W_])|&(?=[ ]))"
-_WORDS_AND_CODE = re.compile(rf"(?:{_WORDS}|`[^` ][^`]*+(?<![ ])`(?!`))*+")
+# Markup whose meaning is beyond doubt. A title with any other kind goes to the parser.
+_WORDS = r"(?:[^*_`\[\]<&\\~]++|(?<=[^\W_])_(?=[^\W_])|&(?=[ ]))"
+_CODE = r"`[^` ][^`]*+(?<![ ])`(?!`)"
 _SIMPLE_MARKUP = re.compile(
-    rf"(?<![^ ])(\*\*|[*_])(?=[^\W_])({_WORDS}++)(?<=[\w.:?)])\1(?![^ ])|\\([-.()+#!])"
+    rf"(?P<plain>(?:{_WORDS}|{_CODE})++)"
+    rf"|(?<![^ (])(?P<mark>\*\*|[*_])(?![ ])(?P<inner>(?:{_WORDS}|{_CODE})++)(?<![ ])(?P=mark)"
+    r"(?![^ ):,.])"
+    rf"|(?<!!)\[(?P<label>(?:{_WORDS}|{_CODE})++)\]\((?:https?:)?[\w./#?=%-]*+\)"
+    r"|\\(?P<escaped>[-.()+#_])|(?P<other>.)"
 )
 _HTML_TAG = re.compile(
     r"<!--|</?(?:a|abbr|b|big|br|cite|code|del|div|em|font|i|img|ins|kbd|mark|p|s|samp|small"
@@ -40,19 +45,23 @@ def read_heading(line: str) -> tuple[int, str]:
 
 
 def plain_title(title: str) -> str:
-    title = " ".join(title.split())
+    if "  " in title or not title.isprintable():
+        title = " ".join(title.split())
+    title = title.strip()
     if len(title) > _LONGEST_PARSED_TITLE or not _MARKUP.search(title):
         return title.removesuffix("¶").rstrip()
     if title[-1] == "}":
         title = _ATTRIBUTES.sub("", title).rstrip()
-    if _WORDS_AND_CODE.fullmatch(title):
-        return title.replace("`", "").removesuffix("¶").rstrip()
-    title = _ANCHOR.sub("", title)
-    if "`" not in title and "\\\\" not in title:
-        simple = _SIMPLE_MARKUP.sub(lambda found: found[2] or found[3], title)
-        if not _MARKUP.search(simple):
-            return " ".join(simple.split())
-    return parsed_title(title)
+        if not _MARKUP.search(title):
+            return title
+    if "<a" in title or "](" in title or title[-1:] == "¶":
+        title = _ANCHOR.sub("", title)
+    parts = []
+    for plain, _, inner, label, escaped, other in _SIMPLE_MARKUP.findall(title):
+        if other:
+            return parsed_title(title)
+        parts.append(plain or inner or label or escaped)
+    return " ".join("".join(parts).replace("`", "").split())
 
 
 def parsed_title(title: str) -> str:

@@ -80,10 +80,10 @@ class Buffer:
         entries = self.entries
         fits_alone = bool(entries) and self._extend([], piece) is not None
         free = self._first_holding(piece)
-        if free == 0 or entries[free - 1].size < self.options.min_size:
-            if parts := self._cut(piece, fits_alone, is_led=free == 0):
-                self.todo += reversed(parts)
-                return
+        is_short = free == 0 or entries[free - 1].size < self.options.min_size
+        if is_short and (parts := self._cut(piece, fits_alone, is_led=free == 0)):
+            self.todo += reversed(parts)
+            return
         if free == 0 and not fits_alone:
             self._set_apart(piece)
             return

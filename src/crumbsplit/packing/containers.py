@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from itertools import pairwise
 
 from crumbsplit.markdown import kinds
 from crumbsplit.markdown.dialects import INDENTED_LABEL, MARKER_LINE, marker_balance
@@ -14,8 +15,9 @@ GROUP = "group"
 _DEEPEST_PAIR = 8
 _PAIR_DEPTH = 1000  # any cut inside a pair of markers is worse than any outside it
 _PREFIX = re.compile(r"[ \t>]*+")
+_ITEM_AT_INDENT = [re.compile(rf"\n{' ' * n}(?:[-+*]|[0-9]{{1,9}}+[.)])(?!\S)") for n in range(4)]
 _BOUNDARY = re.compile(
-    r"^(?P<gap>(?:[ \t>]*+\n)++)?+(?P<prefix>[ \t>]*+)"
+    r"\n(?P<gap>(?:[ \t>]*+\n)++)?+(?P<prefix>[ \t>]*+)"
     r"(?:(?P<item>(?:[-+*]|\d{1,9}+[.)])[ \t])"
     rf"|(?P<marker>(?:{MARKER_LINE}|{INDENTED_LABEL}).*+)|(?(gap)|(?!)))",
     re.MULTILINE,
@@ -24,6 +26,8 @@ _BOUNDARY = re.compile(
 
 def cut_container(text: str, piece: Piece) -> list[Piece]:
     """The next finer parts of `piece`. A container with one part gives that part."""
+    if piece.kind == kinds.LIST and len(items := _top_level_items(text, piece)) > 1:
+        return items
     parts = piece.parts or _leaves(text, piece)
     shallowest = min((depth for depth, _ in parts[1:]), default=0)
     cuts = [0, *(at for at in range(1, len(parts)) if parts[at][0] == shallowest), len(parts)]
@@ -33,7 +37,22 @@ def cut_container(text: str, piece: Piece) -> list[Piece]:
         else Piece(
             GROUP, parts[low][1].start, parts[high - 1][1].end, piece.section, parts=parts[low:high]
         )
-        for low, high in zip(cuts, cuts[1:], strict=False)
+        for low, high in pairwise(cuts)
+    ]
+
+
+def _top_level_items(text: str, piece: Piece) -> list[Piece]:
+    """Nothing inside an item is indented as little as the outermost markers, so no parse is due."""
+    body = "\n" + text[piece.start : piece.end]
+    for pattern in _ITEM_AT_INDENT:
+        if starts := [found.start() for found in pattern.finditer(body)]:
+            break
+    if starts[:1] != [0]:
+        return []
+    return [
+        Piece(kinds.LIST, piece.start + low, piece.start + low + len(item), piece.section)
+        for low, high in pairwise([*starts, len(body)])
+        if (item := body[low + 1 : high].rstrip())
     ]
 
 
@@ -42,14 +61,15 @@ def _leaves(text: str, piece: Piece) -> list[tuple[int, Piece]]:
     protected = protected_inside(text, (piece.kind, piece.start, piece.end))
     protected_starts = [start for _, start, _ in protected]
     kinds_at = {piece.start: kinds.PARAGRAPH}
-    for found in _BOUNDARY.finditer(text, piece.start, piece.end):
-        start = found.start("prefix")
+    offset = piece.start - 1  # a newline goes in front, since searching for one is fast
+    for found in _BOUNDARY.finditer("\n" + text[piece.start : piece.end]):
+        start = offset + found.start("prefix")
         index = bisect_right(protected_starts, start)
         if not (index and start < protected[index - 1][2]):
             kinds_at[start] = ITEM if found["item"] else kinds.PARAGRAPH
             if found["marker"]:
                 kinds_at[start] = kinds.MARKER
-                kinds_at[found.end() + 1] = kinds.PARAGRAPH
+                kinds_at[offset + found.end() + 1] = kinds.PARAGRAPH
     for _, _, end in protected:
         if (newline := text.find("\n", end, piece.end)) >= 0:
             kinds_at.setdefault(newline + 1, kinds.PARAGRAPH)

@@ -63,7 +63,7 @@ def _texts_may_repeat(drafts: list[Draft], options: Options) -> bool:
     """Distinct contents give distinct texts, unless one's prefix can pass for another's content."""
     if options.dedup == "off" or options.dedup_window or options.overlap:
         return True
-    return any([draft.content.startswith((CONTEXT, ALSO_IN)) for draft in drafts])
+    return len(drafts) > 1 and any(draft.content.startswith((CONTEXT, ALSO_IN)) for draft in drafts)
 
 
 def spans_of(draft: Draft, document: Document) -> tuple[Span, ...]:

@@ -4,17 +4,15 @@ from crumbsplit.chunk import FlushReason
 from crumbsplit.markdown import kinds
 from crumbsplit.markdown.binding import bound_range
 from crumbsplit.markdown.document import Document
-from crumbsplit.markdown.kinds import PROTECTED, Block
+from crumbsplit.markdown.kinds import PROTECTED
 from crumbsplit.markdown.outline import Section
 from crumbsplit.packing.buffer import Buffer
 from crumbsplit.packing.draft import Draft, Piece
 from crumbsplit.packing.overlap import link_overlaps
 from crumbsplit.packing.protected import ProtectedPacker
 from crumbsplit.packing.ruler import Ruler
+from crumbsplit.packing.shortcuts import Run, pack_as_one, pack_whole_blocks
 
-Run = list[tuple[Section, list[Block]]]
-
-_CHARS_PER_TOKEN = 3  # a low guess, used only to decide what to measure first
 
 
 def pack(document: Document, ruler: Ruler, name: str | None) -> list[Draft]:
@@ -31,13 +29,14 @@ def pack(document: Document, ruler: Ruler, name: str | None) -> list[Draft]:
 
 
 class _Packer:
-    __slots__ = ("document", "drafts", "options", "protected", "ruler", "run")
+    __slots__ = ("document", "drafts", "options", "protected", "ruler", "run", "shortcut")
 
     def __init__(self, document: Document, ruler: Ruler, name: str | None) -> None:
         self.document = document
         self.ruler = ruler
         self.options = ruler.options
         self.protected = ProtectedPacker(ruler, name)
+        self.shortcut = pack_whole_blocks if ruler.counts_chars else pack_as_one
         self.run: Run = []
         self.drafts: list[Draft] = []
 
@@ -117,37 +116,11 @@ class _Packer:
         while trailing and run[trailing - 1][1][0][0] == kinds.HEADING:
             trailing -= 1
         for part in (run[:trailing], run[trailing:]) if 0 < trailing < len(run) else (run,):
-            if not self._as_one_chunk(part, reason):
-                self._through_buffer(part, reason)
+            drafts = self.shortcut(self.ruler, part, reason)
+            self.drafts += drafts or self._through_buffer(part, reason)
         run.clear()
 
-    def _as_one_chunk(self, run: Run, reason: FlushReason) -> bool:
-        """Most runs stay under the target, and need no look at their blocks."""
-        ruler, target = self.ruler, self.options.target_size
-        (opens_in, blocks), (closes_in, last_blocks) = run[0], run[-1]
-        kind, start, _ = blocks[0]
-        end = last_blocks[-1][2]
-        cover = opens_in
-        if len(run) > 1:
-            for section, _ in run:
-                cover = cover.shared_with(section)
-            start = self.document.opening(opens_in, start, cover)
-        if end - start >= (target if ruler.counts_chars else target * _CHARS_PER_TOKEN):
-            return False
-        content = self.document.content(start, end)
-        size = ruler.measure(ruler.prefix(cover) + content)
-        if size > self.options.max_size:
-            return False
-        if size >= target and ruler.size_of(content) >= target:
-            return False
-        is_alone = kind in PROTECTED and len(run) == len(blocks) == 1
-        chunk_type = kinds.chunk_type(kind) if is_alone else "text"
-        self.drafts.append(
-            Draft(content, chunk_type, cover, start, end, reason, opens_in, closes_in)
-        )
-        return True
-
-    def _through_buffer(self, run: Run, reason: FlushReason) -> None:
+    def _through_buffer(self, run: Run, reason: FlushReason) -> list[Draft]:
         ruler = self.ruler
         pieces = [
             Piece(kind, start, end, section, True)
@@ -160,4 +133,4 @@ class _Packer:
             draft.oversized or ruler.holds(draft.section, draft.content) for draft in drafts
         ):
             drafts = Buffer(ruler, self.protected, trust=False).pack(pieces, reason)
-        self.drafts += drafts
+        return drafts

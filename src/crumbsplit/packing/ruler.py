@@ -66,13 +66,14 @@ class Ruler:
         """The context line of a section, and the blank line after it."""
         prefix = self._prefixes.get(section)
         if prefix is None:
-            line, limit = "", self.options.max_size // 3
+            prefix, limit = "", self.options.max_size // 3
             if self.options.context and (path := section.path):
-                if self.counts_chars and sum(map(len, path)) + 3 * len(path) + 6 <= limit:
-                    line = CONTEXT + SEPARATOR.join(path)
-                else:
+                if self.counts_chars and sum(map(len, path)) <= limit:
+                    prefix = f"{CONTEXT}{SEPARATOR.join(path)}{JOINT}"
+                if not 0 < len(prefix) <= limit:
                     line = context_line(path, self.measure, limit)
-            prefix = self._prefixes[section] = line and line + JOINT
+                    prefix = line and line + JOINT
+            self._prefixes[section] = prefix
         return prefix
 
     def room(self, section: Section) -> int:

@@ -1,0 +1,46 @@
+"""The work done for one document, in the main process or in a worker."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from crumbsplit.chunker import run_stages
+from crumbsplit.corpus.boilerplate import Boilerplate
+from crumbsplit.corpus.discovery import Input
+from crumbsplit.corpus.reading import read_input
+from crumbsplit.corpus.records import to_line
+from crumbsplit.errors import CrumbsplitError
+from crumbsplit.options import Options
+from crumbsplit.result import SplitResult
+from crumbsplit.stats import Stats
+
+
+class Outcome(NamedTuple):
+    source: str
+    lines: list[bytes]
+    stats: Stats
+    error: str | None = None
+
+    @classmethod
+    def failed(cls, source: str, error: str) -> "Outcome":
+        return cls(source, [], Stats(), error)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    options: Options
+    encoding: str | None
+    boilerplate: Boilerplate | None = None
+
+    def split(self, item: Input) -> SplitResult:
+        text, pages = read_input(item, self.encoding)
+        find = self.boilerplate.find if self.boilerplate else None
+        return run_stages(self.options, text, item.source, (), pages, find)
+
+    def __call__(self, item: Input) -> Outcome:
+        try:
+            result = self.split(item)
+        except CrumbsplitError as error:
+            return Outcome.failed(item.source, str(error).removeprefix(f"{item.source!r}: "))
+        except Exception as error:  # one file must not take the others with it
+            return Outcome.failed(item.source, f"failed with {type(error).__name__}: {error}")
+        return Outcome(item.source, [to_line(c.to_dict()) for c in result.chunks], result.stats)

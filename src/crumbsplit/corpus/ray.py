@@ -1,0 +1,102 @@
+"""Split a Ray dataset of documents into a dataset of chunks."""
+
+from itertools import groupby
+from typing import Any
+
+from crumbsplit.chunker import Chunker
+from crumbsplit.corpus.reading import decode
+from crumbsplit.corpus.survivors import MOST_LISTED_COPIES, add_copies, places_of
+from crumbsplit.errors import CrumbsplitError, OptionError, missing_extra
+from crumbsplit.options import DedupScope, check_scope
+
+try:
+    import pyarrow as pa
+    from ray.data import Dataset
+except ImportError as error:
+    raise missing_extra("crumbsplit.corpus.ray", "ray") from error
+
+__all__ = ["split_dataset"]
+
+_PLACE = [
+    ("source", pa.string()),
+    ("breadcrumbs", pa.list_(pa.string())),
+    ("spans", pa.list_(pa.list_(pa.int64()))),
+]
+# Spelled out, since a batch in which a field is always empty would infer another type.
+_METADATA = pa.struct(
+    [
+        ("type", pa.string()),
+        *_PLACE,
+        ("page_number", pa.int64()),
+        ("page_end", pa.int64()),
+        ("char_count", pa.int64()),
+        ("flush_reason", pa.string()),
+        ("oversized", pa.bool_()),
+        ("duplicates", pa.list_(pa.struct(_PLACE))),
+        ("duplicates_total", pa.int64()),
+        ("occurrence", pa.int64()),
+    ]
+)
+_RECORD = [
+    *((name, pa.string()) for name in ("id", "uuid", "text", "content_only")),
+    ("metadata", _METADATA),
+]
+_SHUFFLED = [*_RECORD, ("id_prefix", pa.string()), ("position", pa.int64())]
+_ID_PREFIX_LENGTH = 3  # 4096 groups: a call for each single id would cost more than the split
+
+
+def split_dataset(
+    documents: Dataset,
+    chunker: Chunker | None = None,
+    *,
+    dedup_scope: DedupScope = "document",
+    text_column: str = "text",
+    source_column: str = "source",
+) -> Dataset:
+    """One row per chunk, as in `Chunk.to_dict()`, in no fixed order.
+
+    Args:
+        documents: One row per document. Its text may be str, or the bytes of a file.
+        dedup_scope: `"corpus"` also drops chunks that repeat in another document.
+    """
+    chunker = chunker or Chunker()
+    check_scope(dedup_scope, chunker.options.dedup)
+    schema = _SHUFFLED if dedup_scope == "corpus" else _RECORD
+
+    def split(batch: pa.Table) -> pa.Table:
+        for column in (text_column, source_column):
+            if column not in batch.column_names:
+                raise OptionError(
+                    f"The dataset has no column {column!r}: set text_column and source_column "
+                    f"to two of {batch.column_names}."
+                )
+        rows = zip(batch[source_column].to_pylist(), batch[text_column].to_pylist(), strict=True)
+        records = [record for source, text in rows for record in _records(chunker, source, text)]
+        return pa.Table.from_pylist(records, pa.schema(schema))
+
+    chunks = documents.map_batches(split, batch_format="pyarrow", batch_size=64)
+    if dedup_scope == "document":
+        return chunks
+    return chunks.groupby("id_prefix").map_groups(_keep_survivors, batch_format="pyarrow")
+
+
+def _records(chunker: Chunker, source: str, text: str | bytes) -> list[dict[str, Any]]:
+    try:
+        text = decode(text, source, None) if isinstance(text, bytes) else text
+        records = [chunk.to_dict() for chunk in chunker.split(text, source=source).chunks]
+    except (CrumbsplitError, TypeError) as error:
+        raise type(error)(f"{source!r}: {error}") from error
+    for position, record in enumerate(records):
+        record.update(id_prefix=record["id"][:_ID_PREFIX_LENGTH], position=position)
+    return records
+
+
+def _keep_survivors(group: pa.Table) -> pa.Table:
+    records = group.to_pylist()
+    records.sort(key=lambda row: (row["id"], row["metadata"]["source"] or "", row["position"]))
+    survivors = []
+    for _, (survivor, *others) in groupby(records, lambda row: row["id"]):
+        copies = [other["metadata"] for other in others]
+        add_copies(survivor["metadata"], copies[:MOST_LISTED_COPIES], sum(map(places_of, copies)))
+        survivors.append(survivor)
+    return pa.Table.from_pylist(survivors, pa.schema(_RECORD))

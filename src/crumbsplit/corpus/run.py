@@ -1,0 +1,132 @@
+"""One run over a corpus."""
+
+import json
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from crumbsplit.chunk import Chunk
+from crumbsplit.chunker import Chunker
+from crumbsplit.corpus.boilerplate import SAMPLED_DOCUMENTS, Boilerplate
+from crumbsplit.corpus.discovery import Input, find_inputs
+from crumbsplit.corpus.job import Job, Outcome
+from crumbsplit.corpus.reading import check_encoding, read_input
+from crumbsplit.corpus.survivors import Survivors
+from crumbsplit.corpus.workers import check_picklable, run_in_order
+from crumbsplit.errors import CrumbsplitError
+from crumbsplit.markdown.document import Document, read_document
+from crumbsplit.options import DedupScope, check_int, check_scope
+from crumbsplit.stats import Stats
+
+_Path = str | os.PathLike[str]
+
+
+class CorpusError(CrumbsplitError):
+    """Some files failed. Raised once the chunks of all the others have been given."""
+
+    def __init__(self, failures: dict[str, str]) -> None:
+        super().__init__(failures)
+        self.failures = failures
+
+    def __str__(self) -> str:
+        return "; ".join(f"{source!r}: {error}" for source, error in self.failures.items())
+
+
+class CorpusRun:
+    """Iterate over it for the chunks. After that, `stats` covers the whole corpus."""
+
+    def __init__(
+        self, inputs: list[Input], job: Job, workers: int, scope: DedupScope, drop_boilerplate: bool
+    ) -> None:
+        check_int("workers", workers, least=1)
+        check_scope(scope, job.options.dedup)
+        check_encoding(job.encoding)
+        if workers > 1:
+            check_picklable(job)
+        self._inputs = sorted(inputs) if scope == "corpus" else inputs
+        self._job = job
+        self._workers = workers
+        self._scope = scope
+        self._drop_boilerplate = drop_boilerplate
+        self.stats = Stats()
+
+    def __iter__(self) -> Iterator[Chunk]:
+        failures: dict[str, str] = {}
+
+        def note(outcome: Outcome) -> None:
+            if outcome.error:
+                failures[outcome.source] = outcome.error
+
+        with closing(self._lines(note)) as lines:
+            for line in lines:
+                yield Chunk.from_dict(json.loads(line))
+        if failures:
+            raise CorpusError(failures)
+
+    def _lines(self, on_outcome: Callable[[Outcome], None]) -> Generator[bytes, None, None]:
+        """The JSON Lines records. `on_outcome` hears of each document as it is done."""
+        self.stats = Stats()
+        job = with_boilerplate(self._job, self._inputs) if self._drop_boilerplate else self._job
+        outcomes = run_in_order(job, self._inputs, self._workers)
+        with closing(outcomes):
+            documents = self._counted(outcomes, on_outcome)
+            if self._scope == "document":
+                for lines in documents:
+                    yield from lines
+                return
+            with closing(Survivors()) as survivors:
+                for lines in documents:
+                    survivors.add(lines)
+                self.stats += survivors.correction()
+                yield from survivors
+
+    def _counted(
+        self, outcomes: Iterator[Outcome], on_outcome: Callable[[Outcome], None]
+    ) -> Iterator[list[bytes]]:
+        for outcome in outcomes:
+            self.stats += outcome.stats
+            on_outcome(outcome)
+            yield outcome.lines
+
+
+def split_corpus(
+    paths: _Path | Iterable[_Path],
+    chunker: Chunker | None = None,
+    *,
+    workers: int = 1,
+    dedup_scope: DedupScope = "document",
+    drop_boilerplate: bool = False,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    pages: bool = False,
+    encoding: str | None = None,
+) -> CorpusRun:
+    """Split files and folders. The chunks are the same for any number of workers.
+
+    Args:
+        dedup_scope: `"corpus"` also drops chunks that repeat in another file. Use it only for
+            full rebuilds of an index.
+        drop_boilerplate: Keep menus and footers in one document only.
+        include: Globs for the files to take from folders, in place of the Markdown suffixes.
+        exclude: Globs for the files and folders to skip.
+        pages: Read each folder's files as the pages of one document.
+        encoding: The files' encoding, where it should not be detected.
+    """
+    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+    include, exclude = ([globs] if isinstance(globs, str) else globs for globs in (include, exclude))
+    job = Job((chunker or Chunker()).options, encoding)
+    inputs = find_inputs(paths, include, exclude, pages)
+    return CorpusRun(inputs, job, workers, dedup_scope, drop_boilerplate)
+
+
+def with_boilerplate(job: Job, inputs: list[Input]) -> Job:
+    """Learn the boilerplate from an even sample of the inputs."""
+
+    def documents() -> Iterator[tuple[str, Document]]:
+        for item in sorted(inputs)[:: -(-len(inputs) // SAMPLED_DOCUMENTS) or 1]:
+            with suppress(CrumbsplitError):  # the run itself reports it
+                text, _ = read_input(item, job.encoding)
+                yield item.source, read_document(text, item.source, job.options, ())
+
+    return replace(job, boilerplate=Boilerplate.learn(documents()))

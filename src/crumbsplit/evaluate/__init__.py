@@ -1,0 +1,1 @@
+"""Score splitter settings by how much evidence a retriever finds in their chunks."""
