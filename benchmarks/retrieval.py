@@ -73,7 +73,9 @@ def compare(title, datasets, retriever, ours, others):
     passages = {name: [peer_passages(split, d) for d in datasets] for name, split in others.items()}
     passages |= {name: [passages_of(c, d) for d in datasets] for name, c in ours.items()}
     scores = {
-        name: [score(dataset, found, retriever) for dataset, found in zip(datasets, sets, strict=True)]
+        name: [
+            score(dataset, found, retriever) for dataset, found in zip(datasets, sets, strict=True)
+        ]
         for name, sets in passages.items()
     }
     best = max(others, key=lambda name: np.mean([s.recall.mean() for s in scores[name]]))

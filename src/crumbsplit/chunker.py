@@ -23,6 +23,9 @@ from crumbsplit.packing.packer import pack
 from crumbsplit.packing.ruler import Ruler
 from crumbsplit.result import SplitResult, Tally, Trail
 
+# Raised by any release that gives other chunks for the same input and options.
+ALGORITHM_VERSION = 1
+
 
 class Chunker:
     """Cuts Markdown into chunks. It keeps no state, so threads can share one.

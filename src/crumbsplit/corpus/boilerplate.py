@@ -21,7 +21,9 @@ _SHARE_OF_DOCUMENTS = 0.5
 _SHARE_OF_BLOCK = 0.8
 
 _LINK = re.compile(r"\[([^\[\]]*+)\]\([^()]*+\)")
-_CANDIDATES = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE, kinds.HTML, kinds.IMAGE, kinds.CONTAINER})
+_CANDIDATES = frozenset(
+    {kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE, kinds.HTML, kinds.IMAGE, kinds.CONTAINER}
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +46,9 @@ class Boilerplate:
                 if counts[key] == _FEWEST_DOCUMENTS:
                     repeated[key] = line
         least = _SHARE_OF_DOCUMENTS * total
-        return cls({line: first_seen[key] for key, line in repeated.items() if counts[key] >= least})
+        return cls(
+            {line: first_seen[key] for key, line in repeated.items() if counts[key] >= least}
+        )
 
     def find(self, document: Document, name: str | None) -> set[int]:
         """The starts of the blocks that go from one document."""

@@ -99,7 +99,9 @@ def _guess(data: bytes, name: str) -> str:
         text = data.decode("cp1252")
     except UnicodeDecodeError as error:
         raise UnreadableError("is neither UTF-8 nor Windows-1252: give --encoding.") from error
-    logger.warning("%r: not UTF-8, so guessed Windows-1252; if that is wrong, give --encoding", name)
+    logger.warning(
+        "%r: not UTF-8, so guessed Windows-1252; if that is wrong, give --encoding", name
+    )
     return text
 
 

@@ -26,7 +26,7 @@ def id_of(line: bytes) -> bytes:
 
 
 def split_metadata(line: bytes) -> tuple[bytes, bytes]:
-    """A record up to its metadata, and the metadata. Quotes in text are escaped, so can't mislead."""
+    """A record up to its metadata, and the metadata. Text has its quotes escaped."""
     start = line.rindex(_METADATA_KEY) + len(_METADATA_KEY)
     return line[:start], line[start:-2]
 

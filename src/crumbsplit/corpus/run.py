@@ -114,7 +114,9 @@ def split_corpus(
         encoding: The files' encoding, where it should not be detected.
     """
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-    include, exclude = ([globs] if isinstance(globs, str) else globs for globs in (include, exclude))
+    include, exclude = (
+        [globs] if isinstance(globs, str) else globs for globs in (include, exclude)
+    )
     job = Job((chunker or Chunker()).options, encoding)
     inputs = find_inputs(paths, include, exclude, pages)
     return CorpusRun(inputs, job, workers, dedup_scope, drop_boilerplate)

@@ -19,7 +19,10 @@ def add_copies(survivor: Metadata, first_copies: Iterable[Metadata], total: int)
     places = [
         place
         for copy in first_copies
-        for place in ({key: copy[key] for key in ("source", "breadcrumbs", "spans")}, *copy["duplicates"])
+        for place in (
+            {key: copy[key] for key in ("source", "breadcrumbs", "spans")},
+            *copy["duplicates"],
+        )
     ]
     survivor["duplicates"] = [*survivor["duplicates"], *places[:MOST_LISTED_COPIES]]
     survivor["duplicates_total"] += total

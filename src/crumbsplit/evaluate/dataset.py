@@ -64,7 +64,9 @@ class Dataset:
         if doc not in self.documents:
             raise ValueError(f"there is no document {doc!r}: give its path below docs")
         text = self.documents[doc]
-        start, end = _locate(item["quote"], text) if "quote" in item else (item["start"], item["end"])
+        start, end = (
+            _locate(item["quote"], text) if "quote" in item else (item["start"], item["end"])
+        )
         if not 0 <= start < end <= len(text) or not text[start:end].strip():
             raise ValueError(f"{start} to {end} is no text in {doc!r}, of {len(text)} characters")
         return self.ink(doc, start, end)

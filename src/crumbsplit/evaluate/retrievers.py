@@ -68,7 +68,9 @@ class Embedder:
                 new = {}
                 for text in texts[start : start + _SAVED_AT_ONCE]:
                     key = hashlib.sha1(text.encode(), usedforsecurity=False).digest()
-                    rows = cache.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchall()
+                    rows = cache.execute(
+                        "SELECT vector FROM vectors WHERE key = ?", [key]
+                    ).fetchall()
                     if not rows:
                         new[key] = self._embed_one(text).tobytes()
                     vectors.append(np.frombuffer(rows[0][0] if rows else new[key], np.float32))

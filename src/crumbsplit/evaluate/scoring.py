@@ -67,7 +67,9 @@ def score(
         evidence = _size(question.evidence)
         within_budget = _within_budget((passages[index] for index in order), budget)
         top = [passages[index] for index in order[:TOP_CHUNKS]]
-        found = _overlap(question.evidence, [ink for p in top for place in p.places for ink in place])
+        found = _overlap(
+            question.evidence, [ink for p in top for place in p.places for ink in place]
+        )
         retrieved = sum(_ink_count(passage.text) for passage in top)
         rows.append(
             (

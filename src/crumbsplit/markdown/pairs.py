@@ -32,7 +32,9 @@ def join_html_tables(text: str, blocks: list[Block]) -> list[Block]:
         is_html = text[end - 1] == ">" or text[start : start + 80].lstrip(" \t>").startswith("<")
         if kind == kinds.HTML or (is_html and kind != kinds.COMMENT):
             found = _TAG.findall(text, start, end)
-            events += ((index, name.lower(), not slash) for slash, name in found if slash or may_open)
+            events += (
+                (index, name.lower(), not slash) for slash, name in found if slash or may_open
+            )
     joins = [
         (first, last, blocks[first][0])
         for _, first, last in _pairs(events)

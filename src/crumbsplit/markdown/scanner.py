@@ -101,7 +101,8 @@ _BLOCK = re.compile(
 )
 _NEEDS_WORK = frozenset({kinds.LIST, kinds.TABLE, "indented", "doubtful"})
 _PROSE_BEFORE_TABLE = re.compile(
-    rf"(?P<prose>{_PAD}{_OPENING_TEXT}.*+{_NO_TABLE}(?:\n{_PAD}{_TEXT}.*+{_NO_TABLE})*+)\n{_TABLE}", re.MULTILINE
+    rf"(?P<prose>{_PAD}{_OPENING_TEXT}.*+{_NO_TABLE}(?:\n{_PAD}{_TEXT}.*+{_NO_TABLE})*+)\n{_TABLE}",
+    re.MULTILINE,
 )
 _AFTER_ITEMS = re.compile(
     rf"\n{_BLANK_LINES}(?!{_PAD}{_RULE})(?:{_LIST_MARKER}|(?P<odd>{_PAD}{_ITEM}))", re.MULTILINE

@@ -14,7 +14,6 @@ from crumbsplit.packing.ruler import Ruler
 from crumbsplit.packing.shortcuts import Run, pack_as_one, pack_whole_blocks
 
 
-
 def pack(document: Document, ruler: Ruler, name: str | None) -> list[Draft]:
     packer = _Packer(document, ruler, name)
     packer.walk()

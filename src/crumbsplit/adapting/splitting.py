@@ -1,0 +1,138 @@
+"""Split one call's inputs, and give each chunk flat metadata."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+from crumbsplit.adapting.inputs import BREADCRUMBS, CHUNK_TYPE, CONTENT_HASH, Input, page_groups
+from crumbsplit.adapting.settings import Settings
+from crumbsplit.chunk import Chunk, store_key
+from crumbsplit.chunker import join_pages, run_stages, trail_of
+from crumbsplit.errors import OptionError
+from crumbsplit.markdown.source import storable
+from crumbsplit.packing.context import SEPARATOR
+from crumbsplit.result import SplitResult, Trail
+
+_IMMUTABLE = frozenset({str, int, float, bool, type(None)})
+
+
+class Output(NamedTuple):
+    text: str
+    metadata: dict[str, Any]  # ours alone, without the input's
+    start: int  # in the input's text
+    end: int
+    key: str | None
+
+
+class _Part(NamedTuple):
+    """The chunks that start in one input, whose text begins at `offset` in their spans."""
+
+    chunks: Sequence[Chunk]
+    result: SplitResult
+    offset: int = 0
+
+
+def split_inputs(inputs: Sequence[Input], settings: Settings) -> Iterator[list[Output]]:
+    """The outputs of each input in turn."""
+    seen: set[str] = set()
+    occurrences: Counter[str] = Counter()
+    parts = (
+        part
+        for group in page_groups(inputs, settings.group_by)
+        for part in _split_group(inputs[group.start : group.stop], settings)
+    )
+    for item, (chunks, result, offset) in zip(inputs, parts, strict=True):
+        shared = _document_metadata(result, settings)
+        outputs: list[Output] = []
+        for chunk in chunks:
+            content_hash, text = chunk.id, chunk.text
+            if settings.dedup_scope == "corpus":
+                if content_hash in seen:
+                    continue
+                seen.add(content_hash)
+            # Where pages were joined, a chunk's spans may reach beyond its first page.
+            start = max(chunk.spans[0][0] - offset, 0)
+            end = min(chunk.spans[-1][1] - offset, len(item.text))
+            metadata = {
+                **shared,
+                BREADCRUMBS: SEPARATOR.join(chunk.breadcrumbs),
+                CHUNK_TYPE: chunk.type,
+                CONTENT_HASH: content_hash,
+            }
+            if settings.add_positions:
+                metadata.update(start_index=start, end_index=end, chunk_index=len(outputs))
+            if settings.add_positions or settings.join_pages:
+                metadata.update(_pages(chunk, item))
+            key = _stable_id(item, text, occurrences) if settings.stable_ids else None
+            outputs.append(Output(text, metadata, start, end, key))
+        yield outputs
+
+
+def merged_metadata(inherited: Mapping[str, Any], ours: Mapping[str, Any]) -> dict[str, Any]:
+    if _IMMUTABLE.issuperset(map(type, inherited.values())):
+        return {**inherited, **ours}
+    return {**deepcopy(dict(inherited)), **ours}
+
+
+def _split_group(pages: Sequence[Input], settings: Settings) -> Iterator[_Part]:
+    options = settings.chunker.options
+    if settings.join_pages and len(pages) > 1:
+        text, numbers = join_pages([page.text for page in pages])
+        result = run_stages(options, text, pages[0].file, (), numbers)
+        by_page: list[list[Chunk]] = [[] for _ in pages]
+        for chunk in result.chunks:
+            by_page[(chunk.page_number or 1) - 1].append(chunk)
+        for chunks, start in zip(by_page, numbers.starts, strict=True):
+            yield _Part(chunks, result, start)
+        return
+    trail: Trail = ()
+    for page in pages:
+        skipped = 0
+        if page.is_our_chunk:
+            breadcrumbs, skipped = page.own_context()
+            trail = trail_of(breadcrumbs)
+        result = run_stages(options, page.text[skipped:], page.file, trail)
+        trail = result._trail
+        yield _Part(result.chunks, result, -skipped)
+
+
+def _document_metadata(result: SplitResult, settings: Settings) -> dict[str, Any]:
+    metadata = result.stats.section_metrics() if settings.add_dedup_metrics else {}
+    if settings.add_front_matter:
+        for key, value in result.front_matter.items():
+            metadata[storable(f"front_matter_{key}")] = _flat(value)
+    return metadata
+
+
+def _flat(value: object) -> str | int | bool:
+    """Only these three types survive in every vector store."""
+    if isinstance(value, int) and abs(value) < 2**63:
+        return value
+    if isinstance(value, list | dict):
+        try:
+            value = json.dumps(value, ensure_ascii=False, default=str)
+        except TypeError:  # YAML allows dates as keys
+            value = str(value)
+    return "" if value is None else storable(str(value))
+
+
+def _pages(chunk: Chunk, item: Input) -> dict[str, int]:
+    """Pages from 1, or 0 where unknown. A loader's own `page_number` is never changed."""
+    first, last = chunk.page_number or 0, chunk.page_end or 0
+    own = item.metadata.get("page_number")
+    if own is None:
+        return {"page_number": first, "page_end": last}
+    return {"page_end": own + last - first if isinstance(own, int) else last}
+
+
+def _stable_id(item: Input, text: str, occurrences: Counter[str]) -> str:
+    if item.file is None:
+        raise OptionError(
+            "stable_ids needs a source: put file_path, source or file_name in the metadata."
+        )
+    place = [item.file] if item.page is None else [item.file, str(item.page)]
+    first = store_key(*place, text, 0)
+    occurrences[first] += 1
+    return first if occurrences[first] == 1 else store_key(*place, text, occurrences[first] - 1)

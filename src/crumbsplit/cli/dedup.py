@@ -1,0 +1,67 @@
+"""`crumbsplit dedup`."""
+
+import difflib
+import json
+import re
+from typing import Annotated, cast
+
+import typer
+
+from crumbsplit.cli import flags
+from crumbsplit.cli.output import open_output, refuse_to_overwrite
+from crumbsplit.cli.terminal import console, printable
+from crumbsplit.corpus.discovery import Input
+from crumbsplit.corpus.reading import check_encoding, read_input
+from crumbsplit.dedup.markdown import dedup_markdown
+from crumbsplit.dedup.sections import MIN_CHARS
+from crumbsplit.errors import CrumbsplitError, OptionError
+from crumbsplit.options import DedupMode
+
+
+def dedup(
+    file: Annotated[str, typer.Argument(help="A Markdown file, or - for standard input.")],
+    output: flags.Output = None,
+    diff: Annotated[bool, typer.Option("--diff", help="Show what would go, as a diff.")] = False,
+    mode: Annotated[str, typer.Option(help="exact or off.")] = "exact",
+    min_chars: Annotated[
+        int, typer.Option(help="The shortest run of repeats to drop.")
+    ] = MIN_CHARS,
+    across_headings: Annotated[
+        bool, typer.Option("--across-headings", help="Also drop repeats under other headings.")
+    ] = False,
+    stats: flags.StatsFile = None,
+    encoding: flags.Encoding = None,
+    quiet: flags.Quiet = False,
+) -> None:
+    """Drop repeated passages: Markdown in, Markdown out."""
+    check_encoding(encoding)
+    refuse_to_overwrite(stats, [file])
+    refuse_to_overwrite(output if diff else None, [file])
+    item = flags.inputs_of([file])[0] if file == "-" else Input(file)
+    try:
+        text, _ = read_input(item, encoding)
+        result = dedup_markdown(text, cast(DedupMode, mode), min_chars, across_headings)
+    except OptionError:
+        raise
+    except CrumbsplitError as error:
+        raise CrumbsplitError(f"{file}: {error}") from error
+    with open_output(output) as out:
+        written = _diff(file, text, result.text) if diff else result.text
+        if out.isatty():
+            written = "\n".join(map(printable, re.split(r"\r?\n", written)))
+        out.write(written.encode())
+    if stats:
+        with open_output(stats) as out:
+            out.write(json.dumps(result.metadata, indent=2).encode() + b"\n")
+    if not quiet:
+        console.print(
+            "Repeats dropped: {dedup_sections_removed:,} of {dedup_sections_total:,} blocks, "
+            "{dedup_chars_removed:,} characters".format_map(result.metadata)
+        )
+
+
+def _diff(name: str, before: str, after: str) -> str:
+    old, new = (re.findall(r".*\n|.+", text) for text in (before, after))
+    lines = difflib.unified_diff(old, new, printable(name), printable(name))
+    ending = "\n\\ No newline at end of file\n"
+    return "".join(line if line.endswith("\n") else line + ending for line in lines)

@@ -1,0 +1,83 @@
+"""`crumbsplit split`."""
+
+import json
+import logging
+from contextlib import ExitStack, closing
+from typing import Annotated, cast
+
+import typer
+from rich.progress import Progress
+
+from crumbsplit.chunker import Chunker
+from crumbsplit.cli import flags
+from crumbsplit.cli.output import open_output, refuse_to_overwrite
+from crumbsplit.cli.terminal import console, report_error
+from crumbsplit.corpus.job import Job, Outcome
+from crumbsplit.corpus.run import CorpusRun
+from crumbsplit.options import DedupScope
+from crumbsplit.stats import Stats
+
+
+@flags.with_chunker_flags
+def split(
+    chunker: Chunker,
+    paths: flags.Paths,
+    output: flags.Output = None,
+    stats: flags.StatsFile = None,
+    workers: Annotated[int, typer.Option(help="How many processes split files.")] = 1,
+    dedup_scope: Annotated[
+        str, typer.Option(help="document, or corpus to drop repeats across files (full rebuilds).")
+    ] = "document",
+    drop_boilerplate: flags.DropBoilerplate = False,
+    include: flags.Include = None,
+    exclude: flags.Exclude = None,
+    pages: flags.Pages = False,
+    encoding: flags.Encoding = None,
+    quiet: flags.Quiet = False,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log each repeat.")] = False,
+) -> None:
+    """Split Markdown into chunks, written as JSON Lines."""
+    logging.getLogger("crumbsplit").setLevel(logging.INFO if verbose else logging.WARNING)
+    inputs = flags.inputs_of(paths, include, exclude, pages)
+    for path in (output, stats):
+        refuse_to_overwrite(path, (file for item in inputs for file in (item.source, *item.pages)))
+    scope = cast(DedupScope, dedup_scope)
+    run = CorpusRun(inputs, Job(chunker.options, encoding), workers, scope, drop_boilerplate)
+    is_hidden = quiet or not console.is_terminal
+    progress = Progress(console=console, transient=True, redirect_stdout=False, disable=is_hidden)
+    task = progress.add_task("Splitting", total=len(inputs))
+    failed = []
+
+    def note(outcome: Outcome) -> None:
+        progress.advance(task)
+        if outcome.error:
+            failed.append(outcome.source)
+            report_error(f"{outcome.source}: {outcome.error}")
+
+    with ExitStack() as stack:
+        stats_file = stats and stack.enter_context(open_output(stats))
+        file = stack.enter_context(open_output(output))
+        if not is_hidden and not file.isatty():
+            stack.enter_context(progress)
+        file.writelines(stack.enter_context(closing(run._lines(note))))
+        if len(failed) == len(inputs):
+            raise typer.Exit(1)  # an earlier output is worth more than an empty one
+        if stats_file:
+            stats_file.write(json.dumps(run.stats.to_dict(), indent=2).encode() + b"\n")
+    if not quiet:
+        console.print(_summary(run.stats, len(inputs) - len(failed), len(failed)))
+    if failed:
+        raise typer.Exit(1)
+
+
+def _summary(stats: Stats, documents: int, failed: int) -> str:
+    types = ", ".join(f"{count:,} {name}" for name, count in sorted(stats.chunks_by_type.items()))
+    characters = stats.duplicate_chars + stats.dedup_chars_removed
+    return (
+        f"{stats.total_chunks_added:,} chunk(s) from {documents:,} document(s)"
+        + (f": {types}" if types else "")
+        + (f"; {failed:,} failed" if failed else "")
+        + f"\nRepeats dropped: {stats.duplicates_prevented:,} chunk(s) ({stats.dedup_rate:.1%}) "
+        f"and {stats.dedup_sections_removed:,} of {stats.dedup_sections_total:,} blocks, "
+        f"{characters:,} characters in all"
+    )

@@ -1,0 +1,121 @@
+"""The LangChain adapter."""
+
+from collections.abc import Collection
+from collections.abc import Set as AbstractSet
+from typing import Any, Literal, Self
+
+from crumbsplit.adapting.inputs import Input
+from crumbsplit.adapting.settings import (
+    OPTIONS,
+    ignore_separators,
+    reject_unknown,
+    resolve,
+    with_assignment,
+)
+from crumbsplit.adapting.splitting import merged_metadata, split_inputs
+from crumbsplit.chunker import Chunker, options_for_model
+from crumbsplit.errors import OptionError, missing_extra
+from crumbsplit.sizing import TiktokenLength
+
+try:
+    from langchain_core.documents import Document
+    from langchain_text_splitters import TextSplitter
+except ImportError as error:
+    raise missing_extra("SemanticBufferSplitter", "langchain") from error
+
+__all__ = ["SemanticBufferSplitter"]
+
+_SEPARATOR_ARGUMENTS = ("separator", "separators", "keep_separator", "is_separator_regex")
+
+
+class SemanticBufferSplitter(TextSplitter):
+    """Splits Markdown documents, in place of `RecursiveCharacterTextSplitter`.
+
+    Args:
+        chunk_size: A hard limit in characters, or in the unit of `length_function`. Chunks aim
+            at 60% of it unless `target_size` is given.
+        chunk_overlap: The same as `overlap`.
+        add_start_index: Add `start_index`, which locates the content, not the context line.
+        **options: Every option of `Chunker`, and `dedup_scope`, `join_pages`, `group_by`,
+            `add_positions`, `add_front_matter`, `add_dedup_metrics` and `stable_ids`.
+    """
+
+    def __init__(
+        self,
+        chunk_size: int | None = None,
+        chunk_overlap: int | None = None,
+        *,
+        add_start_index: bool = False,
+        strip_whitespace: bool = True,
+        **options: Any,
+    ) -> None:
+        options["strip_whitespace"] = None if strip_whitespace else False
+        ignore_separators(options, (*_SEPARATOR_ARGUMENTS, "strip_whitespace"))
+        reject_unknown(type(self).__name__, options, OPTIONS)
+        super().__init__(chunk_overlap=0, add_start_index=add_start_index)
+        sizes = {"chunk_size": chunk_size, "chunk_overlap": chunk_overlap}
+        self._configure(dict.fromkeys(OPTIONS) | options | sizes)
+
+    def _configure(self, values: dict[str, Any]) -> None:
+        self._settings = resolve(values)
+        vars(self).update(values)
+        options = self._settings.chunker.options
+        self._chunk_size, self._chunk_overlap = options.max_size, options.overlap
+        self._length_function = options.length_function
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in OPTIONS:
+            values = {option: getattr(self, option) for option in OPTIONS}
+            self._configure(with_assignment(values, name, value))
+        else:
+            super().__setattr__(name, value)
+
+    @property
+    def chunker(self) -> Chunker:
+        """The chunker behind this splitter, whose results hold statistics and removals."""
+        return self._settings.chunker
+
+    @classmethod
+    def for_model(cls, name: str, max_tokens: int | None = None, **options: Any) -> Self:
+        """A splitter that counts in an embedding model's tokens and never passes its window."""
+        return cls(**options_for_model(name, max_tokens, options))
+
+    @classmethod
+    def from_language(cls, language: str, **options: Any) -> Self:
+        if language != "markdown":
+            raise OptionError(f"language must be Language.MARKDOWN, not {language!r}.")
+        return cls(**options)
+
+    @classmethod
+    def from_tiktoken_encoder(
+        cls,
+        encoding_name: str = "gpt2",
+        model_name: str | None = None,
+        allowed_special: Literal["all"] | AbstractSet[str] | None = None,
+        disallowed_special: Literal["all"] | Collection[str] = "all",
+        **kwargs: Any,
+    ) -> Self:
+        """Count in tiktoken's tokens. Special tokens in a document count as plain text."""
+        if model_name is not None:
+            from tiktoken.model import encoding_name_for_model
+
+            encoding_name = encoding_name_for_model(model_name)
+        return cls(length_function=TiktokenLength(encoding_name), **kwargs)
+
+    def split_text(self, text: str) -> list[str]:
+        return [chunk.text for chunk in self.chunker.split(text).chunks]
+
+    def create_documents(
+        self, texts: list[str], metadatas: list[dict[Any, Any]] | None = None
+    ) -> list[Document]:
+        if isinstance(texts, str):
+            raise TypeError("texts must be a list of str, not one string: put it in a list.")
+        inputs = [Input(text, metadatas[at] if metadatas else {}) for at, text in enumerate(texts)]
+        documents = []
+        for item, outputs in zip(inputs, split_inputs(inputs, self._settings), strict=True):
+            for output in outputs:
+                metadata = merged_metadata(item.metadata, output.metadata)
+                if self._add_start_index:
+                    metadata["start_index"] = output.start
+                documents.append(Document(output.text, metadata=metadata, id=output.key))
+        return documents

@@ -1,0 +1,200 @@
+"""The LlamaIndex adapter."""
+
+from collections.abc import Callable, Iterable, Sequence, Sized
+from typing import Any, Self
+
+from crumbsplit.adapting.functions import describe, restore
+from crumbsplit.adapting.inputs import Input
+from crumbsplit.adapting.settings import (
+    OPTIONS,
+    GroupBy,
+    Settings,
+    ignore_separators,
+    reject_unknown,
+    resolve,
+    with_assignment,
+)
+from crumbsplit.adapting.splitting import Output, merged_metadata, split_inputs
+from crumbsplit.chunker import ALGORITHM_VERSION, Chunker, options_for_model
+from crumbsplit.errors import OptionError, missing_extra
+from crumbsplit.options import DedupMode, DedupScope, LengthFunction, OversizedPolicy
+
+try:
+    from llama_index.core.node_parser import TextSplitter
+    from llama_index.core.node_parser.node_utils import build_nodes_from_splits, default_id_func
+    from llama_index.core.schema import BaseNode, ImageDocument, ImageNode, NodeRelationship
+    from llama_index.core.utils import get_tokenizer, get_tqdm_iterable
+    from pydantic import BaseModel, computed_field, field_serializer
+except ImportError as error:
+    raise missing_extra("DedupNodeParser", "llama-index") from error
+
+__all__ = ["DedupNodeParser"]
+
+_DEFAULT_CHUNK_SIZE = 1024
+_OPTIONS = (*OPTIONS, "tokenizer")
+_FUNCTIONS = ("length_function", "tokenizer", "group_by", "id_func")
+_SEPARATOR_ARGUMENTS = (
+    "separator",
+    "paragraph_separator",
+    "backup_separators",
+    "secondary_chunking_regex",
+    "chunking_tokenizer_fn",
+)
+
+
+class DedupNodeParser(TextSplitter):
+    """Parses Markdown documents into nodes, in place of `SentenceSplitter`.
+
+    Once `chunk_size`, `chunk_overlap` or `tokenizer` is set, every size is in tokens, and
+    `chunk_size` (1024 unless given) is a hard limit. Otherwise sizes are in characters.
+    It also takes every option of `Chunker`. A field is `None` where the default applies.
+    """
+
+    chunk_size: int | None = None
+    chunk_overlap: int | None = None
+    tokenizer: Callable[[str], Sized] | None = None
+
+    target_size: int | None = None
+    min_size: int | None = None
+    max_size: int | None = None
+    length_function: LengthFunction | None = None
+    overlap: int | None = None
+    flush_level: int | None = None
+    inline_size: int | None = None
+    bind: bool | None = None
+    oversized: OversizedPolicy | None = None
+    context: bool | None = None
+    dedup: DedupMode | None = None
+    dedup_window: int | None = None
+    section_dedup: DedupMode | None = None
+    keep_comments: bool | None = None
+    infer_headings: bool | None = None
+    page_marker: str | None = None
+
+    dedup_scope: DedupScope = "document"
+    join_pages: bool = False
+    group_by: GroupBy | None = None
+    add_positions: bool = False
+    add_front_matter: bool = False
+    add_dedup_metrics: bool = False
+    stable_ids: bool = False
+
+    def __init__(self, **options: Any) -> None:
+        ignore_separators(options, _SEPARATOR_ARGUMENTS)
+        reject_unknown(type(self).__name__, options, type(self).model_fields)
+        given = {name: value for name, value in options.items() if value is not None}
+        _resolve(given)  # before pydantic, which would coerce wrong types and bury the message
+        super().__init__(**given)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        changes = with_assignment({}, name, value)
+        if name in _OPTIONS:
+            _resolve(vars(self) | changes)
+        for changed, new_value in changes.items():
+            super().__setattr__(changed, new_value)
+
+    # The base class's own pair drops unpicklable fields from the live object, and says nothing.
+    __getstate__ = BaseModel.__getstate__
+    __setstate__ = BaseModel.__setstate__
+
+    @classmethod
+    def class_name(cls) -> str:
+        return "DedupNodeParser"
+
+    @classmethod
+    def from_defaults(cls, **options: Any) -> Self:
+        return cls(**options)
+
+    @classmethod
+    def for_model(cls, name: str, max_tokens: int | None = None, **options: Any) -> Self:
+        """A parser that counts in an embedding model's tokens and never passes its window."""
+        return cls(**options_for_model(name, max_tokens, options))
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], **kwargs: Any) -> Self:
+        values = {**data, **kwargs}
+        for name in ("class_name", "algorithm_version"):
+            values.pop(name, None)
+        for name in _FUNCTIONS:
+            if isinstance(values.get(name), dict):
+                values[name] = restore(name, values[name])
+        return cls(**values)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def algorithm_version(self) -> int:
+        """Part of the pipeline's cache key, so that an upgrade does not serve old chunks."""
+        return ALGORITHM_VERSION
+
+    @field_serializer(*_FUNCTIONS)
+    def _describe_function(self, function: Any) -> dict[str, str] | None:
+        return None if function in (None, default_id_func) else describe(function)
+
+    @property
+    def chunker(self) -> Chunker:
+        """The chunker behind this parser, whose results hold statistics and removals."""
+        return _resolve(vars(self)).chunker
+
+    def split_text(self, text: str) -> list[str]:
+        return [chunk.text for chunk in self.chunker.split(text).chunks]
+
+    def get_nodes_from_documents(
+        self, documents: Iterable[Any], show_progress: bool = False, **kwargs: Any
+    ) -> list[BaseNode]:
+        # The base reads its input twice, which would leave nothing of a generator.
+        return super().get_nodes_from_documents(list(documents), show_progress, **kwargs)
+
+    def _parse_nodes(
+        self, nodes: Sequence[BaseNode], show_progress: bool = False, **kwargs: Any
+    ) -> list[BaseNode]:
+        inputs = [Input(node.get_content(), node.metadata) for node in nodes]
+        parents = get_tqdm_iterable(nodes, show_progress, "Parsing nodes")
+        outputs = split_inputs(inputs, _resolve(vars(self)))
+        return [node for pair in zip(parents, outputs, strict=True) for node in self._nodes(*pair)]
+
+    def _nodes(self, parent: BaseNode, outputs: list[Output]) -> Sequence[BaseNode]:
+        if not outputs and isinstance(parent, ImageNode):
+            return [parent]
+        if not outputs and isinstance(parent, ImageDocument):
+            outputs = [Output("", {}, 0, 0, None)]
+        texts = [output.text for output in outputs]
+        nodes = build_nodes_from_splits(texts, parent, id_func=self.id_func)
+        for node, output in zip(nodes, outputs, strict=True):
+            node.embedding = None  # the parent's vector is not the chunk's
+            node.start_char_idx, node.end_char_idx = output.start, output.end
+            if output.key:
+                node.id_ = output.key
+            if root := parent.source_node:
+                node.relationships[NodeRelationship.SOURCE] = root
+            if self.include_metadata:
+                node.metadata = merged_metadata(parent.metadata, output.metadata)
+                for hidden in (node.excluded_embed_metadata_keys, node.excluded_llm_metadata_keys):
+                    hidden += [key for key in output.metadata if key not in hidden]
+        return nodes
+
+    def _postprocess_parsed_nodes(
+        self, nodes: list[BaseNode], parent_doc_map: dict[str, Any]
+    ) -> list[BaseNode]:
+        # Given the documents, the base would search them for each node and overwrite its offsets.
+        return super()._postprocess_parsed_nodes(nodes, {})
+
+
+def _resolve(fields: dict[str, Any]) -> Settings:
+    values = {name: fields.get(name) for name in OPTIONS}
+    tokenizer = fields.get("tokenizer")
+    if tokenizer is not None and values["length_function"] is not None:
+        raise OptionError("tokenizer and length_function both measure text: give only one.")
+    if (tokenizer, values["chunk_size"], values["chunk_overlap"]) != (None, None, None):
+        if values["chunk_size"] is None and values["max_size"] is None:
+            values["chunk_size"] = _DEFAULT_CHUNK_SIZE
+        if values["length_function"] is None:
+            values["length_function"] = _TokenCount(tokenizer or get_tokenizer())
+    return resolve(values)
+
+
+class _TokenCount:
+    def __init__(self, tokenizer: Callable[[str], Sized]) -> None:
+        self.tokenizer = tokenizer
+
+    def __call__(self, text: str) -> int:
+        return len(self.tokenizer(text))

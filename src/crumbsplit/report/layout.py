@@ -1,0 +1,101 @@
+"""What the page shows, worked out apart from how it looks."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from crumbsplit.chunk import Chunk, Removed
+from crumbsplit.options import Options
+
+if TYPE_CHECKING:
+    from crumbsplit.result import SplitResult
+
+_BARS = 30
+_AXIS_PAST_MAX = 1.2
+_SHOWN_PAYLOAD = 80
+
+
+class Stretch(NamedTuple):
+    text: str
+    is_content: bool = False
+    removed: Removed | None = None
+    kept_in: int | None = None  # the number of the chunk that holds the copy that stayed
+
+
+@dataclass(slots=True)
+class Row:
+    """A chunk, and the source from the end of the chunk before."""
+
+    number: int
+    chunk: Chunk | None
+    size: int = 0
+    stretches: list[Stretch] = field(default_factory=list)
+
+
+class Histogram(NamedTuple):
+    bars: list[tuple[str, int, float]]  # the sizes, their count, and a height in percent
+    marks: list[tuple[str, int, float]]  # a name, a size, and a position in percent
+
+
+def rows_of(result: "SplitResult") -> list[Row]:
+    text, measure = result._text, result._options.length_function
+    rows = [Row(number, c, measure(c.text)) for number, c in enumerate(result.chunks, start=1)]
+    rows = rows or [Row(0, None)]
+    # A dropped copy is found through its survivor, in case the copy that stayed was one.
+    holders = sorted(
+        (end, start, row.number)
+        for row in rows
+        if row.chunk
+        for spans in (row.chunk.spans, *(copy.spans for copy in row.chunk.duplicates))
+        for start, end in spans
+    )
+    claims: list[tuple[int, int, int, Removed | None]] = [
+        (start, index, end, None)
+        for index, chunk in enumerate(result.chunks)
+        for start, end in chunk.spans
+    ]
+    claims += [(entry.start, len(rows), entry.end, entry) for entry in result.removed]
+
+    position = current = 0
+    waiting: list[Stretch] = []  # headings and removals go with the chunk after them
+    for start, index, end, entry in sorted(claims, key=lambda claim: claim[:3]):
+        if end <= position:
+            continue
+        start = max(start, position)
+        waiting.append(Stretch(text[position:start]))
+        position = end
+        if entry:
+            is_long = entry.reason == "data_uri" and end - start > _SHOWN_PAYLOAD
+            shown = text[start : start + _SHOWN_PAYLOAD] + "…" if is_long else text[start:end]
+            waiting.append(Stretch(shown, False, entry, _holder(holders, entry)))
+        else:
+            current = max(current, index)  # a closing fence is in every piece, but stands last
+            rows[current].stretches += [*waiting, Stretch(text[start:end], True)]
+            waiting = []
+    rows[-1].stretches += [*waiting, Stretch(text[position:].rstrip())]
+    for row in rows:
+        if row.stretches and not row.stretches[0].is_content:
+            row.stretches[0] = Stretch(row.stretches[0].text.lstrip())
+    return rows
+
+
+def _holder(holders: list[tuple[int, int, int]], entry: Removed) -> int | None:
+    """The first chunk that ends past the start of the copy, which may be the heading above it."""
+    if not entry.kept:
+        return None
+    index = bisect_left(holders, (entry.kept[0] + 1,))
+    return holders[index][2] if index < len(holders) else None
+
+
+def histogram(sizes: list[int], options: Options) -> Histogram:
+    width = max(round(options.max_size * _AXIS_PAST_MAX / _BARS), 1)
+    counts = [0] * _BARS
+    for size in sizes:
+        counts[min(max(size - 1, 0) // width, _BARS - 1)] += 1
+    labels = [f"{index * width + 1} to {(index + 1) * width}" for index in range(_BARS - 1)]
+    labels.append(f"over {(_BARS - 1) * width}")
+    limits = {"min": options.min_size, "target": options.target_size, "max": options.max_size}
+    return Histogram(
+        [(label, n, 100 * n / max(*counts, 1)) for label, n in zip(labels, counts, strict=True)],
+        [(name, size, 100 * size / (width * _BARS)) for name, size in limits.items()],
+    )
