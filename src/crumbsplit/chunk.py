@@ -17,7 +17,7 @@ RemovalReason = Literal[
     "byte_order_mark",
     "comment",
     "rule",
-    "import",
+    "directive",
     "untitled_heading",
     "data_uri",
     "page_marker",

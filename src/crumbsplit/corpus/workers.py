@@ -1,4 +1,8 @@
-"""Run a job over inputs in worker processes, and give the outcomes in the inputs' order."""
+"""Run a job over inputs in worker processes, and give the outcomes in the inputs' order.
+
+Each worker has a pipe of its own. `ProcessPoolExecutor` shares one, so it cannot say whose work
+was lost, and it hangs if a worker is killed in the middle of a reply.
+"""
 
 import logging
 import multiprocessing
@@ -6,10 +10,9 @@ import pickle
 import signal
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from logging.handlers import BufferingHandler
-from typing import Any
+from multiprocessing.connection import Connection, wait
 
 from crumbsplit.corpus.discovery import Input
 from crumbsplit.corpus.job import Job, Outcome
@@ -17,12 +20,12 @@ from crumbsplit.errors import CrumbsplitError, OptionError
 
 logger = logging.getLogger("crumbsplit")
 
-_BATCH_BYTES = 500_000
+_BATCH_BYTES = 250_000
 _BATCH_FILES = 100
-_BATCHES_AHEAD = 3  # per worker
+_QUEUED_PER_WORKER = 2
+_HELD_PER_WORKER = 8  # replies that wait in memory for an earlier one
 
 _Reply = tuple[list[Outcome], list[tuple[int, str]]]  # outcomes, and log messages by level
-_worker: dict[str, Any] = {}
 
 
 def check_picklable(job: Job) -> None:
@@ -39,79 +42,116 @@ def run_in_order(job: Job, inputs: Sequence[Input], workers: int) -> Generator[O
     if workers == 1:
         yield from map(job, inputs)
         return
-    waiting = deque(_batches(inputs, workers))
-    while waiting:
-        # After a crash, each file that was under way runs alone, which shows the one at fault.
-        suspects = yield from _until_crash(job, waiting, workers, workers * _BATCHES_AHEAD)
-        alone = deque([item] for item in suspects)
-        while alone:
-            for item in (yield from _until_crash(job, alone, 1, 1)):
-                yield Outcome.failed(item.source, "its worker died, perhaps for lack of memory")
-
-
-def _until_crash(
-    job: Job, waiting: deque[list[Input]], workers: int, ahead: int
-) -> Generator[Outcome, None, list[Input]]:
-    """Work through `waiting`. If a worker dies, return the inputs that were under way."""
-    context = multiprocessing.get_context("spawn")  # forking is unsafe once threads run
-    pool = ProcessPoolExecutor(workers, context, _start, (job, logger.getEffectiveLevel()))
-    running: deque[tuple[list[Input], Future[_Reply]]] = deque()
+    pool = _Pool(job, inputs, workers)
     try:
-        _check_starts(pool, workers)
-        while waiting or running:
-            while waiting and len(running) < ahead:
-                running.append((waiting[0], pool.submit(_work, waiting[0])))
-                waiting.popleft()
-            outcomes, messages = running[0][1].result()
-            running.popleft()
+        position = 0
+        while position < len(inputs):
+            outcomes, messages = pool.reply_for(position)
+            position += len(outcomes)
             for level, message in messages:
                 logger.log(level, "%s", message)
             yield from outcomes
-    except BrokenProcessPool:
-        return [item for batch, _ in running for item in batch]
     finally:
-        # The executor has no public way to stop work under way before Python 3.14.
-        for process in list(pool._processes.values()) if running else ():
-            process.terminate()
-        pool.shutdown(cancel_futures=True)
-    return []
+        for worker in pool.workers.values():
+            worker.stop()
 
 
-def _check_starts(pool: ProcessPoolExecutor, workers: int) -> None:
-    try:
-        for future in [pool.submit(_work, []) for _ in range(workers)]:
-            future.result()
-    except BrokenProcessPool as error:
-        raise CrumbsplitError(
-            "The workers could not start. In a script, call split_corpus under "
-            "`if __name__ == '__main__':`, or use workers=1."
-        ) from error
+class _Worker:
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")  # forking is unsafe once threads run
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        self.process.start()
+        theirs.close()
+        self.batches: deque[range] = deque()
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
 
 
-def _batches(inputs: Sequence[Input], workers: int) -> Iterator[list[Input]]:
+class _Pool:
+    def __init__(self, job: Job, inputs: Sequence[Input], size: int) -> None:
+        self.job = job
+        self.inputs = inputs
+        self.waiting = deque(_batches(inputs, size))
+        self.size = min(size, len(self.waiting))
+        self.workers: dict[object, _Worker] = {}  # by pipe
+        self.replies: dict[int, _Reply] = {}  # by the index of their first input
+
+    def reply_for(self, position: int) -> _Reply:
+        while position not in self.replies:
+            self._start_workers()
+            self._hand_out(position)
+            for pipe in wait([worker.pipe for worker in self.workers.values()]):
+                self._receive(self.workers[pipe])
+        return self.replies.pop(position)
+
+    def _start_workers(self) -> None:
+        new = [_Worker() for _ in range(self.size - len(self.workers))]
+        self.workers.update((worker.pipe, worker) for worker in new)
+        try:
+            for worker in new:
+                worker.pipe.send((self.job, self.inputs, logger.getEffectiveLevel()))
+                worker.pipe.recv()
+        except (EOFError, OSError) as error:
+            raise CrumbsplitError(
+                "The workers could not start. In a script, call split_corpus under "
+                "`if __name__ == '__main__':`, or use workers=1."
+            ) from error
+
+    def _hand_out(self, position: int) -> None:
+        has_room = len(self.replies) < _HELD_PER_WORKER * self.size
+        while self.waiting:
+            worker = min(self.workers.values(), key=lambda worker: len(worker.batches))
+            is_needed_now = self.waiting[0].start == position
+            if not is_needed_now and (len(worker.batches) >= _QUEUED_PER_WORKER or not has_room):
+                return
+            worker.batches.append(self.waiting.popleft())
+            with suppress(OSError):  # `_receive` will find it dead
+                worker.pipe.send(worker.batches[-1])
+
+    def _receive(self, worker: _Worker) -> None:
+        try:
+            reply = worker.pipe.recv()
+        except (EOFError, OSError):
+            self._bury(worker)
+        else:
+            self.replies[worker.batches.popleft().start] = reply
+
+    def _bury(self, worker: _Worker) -> None:
+        """Retry a dead worker's files one by one, which shows the one at fault."""
+        del self.workers[worker.pipe]
+        worker.stop()
+        if worker.batches and len(worker.batches[0]) == 1:
+            (index,) = worker.batches.popleft()
+            error = f"its worker died with status {worker.process.exitcode}, perhaps out of memory"
+            self.replies[index] = ([Outcome.failed(self.inputs[index].source, error)], [])
+        retries = [range(index, index + 1) for batch in worker.batches for index in batch]
+        self.waiting = deque(sorted([*retries, *self.waiting], key=lambda batch: batch.start))
+
+
+def _batches(inputs: Sequence[Input], workers: int) -> Iterator[range]:
     most_files = min(_BATCH_FILES, len(inputs) // (2 * workers) + 1)
-    batch: list[Input] = []
-    size = 0
-    for item in inputs:
-        batch.append(item)
+    start = size = 0
+    for stop, item in enumerate(inputs, start=1):
         size += item.size
-        if size >= _BATCH_BYTES or len(batch) == most_files:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+        if size >= _BATCH_BYTES or stop - start == most_files or stop == len(inputs):
+            yield range(start, stop)
+            start, size = stop, 0
 
 
-def _start(job: Job, log_level: int) -> None:
+def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process stops the workers
-    _worker.update(job=job, log=BufferingHandler(capacity=1 << 62))
-    logger.addHandler(_worker["log"])
-    logger.setLevel(log_level)
+    log = BufferingHandler(capacity=1 << 62)
+    logger.addHandler(log)
     logger.propagate = False
-
-
-def _work(batch: list[Input]) -> _Reply:
-    outcomes = [_worker["job"](item) for item in batch]
-    messages = [(record.levelno, record.getMessage()) for record in _worker["log"].buffer]
-    _worker["log"].flush()
-    return outcomes, messages
+    with suppress(EOFError, ConnectionError):  # the main process is gone
+        job, inputs, log_level = pipe.recv()
+        logger.setLevel(log_level)
+        pipe.send("ready")
+        while True:
+            outcomes = [job(inputs[index]) for index in pipe.recv()]
+            pipe.send((outcomes, [(record.levelno, record.getMessage()) for record in log.buffer]))
+            log.flush()

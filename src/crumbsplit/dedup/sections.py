@@ -1,12 +1,21 @@
 """Section dedup: drop passages that repeat under the same headings."""
 
 import logging
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from itertools import groupby
+from operator import itemgetter
 
 from crumbsplit.chunk import Span
-from crumbsplit.dedup.units import Unit, block_fingerprint, is_one_end, units_of, would_fuse
+from crumbsplit.dedup.units import (
+    Unit,
+    block_fingerprint,
+    is_one_end,
+    labels_of,
+    units_of,
+    would_fuse,
+)
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.kinds import NOISE, Block
 from crumbsplit.markdown.outline import Section
@@ -40,7 +49,9 @@ def drop_repeated_sections(
         start, end = blocks[0][1], blocks[-1][2]
         document.source.remove(start, end, "repeated_section", kept)
         block_count += len(blocks)
-        char_count += end - start
+        # The blank lines above it go with a block.
+        above = document.blocks[bisect_left(document.blocks, start, key=itemgetter(1)) - 1]
+        char_count += end - above[2]
         logger.info("%r: dropped %d characters that repeat", name or "text", end - start)
     return block_count, char_count
 
@@ -90,6 +101,8 @@ class _Pass:
         self.across_headings = across_headings
         self.kept_units: dict[Hashable, dict[Hashable, Span]] = defaultdict(dict)
         self.kept_bodies: set[Hashable] = set()
+        self.kept_labels: dict[Span, set[str]] = defaultdict(set)  # by a unit's first copy
+        self.kept_paths: set[tuple[str, ...]] = set()
         self.kept_headings: dict[Hashable, Span] = {}
         self.repeats: list[Repeat] = []
 
@@ -101,8 +114,8 @@ class _Pass:
             if section in suspects and (heading := section.heading):
                 key = (self._scope(section), block_fingerprint(self.text, heading))
                 first = self.kept_headings.setdefault(key, heading[1:])
-                is_new_path = (section.path, "heading") not in self.kept_bodies
-                self.kept_bodies.add((section.path, "heading"))
+                is_new_path = section.path not in self.kept_paths
+                self.kept_paths.add(section.path)
                 if goes and first[0] != heading[1] and (section.body or not is_new_path):
                     repeated_headings.append((section, ([heading], first)))
                     continue
@@ -121,24 +134,31 @@ class _Pass:
         """Record the repeats in a section's body, and return whether that is all of it."""
         units = units_of(self.text, section.body)
         seen = self.kept_units[self._scope(section)]
-        repeated = [seen.setdefault(unit.fingerprint, unit.span) != unit.span for unit in units]
+        repeated = list(self._repeated(units, seen))
         going = self._long_runs(units, repeated) if any(repeated) else set()
         body = (section.path, *(unit.fingerprint for unit in units))
         left = (section.path, *(u.fingerprint for at, u in enumerate(units) if at not in going))
         is_whole_repeat = body in self.kept_bodies or left in self.kept_bodies
-        if is_whole_repeat and not any(is_one_end(self.text, unit) for unit in units):
+        if is_whole_repeat and not is_one_end(self.text, section.body):
             going = set(range(len(units)))
         else:
             self.kept_bodies.add(left)
         self.repeats += ((units[at].blocks, seen[units[at].fingerprint]) for at in sorted(going))
         return len(going) == len(units)
 
+    def _repeated(self, units: list[Unit], seen: dict[Hashable, Span]) -> Iterator[bool]:
+        """Text under one bold label is no repeat of the same text under another."""
+        for unit, label in zip(units, labels_of(self.text, units), strict=True):
+            labels = self.kept_labels[seen.setdefault(unit.fingerprint, unit.span)]
+            yield bool(labels) and (self.across_headings or not label or bool({label, ""} & labels))
+            labels.add(label)
+
     def _long_runs(self, units: list[Unit], repeated: list[bool]) -> set[int]:
         """The indexes of the units in runs of repeats that are long enough and safe to drop."""
         going: set[int] = set()
 
         def may_go(index: int) -> bool:
-            return repeated[index] and not is_one_end(self.text, units[index])
+            return repeated[index] and not is_one_end(self.text, units[index].blocks)
 
         for goes, indexes in groupby(range(len(units)), may_go):
             run = list(indexes)

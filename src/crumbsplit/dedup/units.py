@@ -8,6 +8,7 @@ from crumbsplit.markdown.binding import bound_range, leads_into
 from crumbsplit.markdown.kinds import Block
 
 _TRAILING_SPACES = re.compile(r"(?<![ \t])[ \t]++(?=\n)")
+_LABEL = re.compile(r"\*\*[^*\n]{1,120}+\*\*(?:(?<=:\*\*)|:|[ ]*+$)|\[\^[^\]\n]++\]:", re.MULTILINE)
 _OPENING_TAG = re.compile(r"<(?!(?:br|hr|img|input|source|meta|link)\b)[a-zA-Z][^<>]*+(?<!/)>")
 
 
@@ -52,15 +53,26 @@ def units_of(text: str, body: list[Block]) -> list[Unit]:
     return units
 
 
-def is_one_end(text: str, unit: Unit) -> bool:
-    """Whether the unit opens or closes something whose other end is outside it."""
-    for kind, start, end in unit.blocks:
+def labels_of(text: str, units: list[Unit]) -> list[str]:
+    """For each unit, the last bold label or footnote mark: a heading in all but syntax."""
+    labels, label = [], ""
+    for unit in units:
+        kind, start, end = unit.blocks[0]
+        if kind == kinds.PARAGRAPH and (found := _LABEL.match(text, start, end)):
+            label = found[0]
+        labels.append(label)
+    return labels
+
+
+def is_one_end(text: str, blocks: list[Block]) -> bool:
+    """Whether the blocks open or close something whose other end is outside them."""
+    open_tags = 0
+    for kind, start, end in blocks:
         if kind == kinds.MARKER or (kind == kinds.PARAGRAPH and text.count("$$", start, end) % 2):
             return True
-        is_html = kind == kinds.HTML or (kind in kinds.PROTECTED and text[start] == "<")
-        if is_html and len(_OPENING_TAG.findall(text, start, end)) != text.count("</", start, end):
-            return True
-    return False
+        if kind == kinds.HTML or (kind in kinds.PROTECTED and text[start] == "<"):
+            open_tags += len(_OPENING_TAG.findall(text, start, end)) - text.count("</", start, end)
+    return open_tags != 0
 
 
 def would_fuse(text: str, before: Block, after: Block) -> bool:

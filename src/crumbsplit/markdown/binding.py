@@ -3,9 +3,11 @@
 import re
 
 from crumbsplit.markdown import kinds
+from crumbsplit.markdown.dialects import marker_balance
 from crumbsplit.markdown.kinds import Block
 
 _LONGEST_LABEL = 100
+_LONGEST_ANNOUNCEMENT = 300
 _MOST_CAPTIONS = 3  # a title, a description and a source
 
 BOLD_LINE = re.compile(r"[ ]*+(?:(\*\*|__)[^*_\n]{1,100}+\1[ ]*+){1,4}$", re.MULTILINE)
@@ -19,6 +21,8 @@ _CAPTION = re.compile(
     r"|(?<=\*\*)(?P<analysis>(?:\w++[ ]){0,3}(?i:visual[ ]analysis|image[ ]description))"
     r")"
 )
+_POINTS_AHEAD = re.compile(r"follow(?:(?<=[Tt]he\sfollow)ing|(?<=as\sfollow)s)")
+_WRAPPER_TAG = re.compile(r"<(?:div|center|p)\b[^<>]*+>")
 _NOUN_KINDS = {"tab": kinds.TABLE, "表": kinds.TABLE, "lis": kinds.CODE, "alg": kinds.CODE}
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)*_]*+\Z|[a-z]{2}[.!?][ ]++[A-Z]|[。！？]")
 
@@ -37,7 +41,7 @@ def is_label(text: str, start: int, end: int) -> bool:
         end - start <= _LONGEST_LABEL
         and text[end - 1] != "."
         and text.find("\n", start, end) < 0
-        and not _SENTENCE_END.search(text, start, end)
+        and (not _SENTENCE_END.search(text, start, end) or text.startswith("**", end - 2))
     )
 
 
@@ -50,7 +54,7 @@ def leads_into(text: str, block: Block, following_kind: str) -> bool:
         return True
     if following_kind == kinds.PARAGRAPH:
         return BOLD_LINE.fullmatch(text, start, end) is not None
-    return is_label(text, start, end)
+    return is_label(text, start, end) or _announces(text, start, end)
 
 
 def bound_range(text: str, blocks: list[Block], index: int, floor: int) -> tuple[int, int]:
@@ -58,22 +62,30 @@ def bound_range(text: str, blocks: list[Block], index: int, floor: int) -> tuple
 
     Blocks before `floor` belong to another already.
     """
-    first = index
+    first = last = index
+    if (
+        first > floor
+        and last + 1 < len(blocks)
+        and _wraps(text, blocks[first - 1], blocks[last + 1])
+    ):
+        first, last = first - 1, last + 1
     title = None
+    if first > floor and _opens_container(text, blocks[first - 1]):
+        first -= 1
     if first > floor and blocks[first - 1][0] == kinds.PARAGRAPH:
         _, start, end = before = blocks[first - 1]
-        title = _caption(text, before)
         if ends_in_colon(text, start, end):
             first -= 1
-        elif title or is_label(text, start, end):
+        elif (title := _caption(text, before)) or is_label(text, start, end):
             first -= 1
             # "... as follows:", then a file name or title, then the block.
             if first > floor and (earlier := blocks[first - 1])[0] == kinds.PARAGRAPH:
                 title = title or _caption(text, earlier)
-                if ends_in_colon(text, earlier[1], earlier[2]) or is_caption(text, earlier):
+                if _announces(text, earlier[1], earlier[2]) or is_caption(text, earlier):
                     first -= 1
+        elif _announces(text, start, end):
+            first -= 1
 
-    last = index
     while last + 1 < len(blocks) and last - index < _MOST_CAPTIONS:
         caption = _caption(text, blocks[last + 1])
         if not caption:
@@ -87,6 +99,25 @@ def bound_range(text: str, blocks: list[Block], index: int, floor: int) -> tuple
         if next_kind in (kinds.PARAGRAPH, kinds.LIST) and _is_bare_label(text, caption):
             last += 1
     return first, last
+
+
+def _announces(text: str, start: int, end: int) -> bool:
+    """Whether a paragraph points ahead: with a colon or, if it is short, in so many words."""
+    if ends_in_colon(text, start, end):
+        return True
+    return end - start <= _LONGEST_ANNOUNCEMENT and bool(_POINTS_AHEAD.search(text, start, end))
+
+
+def _opens_container(text: str, block: Block) -> bool:
+    return block[0] == kinds.MARKER and marker_balance(text[block[1] : block[2]]) > 0
+
+
+def _wraps(text: str, before: Block, after: Block) -> bool:
+    return (
+        before[0] == after[0] == kinds.HTML
+        and _WRAPPER_TAG.fullmatch(text, before[1], before[2]) is not None
+        and text.startswith("</", after[1])
+    )
 
 
 def _caption(text: str, block: Block) -> re.Match[str] | None:

@@ -18,8 +18,9 @@ _IMAGES_ONLY = re.compile(
     re.IGNORECASE,
 )
 _COMMENTS_ONLY = re.compile(r"(?:\s*+<!--(?>.*?-->))++\s*+", re.DOTALL)
-_IMPORTS_ONLY = re.compile(
+_DIRECTIVES_ONLY = re.compile(
     r"""(?:import\s++(?:[\w$*{},\s]{1,2000}?\sfrom\s++)?(["'])[^"'\n]++\1;?(?:\s++|\Z))++"""
+    r"""|\[\[?(?:TOC|toc|_TOC_)\]\]?|(?:<(a|span)[ ](?:id|name)="[^"<>]*+"></\2>\s*+)++"""
 )
 _TABLE_OR_FIGURE = re.compile(r"<(?:(table)|figure)(?![\w-])", re.IGNORECASE)
 _FIGURE_SHORTCODE = re.compile(r"\s*+\{\{<\s*+figure\s")
@@ -58,7 +59,7 @@ def parse_blocks(text: str, start: int = 0) -> list[Block]:
 
 
 def exact_kind(kind: str, content: str) -> str:
-    """Tell images, HTML tables, comments and imports from other paragraphs and HTML."""
+    """Tell images, HTML tables, comments and directives from other paragraphs and HTML."""
     if kind == kinds.MARKER:
         return kinds.IMAGE if _FIGURE_SHORTCODE.match(content) else kind
     if kind == kinds.HTML:
@@ -66,6 +67,6 @@ def exact_kind(kind: str, content: str) -> str:
             return kinds.COMMENT
         if found := _TABLE_OR_FIGURE.search(content):
             return kinds.TABLE if found[1] else kinds.IMAGE
-    elif content.startswith("import"):
-        return kinds.IMPORT if _IMPORTS_ONLY.fullmatch(content) else kind
+    elif _DIRECTIVES_ONLY.fullmatch(content):
+        return kinds.DIRECTIVE
     return kinds.IMAGE if _IMAGES_ONLY.fullmatch(content) else kind

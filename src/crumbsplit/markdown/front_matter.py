@@ -16,6 +16,7 @@ _OPENING = re.compile(
     r"""(?:(?P<yaml>---)|\+\+\+)[ \t]*+\n(?=(?:[ \t]*+(?:\#.*+)?\n)*+"""
     r"""(?(yaml)(?:[ ]*+[\w"'$@][^\n:]{0,80}+:|\{)|[ ]*+(?:[\w"'.-]++[ ]*+=|\[)))"""
 )
+_DEEP_BRACKETS = re.compile(rf"(?:[\[{{][ ]*+){{{MAX_DEPTH + 1}}}")
 _YAML_END = re.compile(r"\n(?:---|\.\.\.)[ \t]*+$", re.MULTILINE)
 _TOML_END = re.compile(r"\n\+\+\+[ \t]*+$", re.MULTILINE)
 # Flat keys with words or whole numbers are most front matter, and need no YAML parser.
@@ -78,6 +79,8 @@ def _check_yaml_limits(body: str, loader: Any) -> None:
     """Walk the events, which needs no recursion and expands no alias."""
     import yaml
 
+    if _DEEP_BRACKETS.search(body):  # the scanner reads far ahead of the events in these
+        raise _past_limit(f"nests more than {MAX_DEPTH} levels deep")
     values = 0
     sizes: dict[str | None, int] = {}
     open_collections: list[tuple[str | None, int]] = []

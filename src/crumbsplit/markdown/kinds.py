@@ -22,8 +22,8 @@ PROTECTED: Final = frozenset({TABLE, CODE, IMAGE, MATH})
 
 COMMENT: Final = "comment"
 RULE: Final = "rule"
-IMPORT: Final = "import"
-NOISE: Final = frozenset({COMMENT, RULE, IMPORT})
+DIRECTIVE: Final = "directive"  # for the site generator: an MDX import, [TOC], an empty anchor
+NOISE: Final = frozenset({COMMENT, RULE, DIRECTIVE})
 
 _CHUNK_TYPES: Final[dict[str, ChunkType]] = {TABLE: TABLE, CODE: CODE, IMAGE: IMAGE, MATH: MATH}
 

@@ -12,7 +12,7 @@ _INLINE.parse("*a*")  # fills the rule caches now, so that threads never race to
 _MARKUP = re.compile(r"[*_`\[<&\\~{]")
 _ATTRIBUTES = re.compile(r"\{:?[ ]*+[#.][^{}]*+\}\Z|\{/\*[^{}]*\*/\}\Z")
 _ANCHOR = re.compile(
-    r"""<a[ ](?:name|id)="[^"<>]*+"></a>|\[[¶#§🔗\u200b ]*+\]\([^()]*+\)|¶\Z""",
+    r"""<a[ ](?:name|id)="[^"<>]*+"></a>|\[[¶#§🔗\u200b]++\]\([^()]*+\)|¶\Z""",
 )
 _REFERENCE_LINK = re.compile(r"(?<![\w\]`])\[([^\[\]]++)\]\[[^\[\]]*+\]")
 # Markup whose meaning is beyond doubt. A title with any other kind goes to the parser.

@@ -38,6 +38,7 @@ class Buffer:
         self.flushed: list[Entry] = []  # of the last draft, if that is running text
         self.todo: list[Piece] = []  # last first
         self.drafts: list[Draft] = []
+        self.is_topping_up = False
 
     def pack(self, pieces: list[Piece], reason: FlushReason) -> list[Draft]:
         todo = self.todo = pieces[::-1]
@@ -48,10 +49,9 @@ class Buffer:
                 self._overflow(piece)
                 continue
             self.entries.append(entry)
-            if entry.size >= self.options.target_size and not (
-                todo and self._holds(piece, todo[-1])
-            ):
-                self._flush("target")
+            goal = self.options.min_size if self.is_topping_up else self.options.target_size
+            if entry.size >= goal and not (todo and self._holds(piece, todo[-1])):
+                self._flush("max" if self.is_topping_up else "target")
         if self.entries:
             self._join_short_tail()
             self._flush(reason)
@@ -83,6 +83,7 @@ class Buffer:
         is_short = free == 0 or entries[free - 1].size < self.options.min_size
         if is_short and (parts := self._cut(piece, fits_alone, is_led=free == 0)):
             self.todo += reversed(parts)
+            self.is_topping_up |= free > 0
             return
         if free == 0 and not fits_alone:
             self._set_apart(piece)
@@ -156,4 +157,4 @@ class Buffer:
         self.drafts.append(
             Draft(content, kind, cover, start, last.end, reason, first.section, last.section)
         )
-        self.entries = []
+        self.entries, self.is_topping_up = [], False

@@ -10,6 +10,8 @@ from crumbsplit.packing.frames import Frame, frame_of, without_padding
 from crumbsplit.packing.prose import FRAGMENT, cut_prose
 from crumbsplit.packing.ruler import Ruler
 
+_LONGEST_TOKEN = 8  # in characters, on average: a longer rest of a table is not worth measuring
+
 
 def split_block(ruler: Ruler, section: Section, block: Block, start: int, end: int) -> list[Draft]:
     """Split `block`. Its lead-in from `start` and caption up to `end` join the outer pieces."""
@@ -112,16 +114,24 @@ class _Splitter:
         return drafts
 
     def _take(self, todo: list[Piece], lead: Span | None) -> list[Piece]:
-        """As many rows as seem to fit, and at least one."""
-        size_of = self.ruler.size_of
+        """At least one row. Code reads best in few pieces, so only tables stop at the target."""
+        size_of, options = self.ruler.size_of, self.ruler.options
+        goal = options.target_size if self.kind == kinds.TABLE else self.room
         rows = [todo.pop()]
         size = size_of(self._render(lead, 0, 0)) + size_of(self._rows(rows[0].start, rows[0].end))
-        while todo:
+        while todo and (size < goal or self._is_short_tail(todo, rows[-1].end, size)):
             size += size_of(self._rows(rows[-1].end, todo[-1].end))
             if size > self.room:
                 break
             rows.append(todo.pop())
         return rows
+
+    def _is_short_tail(self, todo: list[Piece], start: int, size: int) -> bool:
+        least = self.ruler.options.min_size
+        if todo[0].end - start > _LONGEST_TOKEN * least:
+            return False
+        rest = self.ruler.size_of(self._rows(start, todo[0].end))
+        return rest < least and size + rest <= self.room
 
     def _rows(self, start: int, end: int) -> str:
         rows = self.ruler.document.content(start, end)

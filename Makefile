@@ -1,0 +1,57 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# NLTK, which LlamaIndex uses, refuses hard-linked files.
+INSTALL := $(BIN)/uv pip install --quiet --link-mode=copy
+# The floors of the two framework extras, and the tokenizers release that has another API.
+OLDEST := langchain-text-splitters==0.3.0 langchain-core==0.3.0 'langchain<0.4' \
+	llama-index-core==0.12.0 'tokenizers>=1'
+NEEDS_DATA = $(if $(DATA),,$(error Give a folder, as in: make $@ DATA=folder))
+
+.PHONY: demo test test-oldest lint notebooks fuzz bench bench-scale bench-retrieval
+
+demo: .venv/installed
+	$(BIN)/python examples/demo.py
+	@mkdir -p build
+	$(BIN)/crumbsplit view examples/docs -o build/report.html
+	@echo "Open build/report.html to see the chunks on their source."
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile
+
+test-oldest: .venv-oldest/installed
+	.venv-oldest/bin/pytest tests/adapters tests/test_sizing.py --ignore tests/adapters/test_stores.py
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+notebooks: .venv/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter-execute --inplace notebooks/*.ipynb
+
+fuzz: .venv/installed
+	$(INSTALL) --python .venv --group fuzz
+	@mkdir -p build/fuzz
+	$(BIN)/python -m tests.fuzz build/fuzz -artifact_prefix=build/ -max_total_time=$(or $(SECONDS),300)
+
+bench: .venv/installed
+	$(NEEDS_DATA)$(BIN)/python -m benchmarks.speed "$(DATA)"
+	$(BIN)/python -m benchmarks.growth "$(DATA)"
+
+bench-scale: .venv/installed
+	$(BIN)/python -m benchmarks.scale $(if $(DATA),"$(DATA)")
+
+bench-retrieval: .venv/installed
+	$(NEEDS_DATA)$(BIN)/python -m benchmarks.retrieval "$(DATA)" $(ARGS)
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	$(INSTALL) --python .venv --editable '.[all]' --group dev
+	@touch $@
+
+.venv-oldest/installed: .venv/installed Makefile
+	$(PYTHON) -m venv --without-pip .venv-oldest
+	$(INSTALL) --python .venv-oldest --editable '.[tiktoken,huggingface]' pytest pytest-timeout hypothesis $(OLDEST)
+	@touch $@

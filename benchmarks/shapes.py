@@ -1,0 +1,38 @@
+"""Documents of extreme shapes, each made of `n` units."""
+
+
+def _numbered(template):
+    return lambda n: "".join(template.format(number) for number in range(n))
+
+
+SHAPES = {
+    "one line of words": _numbered(
+        "word{} and some more of the same kind of thing, on and on, with no stop in it at all, to the end "
+    ),
+    "one word": lambda n: "abcdefghij" * 10 * n,
+    "one word of emoji": lambda n: "🇳🇴é" * n,
+    "table rows": lambda n: "| a | b |\n|---|---|\n" + _numbered("| {} | cell |\n")(n),
+    "list items": _numbered("- item {}\n"),
+    "headings": _numbered("## Title {0}\n\nText {0}.\n\n"),
+    "empty headings": _numbered("### Title {}\n"),
+    "repeated chunks": _numbered("## Title {}\n\nThe same text.\n\n"),
+    "repeated sections": lambda n: "## Title\n\nThe same text.\n\n" * n,
+    "lead-ins": _numbered("Step {}:\n\n"),
+    "pages": _numbered("Header\n\nText of sheet {0} that goes on\n\nPage {0}\f"),
+    "quote lines": lambda n: ">>>>>>>> text\n" * n,
+    "brackets": lambda n: "[" * 20 * n,
+    "open links": lambda n: "[a](" * 5 * n,
+    "backticks": lambda n: "a" + "`" * 20 * n,
+    "code span openers": _numbered("a `` {} ` "),
+    "maths openers": lambda n: "$$ a\n\n" * n,
+    "dollars": lambda n: "$$\n" * n,
+    "environments": lambda n: "\\begin{a}\n" * n,
+    "colon openers": lambda n: ":::note\n" * n,
+    "colon closers": lambda n: ":::\n" * n,
+    "nested colons": lambda n: ":::note\n" * n + ":::\n" * n,
+    "unclosed tables": lambda n: "<table>\n\n" * n,
+    "unclosed comments": lambda n: "a <!-- b\n\n" * n,
+    "angle brackets": lambda n: "<a " * 5 * n,
+    "underlined definitions": lambda n: _numbered("[{}]: /url\n")(n) + "===\n",
+    "spaces": lambda n: "a" + " " * 20 * n + "b \nc\n\n- d" + "\n" * n + "  e",
+}

@@ -1,0 +1,72 @@
+import codecs
+
+import pytest
+
+from crumbsplit import Chunker
+from crumbsplit.corpus import CorpusError, split_corpus
+from crumbsplit.corpus.discovery import find_inputs
+from tests.helpers import EXAMPLES, read
+
+KILN = read(EXAMPLES / "kiln.md")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("bom", "encoding"),
+    [
+        (b"", "utf-8"),
+        (codecs.BOM_UTF8, "utf-8"),
+        (codecs.BOM_UTF16_LE, "utf-16-le"),
+        (codecs.BOM_UTF16_BE, "utf-16-be"),
+        (b"", "cp1252"),
+    ],
+)
+def test_files_as_people_save_them_give_the_same_chunks(tmp_path, caplog, bom, encoding, newline):
+    (tmp_path / "KILN.MD").write_bytes(bom + KILN.replace("\n", newline).encode(encoding))
+    assert [c.text for c in split_corpus(tmp_path)] == [
+        c.text for c in Chunker().split(KILN).chunks
+    ]
+    assert ("guessed Windows-1252" in caplog.text) == (encoding == "cp1252")
+
+
+def test_an_encoding_can_be_given(tmp_path):
+    (tmp_path / "a.md").write_bytes("日本のお茶".encode("utf-16-le") + b"a\0" * 9)
+    assert next(iter(split_corpus(tmp_path, encoding="utf-16-le"))).text.startswith("日本のお茶")
+    with pytest.raises(CorpusError, match="--encoding if it is UTF-16"):
+        list(split_corpus(tmp_path))
+
+
+def test_one_bad_byte_does_not_garble_a_utf8_file(tmp_path, caplog):
+    (tmp_path / "a.md").write_bytes("crème brûlée ".encode() + b"\xff")
+    assert [chunk.text for chunk in split_corpus(tmp_path)] == ["crème brûlée \ufffd"]
+    assert "1 bad byte(s)" in caplog.text
+
+
+@pytest.fixture
+def tree(tmp_path, monkeypatch):
+    for name in ("a.md", "b.TXT", "c.png", "api/d.mdx", "api/old/e.markdown", ".git/f.md"):
+        (tmp_path / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "docs" / name).write_text("Text.")
+    (tmp_path / "docs" / "api" / "loop").symlink_to("..")
+    (tmp_path / "docs" / "self.md").symlink_to("self.md")
+    (tmp_path / "link").symlink_to("docs")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        ({}, ["a.md", "api/d.mdx", "api/old/e.markdown", "b.TXT"]),
+        ({"exclude": ["old", "*.TXT"]}, ["a.md", "api/d.mdx"]),
+        ({"include": ["api/*", "*.png"]}, ["api/d.mdx", "api/old/e.markdown", "c.png"]),
+        ({"include": ["**/*.md"]}, ["a.md"]),
+    ],
+)
+def test_folders_are_walked_without_hidden_ones_or_loops(tree, options, names):
+    inputs = find_inputs(["link", "link/"], **options)
+    assert [item.source for item in inputs] == [f"link/{name}" for name in names]
+
+
+def test_a_folder_without_markdown_is_an_error(tmp_path):
+    with pytest.raises(CorpusError, match=r"holds no \.md"):
+        list(split_corpus(tmp_path))

@@ -1,0 +1,46 @@
+import pytest
+
+from benchmarks.shapes import SHAPES
+from crumbsplit import Chunker, LimitError
+from crumbsplit.markdown import source
+from tests import guarantees
+from tests.helpers import split
+
+ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
+    f"a{level}: &a{level} [{f'*a{level - 1}, ' * 9}]\n" for level in range(1, 10)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (">" * 5000 + " deep", "200 quotes deep"),
+        ("- " * 5000 + "deep", "100 lists"),
+        (f"---\n{ALIAS_BOMB}---\n", "aliases that expand"),
+        ("---\na: &a [*a]\n---\n", "aliases that expand"),
+        ("---\na: " + "[" * 50_000 + "\n---\n", "nests more than 100"),
+        ("+++\na = " + "[" * 50_000 + "\n+++\n", "nests more than 100"),
+        ("---\na: " + "b" * 1_000_001 + "\n---\n", "longer than 1,000,000"),
+    ],
+    ids=range(7),
+)
+def test_input_past_a_limit_is_refused(text, message):
+    with pytest.raises(LimitError, match=message):
+        split(text)
+
+
+def test_text_past_the_size_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(source, "MAX_CHARS", 10)
+    with pytest.raises(LimitError, match="Divide it"):
+        split("x" * 11)
+
+
+@pytest.mark.parametrize("marker", ["> ", "- "])
+def test_deep_nesting_within_the_limit_loses_nothing(marker):
+    chunks = split(marker * 99 + "deep\n\n# After\n\nText.")
+    assert chunks[0].content_only.endswith("deep") and chunks[1].breadcrumbs == ("After",)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_guarantees_hold_on_extreme_shapes(shape):
+    guarantees.check_all(SHAPES[shape](1500), Chunker(oversized="split"))

@@ -1,0 +1,80 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from crumbsplit import Chunker
+from tests.helpers import EXAMPLES, blocks, fence, prose, read, run, table
+
+HOSTILE = '</mark><script>document.title = "x"</script><img src="http://127.0.0.1:9/a"> {{ 7*7 }}'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path and not os.environ.get("CI"):
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    def show(text, *flags, scheme="light"):
+        (tmp_path / "<i>.md").write_text(text)
+        assert run("view", "<i>.md", "-o", "page.html", *flags, cwd=tmp_path).returncode == 0
+        page = browser.new_page(color_scheme=scheme)
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((tmp_path / "page.html").as_uri())
+        assert requests == [page.url]
+        return page
+
+    return show
+
+
+def test_chunks_are_marked_and_removals_link_to_the_copy_that_stayed(show):
+    page = show(read(EXAMPLES / "crawled-ferry.md"))
+    assert page.locator(".row").count() == 4
+    assert page.locator(".limit").all_inner_texts() == ["min 800", "target 1500", "max 2500"]
+    about = page.locator(".row.table .about").text_content()
+    assert all(
+        fact in about for fact in ("Island ferry › Timetable", "characters", "flush: protected")
+    )
+    page.locator("del:has-text('Buy tickets') + .why a").click()
+    expect(page.locator(".row:target mark")).to_contain_text("Buy tickets")
+
+
+def test_the_whole_source_is_shown_once_when_frames_repeat(show):
+    text = blocks("# A", table(900), fence(50), prose(700))
+    page = show(text, "--max-size=200", "--oversized=split")
+    assert " ".join(page.locator(".source").all_text_contents()).split() == text.split()
+
+
+def test_document_text_stays_text(show):
+    page = show(blocks(f"# `{HOSTILE}`", HOSTILE, "## B", HOSTILE))
+    assert page.locator("script, img, i").count() == 0 and page.title() == "Chunks of <i>.md"
+    assert page.locator("mark").first.text_content() == HOSTILE
+
+
+def test_dark_mode_is_dark(show):
+    colours = [
+        show("Text.", scheme=scheme).evaluate("getComputedStyle(document.body).backgroundColor")
+        for scheme in ("light", "dark")
+    ]
+    assert colours == ["rgb(255, 255, 255)", "rgb(20, 24, 29)"]
+
+
+def test_a_megabyte_can_be_read_to_its_end(show):
+    page = show(blocks(*(f"## Part {n}\n\n{prose(1000, str(n))}" for n in range(1000))))
+    page.locator("#d1-1000").scroll_into_view_if_needed()
+    expect(page.locator("#d1-1000 .crumbs")).to_have_text("Part 999")
+
+
+def test_a_result_shows_itself_in_a_notebook(browser):
+    page = browser.new_page()
+    page.set_content(Chunker().split(blocks("# A", HOSTILE, "# B", HOSTILE))._repr_html_())
+    frame = page.frame_locator("iframe")
+    frame.locator(".why a").click()
+    expect(frame.locator(".row:target mark")).to_have_text(HOSTILE)
