@@ -6,9 +6,7 @@ def _numbered(template):
 
 
 SHAPES = {
-    "one line of words": _numbered(
-        "word{} and some more of the same kind of thing, on and on, with no stop in it at all, to the end "
-    ),
+    "one line of words": _numbered("word{} and more of the same, on and on, with no stop in it, "),
     "one word": lambda n: "abcdefghij" * 10 * n,
     "one word of emoji": lambda n: "🇳🇴é" * n,
     "table rows": lambda n: "| a | b |\n|---|---|\n" + _numbered("| {} | cell |\n")(n),

@@ -2,8 +2,9 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, make_dataclass
+from typing import Any, Literal, Self, TypeVar
 
 Span = tuple[int, int]
 ChunkType = Literal["text", "table", "code", "image", "math"]
@@ -182,3 +183,22 @@ class Chunk:
 
 def _spans(record: dict[str, Any]) -> tuple[Span, ...]:
     return tuple((start, end) for start, end in record["spans"])
+
+
+_Frozen = TypeVar("_Frozen", Chunk, Removed)
+
+
+def _fast_constructor(frozen: type[_Frozen]) -> Callable[..., _Frozen]:
+    """A frozen dataclass sets each field by a slow call, so fill in a twin and change its class."""
+    twin = make_dataclass("Twin", [field.name for field in fields(frozen)], slots=True)
+
+    def construct(*values: object) -> _Frozen:
+        instance: _Frozen = twin(*values)
+        instance.__class__ = frozen
+        return instance
+
+    return construct
+
+
+new_chunk = _fast_constructor(Chunk)
+new_removed = _fast_constructor(Removed)

@@ -1,3 +1,4 @@
+import re
 import tempfile
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import pyarrow.parquet
 import pytest
 
 from crumbsplit.corpus import split_corpus
-from tests.helpers import EXAMPLES, read
+from tests.helpers import EXAMPLES, ROOT, read
 
 
 @pytest.fixture(scope="module")
@@ -52,3 +53,12 @@ def test_a_missing_column_is_explained(ray):
 
     with pytest.raises(Exception, match="no column 'source': set text_column"):
         split_dataset(ray.data.from_items([{"text": "Text."}])).take_all()
+
+
+def test_the_manuals_sample(ray, tmp_path):
+    (sample,) = re.findall(
+        r"```python\n(import ray.*?)```", read(ROOT / "docs/scale.md"), re.DOTALL
+    )
+    sample = sample.replace("examples/docs", str(EXAMPLES))
+    exec(sample.replace('"chunks"', repr(str(tmp_path))), {})
+    assert pyarrow.parquet.read_table(tmp_path).num_rows == len(list(split_corpus(EXAMPLES)))

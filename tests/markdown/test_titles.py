@@ -46,8 +46,8 @@ def test_a_link_definition_above_a_rule_is_no_heading():
 
 def test_inferred_headings_come_from_bold_lines_and_numbers():
     text = blocks(
-        "## 3 Roof", "Look.", "## 3.2 Gutters", "Scoop.", "**Ladders**\nHold.", "**Table 1: Tools**",
-        "**Be careful.**", "## 4 Walls", "Paint.",
+        "## 3 Roof", "Look.", "## 3.2 Gutters", "Scoop.", "**Ladders**\nHold.",
+        "**Table 1: Tools**", "**Be careful.**", "## 4 Walls", "Paint.",
     )  # fmt: skip
     assert [c.breadcrumbs for c in split(text, infer_headings=True, flush_level=6)] == [
         ("3 Roof",),

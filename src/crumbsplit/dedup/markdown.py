@@ -1,17 +1,16 @@
 """Section dedup on its own: Markdown in, Markdown out."""
 
-import re
-
 from crumbsplit.dedup.chunks import warn_if_mostly_repeats
 from crumbsplit.dedup.sections import MIN_CHARS, drop_repeated_sections
 from crumbsplit.markdown.document import Document, read_verbatim
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.options import DedupMode, check_choice, check_int, check_type
 from crumbsplit.result import DedupResult
 from crumbsplit.stats import Stats
 
-_REST_OF_LINE = re.compile(r"[^\S\r\n]*+(?:\r\n|\r|\n|\Z)")
-_BLANK_LINES = re.compile(r"(?:[ \t]*+(?:\r\n|\r|\n))*+")
-_NEWLINE = re.compile(r"\r\n|\r|\n")
+_REST_OF_LINE = compile_pattern(r"[^\S\r\n]*+(?:\r\n|\r|\n|\Z)")
+_BLANK_LINES = compile_pattern(r"(?:[ \t]*+(?:\r\n|\r|\n))*+")
+_NEWLINE = compile_pattern(r"\r\n|\r|\n")
 
 
 def dedup_markdown(

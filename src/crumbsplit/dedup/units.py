@@ -6,10 +6,13 @@ from typing import NamedTuple
 from crumbsplit.markdown import kinds
 from crumbsplit.markdown.binding import bound_range, leads_into
 from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.patterns import compile_pattern
 
-_TRAILING_SPACES = re.compile(r"(?<![ \t])[ \t]++(?=\n)")
-_LABEL = re.compile(r"\*\*[^*\n]{1,120}+\*\*(?:(?<=:\*\*)|:|[ ]*+$)|\[\^[^\]\n]++\]:", re.MULTILINE)
-_OPENING_TAG = re.compile(r"<(?!(?:br|hr|img|input|source|meta|link)\b)[a-zA-Z][^<>]*+(?<!/)>")
+_TRAILING_SPACES = compile_pattern(r"(?<![ \t])[ \t]++(?=\n)")
+_LABEL = compile_pattern(
+    r"\*\*[^*\n]{1,120}+\*\*(?:(?<=:\*\*)|:|[ ]*+$)|\[\^[^\]\n]++\]:", re.MULTILINE
+)
+_OPENING_TAG = compile_pattern(r"<(?!(?:br|hr|img|input|source|meta|link)\b)[a-zA-Z][^<>]*+(?<!/)>")
 
 
 class Unit(NamedTuple):

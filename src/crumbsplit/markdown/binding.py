@@ -5,13 +5,14 @@ import re
 from crumbsplit.markdown import kinds
 from crumbsplit.markdown.dialects import marker_balance
 from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.patterns import compile_pattern
 
 _LONGEST_LABEL = 100
 _LONGEST_ANNOUNCEMENT = 300
 _MOST_CAPTIONS = 3  # a title, a description and a source
 
-BOLD_LINE = re.compile(r"[ ]*+(?:(\*\*|__)[^*_\n]{1,100}+\1[ ]*+){1,4}$", re.MULTILINE)
-_CAPTION = re.compile(
+BOLD_LINE = compile_pattern(r"[ ]*+(?:(\*\*|__)[^*_\n]{1,100}+\1[ ]*+){1,4}$", re.MULTILINE)
+_CAPTION = compile_pattern(
     r"[ *_]{0,6}+(?:<(?:span|b|em|i)\b[^<>]*+>(?:</span>)?[*_]*+)?(?:"
     r"(?P<noun>(?i:table|tab\.|figure|fig\.?|image|listing|diagram|chart|graph|exhibit|equation"
     r"|algorithm|scheme|photo)|[表图図])[ \xa0]*+"
@@ -21,10 +22,10 @@ _CAPTION = re.compile(
     r"|(?<=\*\*)(?P<analysis>(?:\w++[ ]){0,3}(?i:visual[ ]analysis|image[ ]description))"
     r")"
 )
-_POINTS_AHEAD = re.compile(r"follow(?:(?<=[Tt]he\sfollow)ing|(?<=as\sfollow)s)")
-_WRAPPER_TAG = re.compile(r"<(?:div|center|p)\b[^<>]*+>")
+_POINTS_AHEAD = compile_pattern(r"follow(?:(?<=[Tt]he\sfollow)ing|(?<=as\sfollow)s)")
+_WRAPPER_TAG = compile_pattern(r"<(?:div|center|p)\b[^<>]*+>")
 _NOUN_KINDS = {"tab": kinds.TABLE, "表": kinds.TABLE, "lis": kinds.CODE, "alg": kinds.CODE}
-_SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)*_]*+\Z|[a-z]{2}[.!?][ ]++[A-Z]|[。！？]")
+_SENTENCE_END = compile_pattern(r"[.!?。！？][\"'”’)*_]*+\Z|[a-z]{2}[.!?][ ]++[A-Z]|[。！？]")
 
 
 def is_caption(text: str, block: Block) -> bool:

@@ -5,6 +5,7 @@ import re
 from crumbsplit.markdown import kinds
 from crumbsplit.markdown.kinds import HEADING, PARAGRAPH, Block
 from crumbsplit.markdown.pairs import join_containers, join_html_tables, leaves_table_open
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.scanner import scan
 
 _IMAGE = (
@@ -12,19 +13,19 @@ _IMAGE = (
     r"(?:\{[^{}]*+\})?|<img\b[^<>]*+>)"
 )
 _WRAPPER = r"</?(?:p|div|a|center|picture|source|br)\b[^<>]*+>"
-_IMAGES_ONLY = re.compile(
+_IMAGES_ONLY = compile_pattern(
     rf"(?:\s*+{_WRAPPER})*+"
     rf"(?:\s*+(?:{_IMAGE}|\[{_IMAGE}\](?:\([^()]*+\)|\[[^\[\]]*+\]))(?:\s*+{_WRAPPER})*+)++\s*+",
     re.IGNORECASE,
 )
-_COMMENTS_ONLY = re.compile(r"(?:\s*+<!--(?>.*?-->))++\s*+", re.DOTALL)
-_DIRECTIVES_ONLY = re.compile(
+_COMMENTS_ONLY = compile_pattern(r"(?:\s*+<!--(?>.*?-->))++\s*+", re.DOTALL)
+_DIRECTIVES_ONLY = compile_pattern(
     r"""(?:import\s++(?:[\w$*{},\s]{1,2000}?\sfrom\s++)?(["'])[^"'\n]++\1;?(?:\s++|\Z))++"""
     r"""|\[\[?(?:TOC|toc|_TOC_)\]\]?|(?:<(a|span)[ ](?:id|name)="[^"<>]*+"></\2>\s*+)++"""
 )
-_TABLE_OR_FIGURE = re.compile(r"<(?:(table)|figure)(?![\w-])", re.IGNORECASE)
-_FIGURE_SHORTCODE = re.compile(r"\s*+\{\{<\s*+figure\s")
-_ENDS_SENTENCE_THEN_RULE = re.compile(r"[.。][ ]*+\n---\Z")
+_TABLE_OR_FIGURE = compile_pattern(r"<(?:(table)|figure)(?![\w-])", re.IGNORECASE)
+_FIGURE_SHORTCODE = compile_pattern(r"\s*+\{\{<\s*+figure\s")
+_ENDS_SENTENCE_THEN_RULE = compile_pattern(r"[.。][ ]*+\n---\Z")
 
 _TELLING_ENDS = frozenset(["-", *filter(str.isspace, map(chr, range(0x3001)))])
 _TELLING_STARTS = frozenset("![<i")

@@ -1,6 +1,6 @@
 """The lines that site generators add to Markdown. Parser and scanner share these patterns."""
 
-import re
+from crumbsplit.markdown.patterns import compile_pattern
 
 # MkDocs: the body is indented under the label.
 INDENTED_LABEL = r"""(?:(?:!!!|\?\?\?\+?)[ \t]*+[A-Za-z"]|===[+!]{0,2}[ \t]++["'])"""
@@ -15,8 +15,8 @@ MARKER_LINE = rf"(?:{_COLONS}|{_SLASHES}|{_SHORTCODE}|{_COMPONENT})"
 
 MATH_OPENER = r"(?:\$\$|\\\[[ \t]*+$|\\begin\{[A-Za-z]++\*?\})"
 
-_FENCE_LIKE = re.compile(r"(:{3,}+|/{3,}+)[ \t]*+(.?)")
-_NAMED = re.compile(
+_FENCE_LIKE = compile_pattern(r"(:{3,}+|/{3,}+)[ \t]*+(.?)")
+_NAMED = compile_pattern(
     r"\{\{[<%][ ]*+(?P<end>/?)[ ]*+(?P<name>[\w/-]++)"
     rf"|<(?P<end_tag>/?)(?P<tag>{_TAG_NAME})(?![^<>]*/>)"
 )

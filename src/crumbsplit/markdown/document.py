@@ -1,6 +1,5 @@
 """One document, read into sections, and the blocks that later stages take out of it."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from crumbsplit.markdown.infer import infer_headings
 from crumbsplit.markdown.kinds import Block
 from crumbsplit.markdown.outline import Section, outline, read_headings
 from crumbsplit.markdown.pages import PageNumbers, stitch_pages
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.payloads import drop_payloads
 from crumbsplit.markdown.source import Source, storable
 from crumbsplit.options import Options
@@ -21,7 +21,7 @@ from crumbsplit.result import Trail
 
 JOINT = "\n\n"  # stands in for the blocks that were dropped between two that stay
 
-_BLANK = re.compile(r"\s*+")
+_BLANK = compile_pattern(r"\s*+")
 
 
 @dataclass(slots=True)
@@ -97,7 +97,8 @@ class Document:
 
     def content(self, start: int, end: int) -> str:
         text = self.source.text
-        if not self.hole_starts:
+        holes = self.hole_starts
+        if not holes or bisect_left(holes, start) == bisect_left(holes, end):
             return text[start:end]
         return JOINT.join([text[low:high] for low, high in self.ranges(start, end)])
 

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from crumbsplit.errors import LimitError
+from crumbsplit.markdown.patterns import compile_pattern
 
 MAX_CHARS = 1_000_000
 MAX_DEPTH = 100
@@ -12,16 +13,16 @@ MAX_VALUES = 1_000_000  # counted with every alias expanded
 
 logger = logging.getLogger("crumbsplit")
 
-_OPENING = re.compile(
+_OPENING = compile_pattern(
     r"""(?:(?P<yaml>---)|\+\+\+)[ \t]*+\n(?=(?:[ \t]*+(?:\#.*+)?\n)*+"""
     r"""(?(yaml)(?:[ ]*+[\w"'$@][^\n:]{0,80}+:|\{)|[ ]*+(?:[\w"'.-]++[ ]*+=|\[)))"""
 )
-_DEEP_BRACKETS = re.compile(rf"(?:[\[{{][ ]*+){{{MAX_DEPTH + 1}}}")
-_YAML_END = re.compile(r"\n(?:---|\.\.\.)[ \t]*+$", re.MULTILINE)
-_TOML_END = re.compile(r"\n\+\+\+[ \t]*+$", re.MULTILINE)
+_DEEP_BRACKETS = compile_pattern(rf"(?:[\[{{][ ]*+){{{MAX_DEPTH + 1}}}")
+_YAML_END = compile_pattern(r"\n(?:---|\.\.\.)[ \t]*+$", re.MULTILINE)
+_TOML_END = compile_pattern(r"\n\+\+\+[ \t]*+$", re.MULTILINE)
 # Flat keys with words or whole numbers are most front matter, and need no YAML parser.
 _RESERVED = r"(?!(?i:yes|no|on|off|true|false|null)\b)"
-_FLAT_ENTRY = re.compile(
+_FLAT_ENTRY = compile_pattern(
     rf"{_RESERVED}([A-Za-z][\w-]{{0,80}}):[ ]++(?:([1-9][0-9]{{0,9}})"
     rf"""|{_RESERVED}([A-Za-z][ -"$-9;-~]*+)|"([ !#-\[\]-~]*+)")""",
     re.ASCII,

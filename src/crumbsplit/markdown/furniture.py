@@ -6,6 +6,7 @@ from collections.abc import Hashable
 
 from crumbsplit.markdown.binding import ends_in_colon, is_caption
 from crumbsplit.markdown.kinds import PARAGRAPH
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.seams import LIST_ITEM, Page
 from crumbsplit.markdown.source import Source
 
@@ -13,14 +14,14 @@ _DEEPEST_LINE = 4
 _LONGEST_LINE = 160
 _SHARE_OF_PAGES = 0.4  # under half, since odd and even pages often differ
 
-_STRUCTURE = re.compile(r"\s*+(?:[|>]|```|~~~|\$\$|:::|///|</|<t|[-=]++\s*+$)")
-_PAGE_NUMBER = re.compile(
+_STRUCTURE = compile_pattern(r"\s*+(?:[|>]|```|~~~|\$\$|:::|///|</|<t|[-=]++\s*+$)")
+_PAGE_NUMBER = compile_pattern(
     r"[-–—*_\[( ]*+(?:(?:page|p\.|seite|página|第)[ ]*+)?(\d{1,5})"
     r"(?:[ ]*+(?:of|/|von|de|sur)[ ]*+\d++)?[-–—*_\]) 页]*+",
     re.IGNORECASE,
 )
 # "Annual report | 12" or "Manual, page 3 of 9", but not "Step 3".
-_NUMBER_IN_LINE = re.compile(
+_NUMBER_IN_LINE = compile_pattern(
     r"(?i:\bpage[ ])(\d{1,5})\b(?!.*\.$)|(?:[|·•–—-][ ]|[ ]{2})\**(\d{1,5})\**$"
     r"|^\**(\d{1,5})\**(?:[ ][|·•–—-]|[ ]{2})"
 )

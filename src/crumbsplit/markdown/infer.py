@@ -1,14 +1,13 @@
 """Headings that a converter flattened or wrote as bold lines."""
 
-import re
-
 from crumbsplit.markdown import kinds
 from crumbsplit.markdown.binding import BOLD_LINE, is_caption
 from crumbsplit.markdown.kinds import Block
 from crumbsplit.markdown.outline import Headings, read_headings
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.titles import plain_title
 
-_NUMBERING = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,3})*+)\.?\s")
+_NUMBERING = compile_pattern(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,3})*+)\.?\s")
 
 
 def infer_headings(text: str, blocks: list[Block]) -> tuple[list[Block], Headings]:

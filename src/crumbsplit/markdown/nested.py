@@ -8,19 +8,22 @@ from crumbsplit.markdown.dialects import MARKER_LINE
 from crumbsplit.markdown.kinds import Block
 from crumbsplit.markdown.pairs import join_html_tables
 from crumbsplit.markdown.parser import line_starts, walk
+from crumbsplit.markdown.patterns import compile_pattern
 
 NESTING_KINDS = frozenset({kinds.LIST, kinds.QUOTE, kinds.CONTAINER})
 
 _SIGNS = ("```", "~~~", "$$", "![", "\\[\n", "\\begin", "\t")
-_TAG_SIGN = re.compile(r"<(?:table|figure|img)", re.IGNORECASE)
-_DASHES_SIGN = re.compile(r"\n[ >]*+[-:|][-:| ]++$", re.MULTILINE)
+_TAG_SIGN = compile_pattern(r"<(?:table|figure|img)", re.IGNORECASE)
+_DASHES_SIGN = compile_pattern(r"\n[ >]*+[-:|][-:| ]++$", re.MULTILINE)
 # Indented code needs a line before it that is no paragraph text, or a wide gap after a marker.
-_NOT_PROSE = re.compile(r"\n[-+*>0-9.) ]*+(?:[#<=:/{!?_]|$|(?<=[ ]{5})(?![-+*0-9]))", re.MULTILINE)
-_WIDE_GAP = re.compile(r"[-+*>.)][ ]{5}")
-_PAIRED_WITH_INDENTED_BODY = re.compile(
+_NOT_PROSE = compile_pattern(
+    r"\n[-+*>0-9.) ]*+(?:[#<=:/{!?_]|$|(?<=[ ]{5})(?![-+*0-9]))", re.MULTILINE
+)
+_WIDE_GAP = compile_pattern(r"[-+*>.)][ ]{5}")
+_PAIRED_WITH_INDENTED_BODY = compile_pattern(
     rf"[ ]*+(?:<[A-Z]|(?:{MARKER_LINE}.*+\n(?:[ \t]*+\n)*+[ ]{{0,3}})++[ \t])", re.MULTILINE
 )
-_INDENTATION = re.compile(r"^[ \t]++", re.MULTILINE)
+_INDENTATION = compile_pattern(r"^[ \t]++", re.MULTILINE)
 
 
 def protected_inside(text: str, block: Block) -> list[Block]:

@@ -7,18 +7,19 @@ from typing import NamedTuple
 from crumbsplit.markdown.blocks import parse_blocks
 from crumbsplit.markdown.furniture import strip_furniture
 from crumbsplit.markdown.nested import code_ranges
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.payloads import is_within
 from crumbsplit.markdown.seams import Page, join_pages
 from crumbsplit.markdown.source import Source
 
-_FORM_FEED = re.compile("\f")
-_COMMENT_MARKER = re.compile(
+_FORM_FEED = compile_pattern("\f")
+_COMMENT_MARKER = compile_pattern(
     r"<!--[ ]*+(?i:(?:(?:next|new|end[ ]of)[ _-]?page|page[ _-]?(?:break|end|separator))"
     r"(?:[ :=]*+\d++)?|page[ :=_-]*+(?P<number>\d{1,9})(?:[ ]of[ ]\d++)?|page)[ ]*+-->"
 )
-_PYMUPDF_MARKER = re.compile(r"--- end of page(?:\.page_number)?=\d++ ---")
-_DATALAB_MARKER = re.compile(r"\{(?P<index>\d{1,9})\}-{5,}+")
-_REST_OF_LINE = re.compile(r"[ \t]*+(?![^\n\f])")
+_PYMUPDF_MARKER = compile_pattern(r"--- end of page(?:\.page_number)?=\d++ ---")
+_DATALAB_MARKER = compile_pattern(r"\{(?P<index>\d{1,9})\}-{5,}+")
+_REST_OF_LINE = compile_pattern(r"[ \t]*+(?![^\n\f])")
 
 
 class Marker(NamedTuple):

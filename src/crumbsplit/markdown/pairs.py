@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from crumbsplit.markdown import kinds
 from crumbsplit.markdown.dialects import marker_events
 from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.patterns import compile_pattern
 
 Event = tuple[int, str, bool]  # a block's index, a name, and whether the block opens it
 
-_TAG = re.compile(r"<(/?)(table|figure)(?![\w-])", re.IGNORECASE)
-_ASIDE = re.compile(
+_TAG = compile_pattern(r"<(/?)(table|figure)(?![\w-])", re.IGNORECASE)
+_ASIDE = compile_pattern(
     r"\W*+(?:note|tip|info|hint|warning|danger|caution|important|attention|alert|admonition"
     r"|callout|details|dropdown|accordion|tabs?|tabitem|tabpane|tab-item|tab-set)\b",
     re.IGNORECASE,

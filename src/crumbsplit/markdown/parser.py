@@ -1,6 +1,5 @@
 """markdown-it-py, the authority on where blocks begin and end."""
 
-import re
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
@@ -10,6 +9,7 @@ from markdown_it.token import Token
 
 from crumbsplit.markdown import kinds, rules
 from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.patterns import compile_pattern
 
 _KINDS = {
     "paragraph_open": kinds.PARAGRAPH,
@@ -24,7 +24,7 @@ _KINDS = {
 } | {
     kind: kind for kind in (kinds.TABLE, kinds.MATH, kinds.MARKER, kinds.CONTAINER, kinds.PARAGRAPH)
 }
-_LINE_AFTER_GAP = re.compile(r"\n[ \t]*+\n[^ \t\n].*+\n?")
+_LINE_AFTER_GAP = compile_pattern(r"\n[ \t]*+\n[^ \t\n].*+\n?")
 
 
 def _build() -> MarkdownIt:

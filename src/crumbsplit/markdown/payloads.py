@@ -5,9 +5,10 @@ from bisect import bisect_right
 
 from crumbsplit.markdown.blocks import parse_blocks
 from crumbsplit.markdown.nested import code_ranges
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Source
 
-_DATA_URI = re.compile(
+_DATA_URI = compile_pattern(
     r"data:[\w.+/-]{0,100}+(?:;[\w-]{1,40}+=[\w-]{1,40}+){0,4}+;base64,[\w+/=%-]*+"
     r"(?:(?:\n[ ]*+[A-Za-z0-9+/=]++)++(?=[)\"']))?",  # some encoders wrap their lines
     re.ASCII,

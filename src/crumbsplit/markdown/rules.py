@@ -7,15 +7,16 @@ from markdown_it.rules_block import StateBlock
 
 from crumbsplit.errors import LimitError
 from crumbsplit.markdown import dialects, kinds
+from crumbsplit.markdown.patterns import compile_pattern
 
 MAX_NESTING = 200  # in parser levels: a quote takes one, a list two
 UNDECIDED = "undecided"  # set in the parser's env when a rule needed more text than it had
 
-_LABEL = re.compile(dialects.INDENTED_LABEL)
-_MARKER = re.compile(dialects.MARKER_LINE)
-_MATH_OPENER = re.compile(dialects.MATH_OPENER)
-_EQUATION_NUMBER = re.compile(r"[ \t.,]*+(?:\([\w.]++\)|\{#[^}]*+\})?[ \t]*+")
-_NEVER_MATH = re.compile(r"#{1,6}[ \t]|```|~~~")
+_LABEL = compile_pattern(dialects.INDENTED_LABEL)
+_MARKER = compile_pattern(dialects.MARKER_LINE)
+_MATH_OPENER = compile_pattern(dialects.MATH_OPENER)
+_EQUATION_NUMBER = compile_pattern(r"[ \t.,]*+(?:\([\w.]++\)|\{#[^}]*+\})?[ \t]*+")
+_NEVER_MATH = compile_pattern(r"#{1,6}[ \t]|```|~~~")
 
 
 def nesting_limit(state: StateBlock, line: int, end: int, silent: bool) -> bool:

@@ -15,6 +15,7 @@ from crumbsplit.markdown import kinds
 from crumbsplit.markdown.dialects import INDENTED_LABEL, MARKER_LINE, MATH_OPENER
 from crumbsplit.markdown.kinds import Block
 from crumbsplit.markdown.parser import parse_some
+from crumbsplit.markdown.patterns import compile_pattern
 
 # Starts of lines, after their indentation.
 _SPACE_OR_END = r"(?![^ \t\n])"
@@ -45,67 +46,77 @@ _INDENT = r"(?:[ ]{4}|[ ]{0,3}\t)"
 _BLANK_LINES = r"(?:[ \t]*+\n)*+"
 _GAP = r"\Z|\n[ \t]*+$"
 _NO_TABLE = rf"(?!\n{_DASHES})"  # any line with a pipe is a header, if dashes follow
-_SHALLOW = r"(?![-+*>0-9.) \t]{48})"  # too short a prefix to pass the nesting limit
+_SHALLOW = r"(?![-+*>0-9.) \t]{40})"  # too short a prefix to pass the nesting limit
 _LATER_NUMBER = r"(?=[2-9]|1[0-9])"
 
-_PARAGRAPH = (
-    rf"{_PAD}{_OPENING_TEXT}.*+"
-    rf"(?:\n(?:{_PAD}(?:{_TEXT}|{_LATER_NUMBER})|{_INDENT}[ \t]*+[^\n]).*+)*+"
-    rf"(?={_GAP}|\n{_PAD}(?:{_INTERRUPTS}|>|{_FIRST_ITEM}))"
+_PARAGRAPH_REST = (
+    r".*+(?:(?=\n\n)|"
+    rf"(?:\n(?:{_ORDINARY}|{_PAD}(?:{_TEXT}|{_LATER_NUMBER})|{_INDENT}[ \t]*+[^\n]).*+)*+"
+    rf"(?={_GAP}|\n{_PAD}(?:{_INTERRUPTS}|>|{_FIRST_ITEM})))"
 )
+_PLAIN_FENCE = rf"```[^`\n]*+{_NO_TABLE}\n[^`]*+(?<=\n)```$"
 _FENCED = (
-    rf"{_PAD}(?:(?P<ticks>```++)[^`\n]*+$|(?P<tildes>~~~++).*+){_NO_TABLE}"
-    rf"(?:\n(?!{_PAD}(?:(?P=ticks)`*+|(?P=tildes)~*+)[ \t]*+$).*+)*+\n.++"
+    rf"(?:(?P<ticks>```++)[^`\n]*+$|(?P<tildes>~~~++).*+){_NO_TABLE}"
+    rf"(?:\n(?:[^`~ \n]|(?!{_PAD}(?:(?P=ticks)`*+|(?P=tildes)~*+)[ \t]*+$)).*+)*+\n.++"
 )
 _ENDS_RUN = rf"{_GAP}|\n{_PAD}(?:{_INTERRUPTS}|{_ITEM})"
 _ROW = rf"(?:\||(?=\S){_TEXT}).*+"
 _TABLE_HEAD = rf"(?P<header>{_ROW})\n(?P<dashes>\|?+(?:[ ]*+:?-++:?[ ]*+(?:\||$))++)[ ]*+$"
-_TABLE = rf"(?!.*+\n-(?:[ ]|$)){_TABLE_HEAD}(?:\n{_PAD}{_ROW})*+(?={_ENDS_RUN})"
+_TABLE = rf"(?!.*+\n-(?:[ ]|$)){_TABLE_HEAD}(?:\n(?:\|.*+|{_PAD}{_ROW}))*+(?={_ENDS_RUN})"
 _MATH = (
     r"\$\$(?:[^$\n]++\$\$|(?=[ ]*+\n[^-:|])[ ]*+(?:\n[ ]*+[^$#`~ \t\n][^$\n]*+)++\n\$\$)"
     rf"[ ]*+${_NO_TABLE}"
 )
-_QUOTE = rf"{_PAD}{_SHALLOW}>.*+{_NO_TABLE}(?:\n{_PAD}{_SHALLOW}>.*+)*+(?={_ENDS_RUN})"
-_COMMENT = rf"{_PAD}(?=<!--)(?=.*+{_NO_TABLE})(?>(?s:.*?)-->).*+"
+_QUOTE = rf">{_SHALLOW}.*+{_NO_TABLE}(?:\n{_PAD}>{_SHALLOW}.*+)*+(?={_ENDS_RUN})"
+_COMMENT = rf"<!(?=--)(?=.*+{_NO_TABLE})(?>(?s:.*?)-->).*+"
 _TAGS = (
-    rf"{_PAD}(?:{_BLOCK_TAG}(?=[ >]|$)|(?!{_RAW_TAG}){_SIMPLE_TAG}[ \t]*+$).*+{_NO_TABLE}"
-    r"(?:\n[ \t]*+.++)*+"
+    rf"(?!{MARKER_LINE})(?:{_BLOCK_TAG}(?=[ >]|$)|(?!{_RAW_TAG}){_SIMPLE_TAG}[ \t]*+$).*+"
+    rf"{_NO_TABLE}(?:\n[ \t]*+.++)*+"
 )
 _INDENTED_LINE = rf"{_INDENT}[ \t]*+.++"
 _INDENTED_BODY = (
     rf"(?:\n{_BLANK_LINES}{_SHALLOW}{_INDENTED_LINE})*+(?!\n{_BLANK_LINES}{_INDENTED_LINE})"
 )
-_LIST_MARKER = r"(?P<pad>[ ]{0,3}+)(?P<bullet>[-+*]|[0-9]{1,9}+[.)])(?P<gap>[ ]{1,4}+)(?=[^ \t\n])"
+_BULLET = r"(?P<bullet>[-+*]|[0-9]{1,9}+[.)])(?P<gap>[ ]{1,4}+)(?=[^ \t\n])"
 
-_ALTERNATIVES = {
-    kinds.PARAGRAPH: _PARAGRAPH,
-    kinds.HEADING: rf"{_PAD}{_HEADING}.*+{_NO_TABLE}",
-    kinds.CODE: _FENCED,
-    kinds.RULE: rf"{_PAD}{_RULE}",
-    kinds.LIST: rf"{_LIST_MARKER}(?=.*+{_NO_TABLE})",
-    kinds.TABLE: _TABLE,
-    kinds.QUOTE: _QUOTE,
-    kinds.MARKER: rf"{_PAD}{MARKER_LINE}.*+{_NO_TABLE}",
-    kinds.CONTAINER: rf"{_PAD}{INDENTED_LABEL}.*+{_NO_TABLE}{_INDENTED_BODY}",
-    kinds.MATH: _MATH,
-    kinds.HTML: rf"{_COMMENT}|(?!{_PAD}{MARKER_LINE}){_TAGS}",
-    "indented": rf"{_INDENTED_LINE}(?:\n{_BLANK_LINES}{_INDENTED_LINE})*+",
-    "doubtful": r".",
-}
-_BLOCK = re.compile(
-    _BLANK_LINES
-    + r"(?![ \t]*+\Z)(?:"
-    + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _ALTERNATIVES.items())
+_DOUBTFUL, _END = "doubtful", "end"
+# Those that start with a plain character come first, since the engine skips them at no cost.
+_ALTERNATIVES = (
+    (kinds.PARAGRAPH, _ORDINARY + _PARAGRAPH_REST),
+    (kinds.HEADING, rf"\#\#{{0,5}}+{_SPACE_OR_END}.*+{_NO_TABLE}"),
+    (kinds.CODE, _PLAIN_FENCE),
+    (kinds.HTML, _COMMENT),
+    (kinds.QUOTE, _QUOTE),
+    (kinds.LIST, rf"(?!{_RULE}){_BULLET}(?=.*+{_NO_TABLE})"),
+    (kinds.MARKER, rf"{MARKER_LINE}.*+{_NO_TABLE}"),
+    (kinds.CONTAINER, rf"{INDENTED_LABEL}.*+{_NO_TABLE}{_INDENTED_BODY}"),
+    (kinds.PARAGRAPH, rf"(?!{_ORDINARY}){_OPENING_TEXT}{_PARAGRAPH_REST}"),
+    (kinds.TABLE, _TABLE),
+    (kinds.CODE, _FENCED),
+    (kinds.RULE, _RULE),
+    (kinds.MATH, _MATH),
+    (kinds.HTML, _TAGS),
+    (_END, r"[ \t]*+\Z"),
+    (kinds.CODE, rf"(?:(?<=[ ]{{3}})[ ]|\t)[ \t]*+.++(?:\n{_BLANK_LINES}{_INDENTED_LINE})*+"),
+    (_DOUBTFUL, r"."),
+)
+# An empty group ends each alternative, and tells which one matched.
+_BLOCK = compile_pattern(
+    rf"\n*+(?:(?=[ \t]){_BLANK_LINES}|)(?P<pad>{_PAD})(?:"
+    + "|".join(f"{pattern}(?P<is{at}>)" for at, (_, pattern) in enumerate(_ALTERNATIVES))
     + ")",
     re.MULTILINE,
 )
-_NEEDS_WORK = frozenset({kinds.LIST, kinds.TABLE, "indented", "doubtful"})
-_PROSE_BEFORE_TABLE = re.compile(
+_KINDS: dict[int | None, str] = {
+    _BLOCK.groupindex[f"is{at}"]: kind for at, (kind, _) in enumerate(_ALTERNATIVES)
+}
+_NEEDS_WORK = frozenset({kinds.LIST, kinds.TABLE, _DOUBTFUL, _END})
+_PROSE_BEFORE_TABLE = compile_pattern(
     rf"(?P<prose>{_PAD}{_OPENING_TEXT}.*+{_NO_TABLE}(?:\n{_PAD}{_TEXT}.*+{_NO_TABLE})*+)\n{_TABLE}",
     re.MULTILINE,
 )
-_AFTER_ITEMS = re.compile(
-    rf"\n{_BLANK_LINES}(?!{_PAD}{_RULE})(?:{_LIST_MARKER}|(?P<odd>{_PAD}{_ITEM}))", re.MULTILINE
+_AFTER_ITEMS = compile_pattern(
+    rf"\n{_BLANK_LINES}(?!{_PAD}{_RULE})(?P<pad>{_PAD})(?:{_BULLET}|(?P<odd>{_ITEM}))", re.MULTILINE
 )
 
 
@@ -116,14 +127,13 @@ def scan(
     blocks: list[Block] = []
     append, match, end = blocks.append, _BLOCK.match, start
     while found := match(text, end):
-        kind = found.lastgroup or ""
-        start, end = found.span(kind)
+        kind, start, end = _KINDS[found.lastindex], found.start(1), found.end()
         if kind in _NEEDS_WORK:
             if kind == kinds.LIST:
                 end = _list_end(text, start, found)
-            elif kind == "indented":
-                kind = kinds.CODE
-            elif kind != kinds.TABLE or not _columns_agree(found["header"], found["dashes"]):
+            elif kind == _END:
+                break
+            elif kind == _DOUBTFUL or not _columns_agree(found["header"], found["dashes"]):
                 end = 0
             if not end:
                 blocks += _prose_before_table(text, start) or fallback(text, start)
@@ -171,7 +181,8 @@ def _items(pad: int, digits: int, symbol: str, gap: int) -> re.Pattern[str]:
     marker = rf"[ ]{{{pad}}}(?!{_RULE})[0-9]{{{digits}}}{re.escape(symbol)}[ ]{{{gap}}}(?=[^ \t\n])"
     inside = rf"[ ]{{{width}}}"
     outside = rf"[ ]{{0,{min(width - 1, 3)}}}+(?![ \t])"
-    any_item = rf"{marker}{_SHALLOW}.*+(?:\n{_BLANK_LINES}{_SHALLOW}{inside}[ \t]*+.++)*+"
+    inner_line = rf"\n(?:(?={inside}[^ \t\n])|{_BLANK_LINES}){inside}{_SHALLOW}[ \t]*+.++"
+    any_item = rf"{marker}{_SHALLOW}.*+(?:{inner_line})*+"
     # An unindented line continues an item only after a paragraph, so all before it must be one.
     nested = rf"{inside}{_PAD}(?:[-+*]|1[.)])[ ]"
     prose_line = rf"\n(?:(?:{nested})?{_OPENING_TEXT}|[ ]{{1,40}}+{_OPENING_TEXT}).*+"
@@ -181,4 +192,4 @@ def _items(pad: int, digits: int, symbol: str, gap: int) -> re.Pattern[str]:
         rf"|\n{outside}(?:{_ITEM}|{_INTERRUPTS}|>|{_RULE}))"
     )
     item = rf"(?:{any_item}|{prose_item}){ends}"
-    return re.compile(rf"(?:(?:\n{_BLANK_LINES})?+{item})++", re.MULTILINE)
+    return compile_pattern(rf"(?:(?:\n{_BLANK_LINES})?+{item})++", re.MULTILINE)

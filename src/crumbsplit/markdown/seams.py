@@ -4,19 +4,22 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Edit, Source
 
 _SHORTEST_REPEAT = 16
 _LONGEST_REPEAT = 1000
 _SHORTEST_CUT_LINE = 8  # words; a shorter line without a full stop is as likely a label
 
-NOT_PROSE = re.compile(r"[ ]{4}|[ ]*+(?:[#|<>\t]|```|~~~|\$\$|!\[|:::|[-*_=]{3})")
-LIST_ITEM = re.compile(r"[ ]*+(?:[-+*]|\d++[.)])[ ]")
-_BLANK_LINES = re.compile(r"\s*\n")
-_TABLE_HEAD = re.compile(r"^([^|\n]*+\|.*+)\n[ |:]*+-[-:| ]*+$", re.MULTILINE)
-_SENTENCE_START = re.compile(r"(?:[.!?][\"'”’)]*+\s++|[。！？]\s*+|\n\n)(?=\S)")
-_CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff，、]")
-_JOINING_WORD = re.compile(r"(?:,|\b(?:a|an|the|of|in|on|at|to|by|for|from|with|and|or|is|was))\Z")
+NOT_PROSE = compile_pattern(r"[ ]{4}|[ ]*+(?:[#|<>\t]|```|~~~|\$\$|!\[|:::|[-*_=]{3})")
+LIST_ITEM = compile_pattern(r"[ ]*+(?:[-+*]|\d++[.)])[ ]")
+_BLANK_LINES = compile_pattern(r"\s*\n")
+_TABLE_HEAD = compile_pattern(r"^([^|\n]*+\|.*+)\n[ |:]*+-[-:| ]*+$", re.MULTILINE)
+_SENTENCE_START = compile_pattern(r"(?:[.!?][\"'”’)]*+\s++|[。！？]\s*+|\n\n)(?=\S)")
+_CJK = compile_pattern("[\u3040-\u30ff\u3400-\u9fff，、]")
+_JOINING_WORD = compile_pattern(
+    r"(?:,|\b(?:a|an|the|of|in|on|at|to|by|for|from|with|and|or|is|was))\Z"
+)
 
 
 @dataclass(slots=True)

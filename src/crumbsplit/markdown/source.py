@@ -1,20 +1,20 @@
 """The text that the stages work on, and the way back to the caller's offsets."""
 
-import re
 from array import array
 from bisect import bisect_left, bisect_right
 from operator import attrgetter
 
-from crumbsplit.chunk import RemovalReason, Removed, Span
+from crumbsplit.chunk import RemovalReason, Removed, Span, new_removed
 from crumbsplit.errors import LimitError
+from crumbsplit.markdown.patterns import compile_pattern
 
 MAX_CHARS = 500_000_000
 
 Edit = tuple[int, int, str]  # a range, and the white space that replaces it
 
 _START = attrgetter("start")
-_CRLF = re.compile("\r\n")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_CRLF = compile_pattern("\r\n")
+_SURROGATE = compile_pattern("[\ud800-\udfff]")
 _ENCODED_AT_ONCE = 1 << 20
 
 
@@ -51,7 +51,7 @@ class Source:
 
     def remove(self, start: int, end: int, reason: RemovalReason, kept: Span | None = None) -> None:
         if self.is_verbatim:
-            self.removed.append(Removed(start, end, reason, kept))
+            self.removed.append(new_removed(start, end, reason, kept))
         else:
             kept = kept and self.extent(*kept)
             self.removed += (Removed(*span, reason, kept) for span in self.spans(start, end))

@@ -1,31 +1,31 @@
 """A heading's level and its title as plain text."""
 
-import re
-
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+
+from crumbsplit.markdown.patterns import compile_pattern
 
 _LONGEST_PARSED_TITLE = 2000  # inline parsing is not linear on every input
 _INLINE = MarkdownIt("commonmark").enable("strikethrough")
 _INLINE.parse("*a*")  # fills the rule caches now, so that threads never race to do it
 
-_MARKUP = re.compile(r"[*_`\[<&\\~{]")
-_ATTRIBUTES = re.compile(r"\{:?[ ]*+[#.][^{}]*+\}\Z|\{/\*[^{}]*\*/\}\Z")
-_ANCHOR = re.compile(
+_MARKUP = compile_pattern(r"[*_`\[<&\\~{]")
+_ATTRIBUTES = compile_pattern(r"\{:?[ ]*+[#.][^{}]*+\}\Z|\{/\*[^{}]*\*/\}\Z")
+_ANCHOR = compile_pattern(
     r"""<a[ ](?:name|id)="[^"<>]*+"></a>|\[[¶#§🔗\u200b]++\]\([^()]*+\)|¶\Z""",
 )
-_REFERENCE_LINK = re.compile(r"(?<![\w\]`])\[([^\[\]]++)\]\[[^\[\]]*+\]")
+_REFERENCE_LINK = compile_pattern(r"(?<![\w\]`])\[([^\[\]]++)\]\[[^\[\]]*+\]")
 # Markup whose meaning is beyond doubt. A title with any other kind goes to the parser.
 _WORDS = r"(?:[^*_`\[\]<&\\~]++|(?<=[^\W_])_(?=[^\W_])|&(?=[ ]))"
 _CODE = r"`[^` ][^`]*+(?<![ ])`(?!`)"
-_SIMPLE_MARKUP = re.compile(
+_SIMPLE_MARKUP = compile_pattern(
     rf"(?P<plain>(?:{_WORDS}|{_CODE})++)"
     rf"|(?<![^ (])(?P<mark>\*\*|[*_])(?![ ])(?P<inner>(?:{_WORDS}|{_CODE})++)(?<![ ])(?P=mark)"
     r"(?![^ ):,.])"
     rf"|(?<!!)\[(?P<label>(?:{_WORDS}|{_CODE})++)\]\((?:https?:)?[\w./#?=%-]*+\)"
     r"|\\(?P<escaped>[-.()+#_])|(?P<other>.)"
 )
-_HTML_TAG = re.compile(
+_HTML_TAG = compile_pattern(
     r"<!--|</?(?:a|abbr|b|big|br|cite|code|del|div|em|font|i|img|ins|kbd|mark|p|s|samp|small"
     r"|span|strong|sub|sup|svg|path|tt|u|var|wbr|Badge|Icon)(?=[\s/>])"
 )

@@ -7,6 +7,7 @@ from itertools import pairwise
 from crumbsplit.markdown import kinds
 from crumbsplit.markdown.dialects import INDENTED_LABEL, MARKER_LINE, marker_balance
 from crumbsplit.markdown.nested import protected_inside
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.packing.draft import Piece
 
 ITEM = "item"
@@ -14,9 +15,11 @@ GROUP = "group"
 
 _DEEPEST_PAIR = 8
 _PAIR_DEPTH = 1000  # any cut inside a pair of markers is worse than any outside it
-_PREFIX = re.compile(r"[ \t>]*+")
-_ITEM_AT_INDENT = [re.compile(rf"\n{' ' * n}(?:[-+*]|[0-9]{{1,9}}+[.)])(?!\S)") for n in range(4)]
-_BOUNDARY = re.compile(
+_PREFIX = compile_pattern(r"[ \t>]*+")
+_ITEM_AT_INDENT = [
+    compile_pattern(rf"\n{' ' * n}(?:[-+*]|[0-9]{{1,9}}+[.)])(?!\S)") for n in range(4)
+]
+_BOUNDARY = compile_pattern(
     r"\n(?P<gap>(?:[ \t>]*+\n)++)?+(?P<prefix>[ \t>]*+)"
     r"(?:(?P<item>(?:[-+*]|\d{1,9}+[.)])[ \t])"
     rf"|(?P<marker>(?:{MARKER_LINE}|{INDENTED_LABEL}).*+)|(?(gap)|(?!)))",

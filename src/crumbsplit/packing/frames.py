@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from crumbsplit.chunk import Span
 from crumbsplit.markdown import kinds
 from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.patterns import compile_pattern
 
-_LINE = re.compile(r"^[^\S\n]*+\S(?:.*\S)?", re.MULTILINE)
-_OPENING_FENCE = re.compile(r"[-+*>0-9.) \t]*+(```++|~~~++)")
-_DASHES = re.compile(r"[ \t>]*+[|: \t]*+-[-:| \t]*+")
-_HTML_TAG = re.compile(r"<(/?)(table|tr|thead|td|th)(?![\w-])[^<>]*+>", re.IGNORECASE)
-_CELL_PADDING = re.compile(r"(?<=\|[ ])[ ]++|(?<![ ])[ ]+(?=[ ]\|)")
-_SURPLUS_DASHES = re.compile(r"(?<=---)-++")
+_LINE = compile_pattern(r"^[^\S\n]*+\S(?:.*\S)?", re.MULTILINE)
+_OPENING_FENCE = compile_pattern(r"[-+*>0-9.) \t]*+(```++|~~~++)")
+_DASHES = compile_pattern(r"[ \t>]*+[|: \t]*+-[-:| \t]*+")
+_HTML_TAG = compile_pattern(r"<(/?)(table|tr|thead|td|th)(?![\w-])[^<>]*+>", re.IGNORECASE)
+_CELL_PADDING = compile_pattern(r"(?<=\|[ ])[ ]++|(?<![ ])[ ]+(?=[ ]\|)")
+_SURPLUS_DASHES = compile_pattern(r"(?<=---)-++")
 
 
 @dataclass(slots=True)

@@ -4,12 +4,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable
 
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.packing.draft import Draft
 from crumbsplit.packing.prose import sentence_starts
 
-_WORD = re.compile(r"\S++")
+_WORD = compile_pattern(r"\S++")
 # Half a fence or table would garble the chunk that follows it.
-_PROTECTED_LINE = re.compile(r"^[-+*>0-9.) \t]*+(?:```|~~~|\$\$|\|).*+", re.MULTILINE)
+_PROTECTED_LINE = compile_pattern(r"^[-+*>0-9.) \t]*+(?:```|~~~|\$\$|\|).*+", re.MULTILINE)
 
 
 def link_overlaps(drafts: list[Draft]) -> None:

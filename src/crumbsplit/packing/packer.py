@@ -110,13 +110,14 @@ class _Packer:
 
     def _flush(self, reason: FlushReason) -> None:
         run = self.run
-        # Headings with nothing under them never trail a chunk.
         trailing = len(run)
         while trailing and run[trailing - 1][1][0][0] == kinds.HEADING:
             trailing -= 1
-        for part in (run[:trailing], run[trailing:]) if 0 < trailing < len(run) else (run,):
-            drafts = self.shortcut(self.ruler, part, reason)
-            self.drafts += drafts or self._through_buffer(part, reason)
+        if 0 < trailing < len(run):  # headings with nothing under them never trail a chunk
+            bare, run[trailing:] = run[trailing:], []
+            self._flush(reason)
+            run += bare
+        self.drafts += self.shortcut(self.ruler, run, reason) or self._through_buffer(run, reason)
         run.clear()
 
     def _through_buffer(self, run: Run, reason: FlushReason) -> list[Draft]:

@@ -6,19 +6,20 @@ from collections.abc import Callable, Iterable, Iterator
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown import kinds
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.packing.draft import Piece
 
 FRAGMENT = "fragment"
 
-_INLINE = re.compile(
+_INLINE = compile_pattern(
     r"!?\[(?:[^\[\]]|\[[^\[\]]*+\])*+\](?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])"
     r"|(?<!`)(`{1,8}+)(?!`).+?(?<!`)\1(?!`)|<[A-Za-z][^<>]*+>|\$\$[^$]++\$\$",
     re.DOTALL,
 )
-_NEWLINE = re.compile("\n")
-_SPACE = re.compile(r"\s++")
-_LEADING_SPACE = re.compile(r"(?P<lines>\s*\n)?\s*+")
-_ONLY_MARKER = re.compile(r"(?:\A|\n)[-+*> \t]*+(?:\w{1,3}[.)])?\s*+\Z")
+_NEWLINE = compile_pattern("\n")
+_SPACE = compile_pattern(r"\s++")
+_LEADING_SPACE = compile_pattern(r"(?P<lines>\s*\n)?\s*+")
+_ONLY_MARKER = compile_pattern(r"(?:\A|\n)[-+*> \t]*+(?:\w{1,3}[.)])?\s*+\Z")
 _SENTENCE_WINDOW = 20_000
 
 

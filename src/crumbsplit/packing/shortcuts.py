@@ -16,11 +16,11 @@ _CHARS_PER_TOKEN = 3  # a low guess, used only to decide what to measure first
 
 
 def pack_as_one(ruler: Ruler, run: Run, reason: FlushReason) -> list[Draft]:
-    """A run that stays under the target is measured once, and its blocks not at all."""
+    """Counting tokens, a run under the target is measured once, and its blocks not at all."""
     options = ruler.options
     (opens_in, blocks), (closes_in, last_blocks) = run[0], run[-1]
     first, last = blocks[0], last_blocks[-1]
-    if last[2] - first[1] >= options.target_size * (1 if ruler.counts_chars else _CHARS_PER_TOKEN):
+    if last[2] - first[1] >= options.target_size * _CHARS_PER_TOKEN:
         return []
     draft = _draft(ruler, opens_in, first, closes_in, last, reason)
     size = ruler.measure(ruler.prefix(draft.section) + draft.content)
@@ -34,8 +34,15 @@ def pack_whole_blocks(ruler: Ruler, run: Run, reason: FlushReason) -> list[Draft
     """Counting characters, a run in which no chunk comes up against the maximum."""
     options, document = ruler.options, ruler.document
     target = options.target_size
+    (opens_in, blocks), (section, last_blocks) = run[0], run[-1]
+    first, block = blocks[0], last_blocks[-1]
+    if block[2] - first[1] < target:
+        draft = _draft(ruler, opens_in, first, section, block, reason)
+        size = len(draft.content)
+        if size < target and size + len(ruler.prefix(draft.section)) <= options.max_size:
+            return [draft]
+
     drafts: list[Draft] = []
-    opens_in, first = run[0][0], run[0][1][0]
     previous_opening = (opens_in, first)
     cover, start = opens_in, first[1]
     full: Piece | None = None  # the last block, once the chunk has reached the target

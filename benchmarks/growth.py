@@ -1,0 +1,98 @@
+"""How time and memory grow with the input: python -m benchmarks.growth FOLDER"""
+
+import argparse
+import logging
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+from benchmarks.corpora import read_corpora
+from benchmarks.shapes import SHAPES
+from crumbsplit import Chunker
+
+IMPORT = "import time; t = time.perf_counter(); import crumbsplit; print(time.perf_counter() - t)"
+# Writing 5 to clear_refs resets Linux's record of the peak, which reading the file has raised.
+PEAK = """
+import logging, re, sys
+from crumbsplit import Chunker
+def status(name):
+    return 1024 * int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+logging.disable()
+text = open(sys.argv[1], encoding="utf-8").read()
+open("/proc/self/clear_refs", "w").write("5")
+result = Chunker().split(text)
+print(status("VmHWM"), sys.getsizeof(text))
+"""
+
+
+def python(code, *arguments):
+    output = subprocess.check_output([sys.executable, "-c", code, *arguments])
+    return [float(value) for value in output.split()]
+
+
+def cost(text, traced, **options):
+    """Seconds, and peak bytes in a second, smaller run, since tracing is slow."""
+    chunker = Chunker(oversized="split", **options)
+    start = time.process_time()
+    chunker.split(text)
+    seconds = time.process_time() - start
+    tracemalloc.start()
+    chunker.split(traced)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak
+
+
+def print_growth():
+    print("\n| Shape | MB | Seconds | Time for 10x | Memory for 10x |\n|---|--:|--:|--:|--:|")
+    cases = [(name, shape, {}) for name, shape in SHAPES.items()]
+    cases.append(("repeated chunks, window of 5", SHAPES["repeated chunks"], {"dedup_window": 5}))
+    cases.append(("headings, window of 5", SHAPES["headings"], {"dedup_window": 5}))
+    for name, shape, options in cases:
+        Chunker(oversized="split").split(shape(500))
+        small, large = (cost(shape(n), shape(n // 5), **options) for n in (10_000, 100_000))
+        print(
+            f"| {name} | {len(shape(100_000)) / 1e6:.1f} | {large[0]:.2f} "
+            f"| {large[0] / small[0]:.1f} | {large[1] / small[1]:.1f} |",
+            flush=True,
+        )
+
+
+def print_peak_memory(texts):
+    """Copies of the corpora, each with other words so that dedup spares no memory."""
+    # An unclosed fence or comment in one file would swallow the files after it.
+    whole = "\n\n".join(text for text in texts if not text.count("```") % 2 and "\f" not in text)
+    for label, base in (
+        ("ASCII", whole.encode("ascii", "ignore").decode()),
+        ("emoji", whole + "🙂"),
+    ):
+        size = 0
+        with tempfile.NamedTemporaryFile() as file:
+            while size < 100e6:
+                tag = f"{size % 997}"
+                size += file.write(re.sub(r"(?<=[a-z]{3}) (?=[a-z]{6})", f" {tag} ", base).encode())
+            file.flush()
+            peak, held = python(PEAK, file.name)
+        print(
+            f"Peak memory on {size / 1e6:.0f} MB with {label}: {peak / size:.1f}x the file, "
+            f"of which the input string is {held / size:.1f}x"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="a folder with one corpus in each subfolder")
+    corpora = read_corpora(parser.parse_args().folder)
+    logging.disable()
+    print(f"\nimport crumbsplit: {1000 * min(python(IMPORT)[0] for _ in range(9)):.0f} ms")
+    if sys.platform == "linux":
+        print_peak_memory([text for texts in corpora.values() for text in texts])
+    print_growth()
+
+
+if __name__ == "__main__":
+    main()

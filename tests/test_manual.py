@@ -1,0 +1,73 @@
+"""The manual's samples, the demo and the notebooks all run."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from tests.helpers import ROOT, read
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SCRIPTS = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+def samples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", read(page), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(samples(page, "sh")).splitlines()
+    return [line for line in lines if line.startswith("crumbsplit ")]
+
+
+def python_samples(page):
+    """Ray's sample runs with its tests, which have a local instance."""
+    return [sample for sample in samples(page, "python") if "import ray" not in sample]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if python_samples(page) or commands(page)], ids=lambda p: p.name
+)
+def test_samples_run(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "sample.py").write_text("\n".join(python_samples(page)))
+    script = "\n".join(["python sample.py", *commands(page)])
+    environment = os.environ | {"PATH": SCRIPTS}
+    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`.*?`", "", read(page), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / (path or page.name)
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", read(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_the_demo_runs():
+    output = subprocess.check_output([sys.executable, ROOT / "examples" / "demo.py"], text=True)
+    assert re.search(r"LangChain: (\d+) documents.*LlamaIndex: \1 nodes", output, re.DOTALL)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
+def test_notebooks_run_and_print_what_is_saved_in_them(path, monkeypatch):
+    def printed(notebook):
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        return "".join(output.text for output in outputs if output.get("name") == "stdout")
+
+    monkeypatch.setenv("PATH", SCRIPTS)
+    notebook = nbformat.read(path, as_version=4)
+    saved = printed(notebook)
+    NotebookClient(notebook, resources={"metadata": {"path": path.parent}}).execute()
+    assert "stderr" not in read(path)  # warnings name local paths
+    assert saved and printed(notebook) == saved
