@@ -14,7 +14,14 @@ from benchmarks.corpora import read_corpora
 from benchmarks.shapes import SHAPES
 from crumbsplit import Chunker
 
-IMPORT = "import time; t = time.perf_counter(); import crumbsplit; print(time.perf_counter() - t)"
+IMPORT = """
+from time import perf_counter as now
+start = now()
+import crumbsplit
+imported = now()
+crumbsplit.Chunker().split("# Title\\n\\n- item")
+print(imported - start, now() - imported)
+"""
 # Writing 5 to clear_refs resets Linux's record of the peak, which reading the file has raised.
 PEAK = """
 import logging, re, sys
@@ -88,7 +95,8 @@ def main():
     parser.add_argument("folder", type=Path, help="a folder with one corpus in each subfolder")
     corpora = read_corpora(parser.parse_args().folder)
     logging.disable()
-    print(f"\nimport crumbsplit: {1000 * min(python(IMPORT)[0] for _ in range(9)):.0f} ms")
+    importing, first_call = (1000 * seconds for seconds in min(python(IMPORT) for _ in range(9)))
+    print(f"\nimport crumbsplit: {importing:.0f} ms; the first split: {first_call:.0f} ms")
     if sys.platform == "linux":
         print_peak_memory([text for texts in corpora.values() for text in texts])
     print_growth()

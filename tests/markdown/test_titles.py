@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crumbsplit.markdown.titles import parsed_title, plain_title
+from crumbsplit.markdown.inline import parsed_title
+from crumbsplit.markdown.titles import plain_title
 from tests.helpers import blocks, split
 
 
@@ -28,7 +29,10 @@ def test_titles_are_plain_text(heading, title):
 
 
 @given(
-    st.lists(st.sampled_from([*"*_`[]() .:!&<\\-", "**", "a", "a", "b c", " ", "](x)"]), max_size=9)
+    st.lists(
+        st.sampled_from([*"*_`[]() .:!&<\\-~", "<a>", "</a>", "**", "a", "a", "b c", " ", "](x)"]),
+        max_size=9,
+    )
 )
 def test_the_shortcuts_agree_with_the_parser(parts):
     title = " ".join("".join(parts).split())

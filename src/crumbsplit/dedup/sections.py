@@ -65,29 +65,35 @@ def _suspects(document: Document, min_chars: int, across_headings: bool) -> set[
     if len({section.path for section in sections}) < len(sections):
         paths = Counter(section.path for section in sections)
         suspects = {section for section in sections if paths[section.path] > 1}
-    has_trailing_spaces = " \n" in text or ("\t" in text and "\t\n" in text)
     for section in sections:
         body = section.body
         if len(body) < 2 or body[-1][2] - body[0][1] < min_chars:
             continue
-        if has_trailing_spaces:
-            prints = [block_fingerprint(text, block) for block in body]
-        else:
-            prints = [text[start:end] for _, start, end in body]
-        if len(set(prints)) < len(prints) and _has_long_run(body, prints, min_chars):
+        # Copies end in the same line, and most blocks can be told apart by that alone.
+        endings = [text[end - 9 if end > 9 else 0 : end].rpartition("\n")[2] for _, _, end in body]
+        if len(set(endings)) < len(endings) and _has_long_run(text, body, endings, min_chars):
             suspects.add(section)
     return suspects
 
 
-def _has_long_run(body: list[Block], prints: list[str], min_chars: int) -> bool:
+def _has_long_run(text: str, body: list[Block], endings: list[str], min_chars: int) -> bool:
+    """Whether `min_chars` of consecutive blocks repeat earlier ones of the same body."""
+    firsts: dict[str, Block | None] = {}
     seen: set[str] = set()
     run = 0
-    for (kind, start, end), fingerprint in zip(body, prints, strict=True):
+    for block, ending in zip(body, endings, strict=True):
+        if ending not in firsts:
+            firsts[ending], run = block, 0
+            continue
+        if first := firsts[ending]:
+            firsts[ending] = None
+            seen.add(block_fingerprint(text, first))
+        fingerprint = block_fingerprint(text, block)
         if fingerprint not in seen:
             seen.add(fingerprint)
             run = 0
             continue
-        run += 0 if kind in NOISE else end - start
+        run += 0 if block[0] in NOISE else block[2] - block[1]
         if run >= min_chars:
             return True
     return False

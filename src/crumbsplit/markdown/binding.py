@@ -33,7 +33,10 @@ def is_caption(text: str, block: Block) -> bool:
 
 
 def ends_in_colon(text: str, start: int, end: int) -> bool:
-    return text[max(start, end - 4) : end].rstrip("*_").endswith((":", "："))
+    last = text[end - 1]
+    if last in "*_":
+        last = text[max(start, end - 4) : end].rstrip("*_")[-1:]
+    return last in (":", "：")
 
 
 def is_label(text: str, start: int, end: int) -> bool:

@@ -1,12 +1,13 @@
 """From text to blocks: find them, name them more exactly, and join those that pair up."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 
 from crumbsplit.markdown import kinds
 from crumbsplit.markdown.kinds import HEADING, PARAGRAPH, Block
 from crumbsplit.markdown.pairs import join_containers, join_html_tables, leaves_table_open
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.scanner import scan
 
 _IMAGE = (
     r"(?:!\[(?:[^\[\]]|\[[^\[\]]*+\])*+\](?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])"
@@ -32,28 +33,42 @@ _TELLING_STARTS = frozenset("![<i")
 _VAGUE = frozenset({kinds.HTML, kinds.MARKER})
 
 
+@cache
+def _scanner() -> Callable[[str, int], list[Block]]:
+    """Loaded on first use, since it and markdown-it-py would double the time of our import."""
+    from crumbsplit.markdown.scanner import scan
+
+    return scan
+
+
 def parse_blocks(text: str, start: int = 0) -> list[Block]:
     """The top-level blocks of `text`, whose lines end in `\\n`."""
-    blocks: list[Block] = []
+    blocks = _scanner()(text, start)
+    telling = [
+        index
+        for index, (kind, start, end) in enumerate(blocks)
+        if (text[start] in _TELLING_STARTS if kind == PARAGRAPH else kind in _VAGUE)
+        or text[end - 1] in _TELLING_ENDS
+    ]
     has_open_table = has_markers = False
-    for block in scan(text, start):
-        kind, start, end = block
-        if text[end - 1] in _TELLING_ENDS:
-            end = start + len(text[start:end].rstrip())
-            if end == start:
-                continue
-            block = (kind, start, end)
+    replaced: dict[int, list[Block]] = {}
+    for index in telling:
+        kind, start, end = blocks[index]
+        content = text[start:end].rstrip()
+        end = start + len(content)
+        if not content:
+            replaced[index] = []
+        elif kind == HEADING and _ENDS_SENTENCE_THEN_RULE.search(content):
             # Pages joined with "\n---\n" would turn each page's last paragraph into a heading.
-            if kind == HEADING and _ENDS_SENTENCE_THEN_RULE.search(text, start, end):
-                blocks.append((PARAGRAPH, start, start + len(text[start : end - 4].rstrip())))
-                block = (kinds.RULE, end - 3, end)
-        if (text[start] in _TELLING_STARTS) if kind == PARAGRAPH else kind in _VAGUE:
-            content = text[start:end]
-            block = (exact_kind(kind, content), start, end)
+            sentence = (PARAGRAPH, start, start + len(content[:-4].rstrip()))
+            replaced[index] = [sentence, (kinds.RULE, end - 3, end)]
+        elif content[0] in _TELLING_STARTS if kind == PARAGRAPH else kind in _VAGUE:
             has_markers |= kind == kinds.MARKER
-            if kind == kinds.HTML and block[0] in kinds.PROTECTED:
-                has_open_table |= leaves_table_open(content)
-        blocks.append(block)
+            is_html, kind = kind == kinds.HTML, exact_kind(kind, content)
+            has_open_table |= is_html and kind in kinds.PROTECTED and leaves_table_open(content)
+        blocks[index] = (kind, start, end)
+    if replaced:
+        blocks = [new for at, block in enumerate(blocks) for new in replaced.get(at, (block,))]
     if has_open_table:
         blocks = join_html_tables(text, blocks)
     return join_containers(text, blocks) if has_markers else blocks
@@ -64,7 +79,8 @@ def exact_kind(kind: str, content: str) -> str:
     if kind == kinds.MARKER:
         return kinds.IMAGE if _FIGURE_SHORTCODE.match(content) else kind
     if kind == kinds.HTML:
-        if _COMMENTS_ONLY.fullmatch(content):
+        is_one_comment = content.startswith("<!--") and content.find("-->", 4) == len(content) - 3
+        if is_one_comment or _COMMENTS_ONLY.fullmatch(content):
             return kinds.COMMENT
         if found := _TABLE_OR_FIGURE.search(content):
             return kinds.TABLE if found[1] else kinds.IMAGE

@@ -7,7 +7,6 @@ from crumbsplit.markdown.blocks import exact_kind
 from crumbsplit.markdown.dialects import MARKER_LINE
 from crumbsplit.markdown.kinds import Block
 from crumbsplit.markdown.pairs import join_html_tables
-from crumbsplit.markdown.parser import line_starts, walk
 from crumbsplit.markdown.patterns import compile_pattern
 
 NESTING_KINDS = frozenset({kinds.LIST, kinds.QUOTE, kinds.CONTAINER})
@@ -16,9 +15,7 @@ _SIGNS = ("```", "~~~", "$$", "![", "\\[\n", "\\begin", "\t")
 _TAG_SIGN = compile_pattern(r"<(?:table|figure|img)", re.IGNORECASE)
 _DASHES_SIGN = compile_pattern(r"\n[ >]*+[-:|][-:| ]++$", re.MULTILINE)
 # Indented code needs a line before it that is no paragraph text, or a wide gap after a marker.
-_NOT_PROSE = compile_pattern(
-    r"\n[-+*>0-9.) ]*+(?:[#<=:/{!?_]|$|(?<=[ ]{5})(?![-+*0-9]))", re.MULTILINE
-)
+_NOT_PROSE = compile_pattern(r"\n[-+*>0-9.) ]*+(?:[#<=:/{!?_]|$)", re.MULTILINE)
 _WIDE_GAP = compile_pattern(r"[-+*>.)][ ]{5}")
 _PAIRED_WITH_INDENTED_BODY = compile_pattern(
     rf"[ ]*+(?:<[A-Z]|(?:{MARKER_LINE}.*+\n(?:[ \t]*+\n)*+[ ]{{0,3}})++[ \t])", re.MULTILINE
@@ -32,6 +29,8 @@ def protected_inside(text: str, block: Block) -> list[Block]:
     body = text[start:end]
     if not _may_hold_protected(body):
         return []
+    from crumbsplit.markdown.parser import line_starts, walk
+
     starts = line_starts(body, start)
     if _PAIRED_WITH_INDENTED_BODY.match(body):
         body = _INDENTATION.sub("", body)  # here indentation is layout, not code

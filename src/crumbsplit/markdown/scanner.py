@@ -94,6 +94,7 @@ _ALTERNATIVES = (
     (kinds.TABLE, _TABLE),
     (kinds.CODE, _FENCED),
     (kinds.RULE, _RULE),
+    (kinds.HEADING, rf"{_HEADING}[^|\n]*+$|(?!\[){_ORDINARY}[^|\n]*+\n(?:=++|-++)[ ]*+$"),
     (kinds.MATH, _MATH),
     (kinds.HTML, _TAGS),
     (_END, r"[ \t]*+\Z"),

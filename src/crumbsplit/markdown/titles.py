@@ -1,33 +1,23 @@
 """A heading's level and its title as plain text."""
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
 from crumbsplit.markdown.patterns import compile_pattern
 
 _LONGEST_PARSED_TITLE = 2000  # inline parsing is not linear on every input
-_INLINE = MarkdownIt("commonmark").enable("strikethrough")
-_INLINE.parse("*a*")  # fills the rule caches now, so that threads never race to do it
 
-_MARKUP = compile_pattern(r"[*_`\[<&\\~{]")
-_ATTRIBUTES = compile_pattern(r"\{:?[ ]*+[#.][^{}]*+\}\Z|\{/\*[^{}]*\*/\}\Z")
-_ANCHOR = compile_pattern(
-    r"""<a[ ](?:name|id)="[^"<>]*+"></a>|\[[¶#§🔗\u200b]++\]\([^()]*+\)|¶\Z""",
-)
-_REFERENCE_LINK = compile_pattern(r"(?<![\w\]`])\[([^\[\]]++)\]\[[^\[\]]*+\]")
+_PLAIN = compile_pattern(r"[^*_`\[<&\\~{¶]*+")
+_ATTRIBUTES = compile_pattern(r"\{:?[ ]*+[#.][^{}]*+\}|\{/\*[^{}]*\*/\}")
+_ANCHOR = compile_pattern(r"\[[¶#§🔗\u200b]++\]\([^()]*+\)|¶\Z")
 # Markup whose meaning is beyond doubt. A title with any other kind goes to the parser.
-_WORDS = r"(?:[^*_`\[\]<&\\~]++|(?<=[^\W_])_(?=[^\W_])|&(?=[ ]))"
+_WORDS = r"(?:[^*_`\[\]<&\\~]++|(?<=[^\W_])_(?=[^\W_])|&(?=[ ])|(?<!~)~(?!~))"
 _CODE = r"`[^` ][^`]*+(?<![ ])`(?!`)"
+_RUN = rf"(?:{_WORDS}|{_CODE})++"
+_TAG = r'<(?:a|abbr|span)(?:[ ][a-z]++="[^"<>]*+")*+>|</(?:a|abbr|span)>'
 _SIMPLE_MARKUP = compile_pattern(
-    rf"(?P<plain>(?:{_WORDS}|{_CODE})++)"
-    rf"|(?<![^ (])(?P<mark>\*\*|[*_])(?![ ])(?P<inner>(?:{_WORDS}|{_CODE})++)(?<![ ])(?P=mark)"
-    r"(?![^ ):,.])"
-    rf"|(?<!!)\[(?P<label>(?:{_WORDS}|{_CODE})++)\]\((?:https?:)?[\w./#?=%-]*+\)"
-    r"|\\(?P<escaped>[-.()+#_])|(?P<other>.)"
-)
-_HTML_TAG = compile_pattern(
-    r"<!--|</?(?:a|abbr|b|big|br|cite|code|del|div|em|font|i|img|ins|kbd|mark|p|s|samp|small"
-    r"|span|strong|sub|sup|svg|path|tt|u|var|wbr|Badge|Icon)(?=[\s/>])"
+    rf"(?P<plain>{_RUN})"
+    rf"|(?<![^ (])(?P<mark>\*\*|[*_])(?![ ])(?P<inner>{_RUN})(?<![ ])(?P=mark)(?![^ ):,.])"
+    rf"|(?<!\*)(?P<stars>\*\*?)(?=[^\W_])(?P<word>{_RUN})(?<=[^\W_])(?P=stars)(?!\*)"
+    rf"|(?<!!)\[(?P<label>{_RUN})\]\((?:https?:)?[\w./#?=%-]*+\)"
+    rf"|\\(?P<escaped>[-.()+#_])|{_TAG}|(?P<other>.)"
 )
 
 
@@ -45,38 +35,24 @@ def read_heading(line: str) -> tuple[int, str]:
 
 
 def plain_title(title: str) -> str:
-    if "  " in title or not title.isprintable():
-        title = " ".join(title.split())
     title = title.strip()
-    if len(title) > _LONGEST_PARSED_TITLE or not _MARKUP.search(title):
-        return title.removesuffix("¶").rstrip()
-    if title[-1] == "}":
-        title = _ATTRIBUTES.sub("", title).rstrip()
-        if not _MARKUP.search(title):
-            return title
-    if "<a" in title or "](" in title or title[-1:] == "¶":
+    if title[-1:] == "}" and _ATTRIBUTES.fullmatch(title, brace := title.rfind("{")):
+        title = title[:brace].rstrip()
+    if not _PLAIN.fullmatch(title) and len(title) <= _LONGEST_PARSED_TITLE:
+        title = _without_markup(title)
+    return " ".join(title.split()) if "  " in title or not title.isprintable() else title.strip()
+
+
+def _without_markup(title: str) -> str:
+    if not title.isprintable():
+        title = " ".join(title.split())
+    if "](" in title or title[-1] == "¶":
         title = _ANCHOR.sub("", title)
     parts = []
-    for plain, _, inner, label, escaped, other in _SIMPLE_MARKUP.findall(title):
+    for plain, _, inner, _, word, label, escaped, other in _SIMPLE_MARKUP.findall(title):
         if other:
+            from crumbsplit.markdown.inline import parsed_title
+
             return parsed_title(title)
-        parts.append(plain or inner or label or escaped)
-    return " ".join("".join(parts).replace("`", "").split())
-
-
-def parsed_title(title: str) -> str:
-    """What `plain_title` gives, without its shortcuts."""
-    tokens = _INLINE.parseInline(_REFERENCE_LINK.sub(r"[\1]()", title))[0].children
-    return " ".join(_plain(tokens or []).split())
-
-
-def _plain(tokens: list[Token]) -> str:
-    parts = []
-    for token in tokens:
-        if token.type == "image":
-            parts.append(_plain(token.children or []))
-        elif token.type == "html_inline" and _HTML_TAG.match(token.content):
-            parts.append(" " if token.content.startswith("<br") else "")
-        else:  # unknown tags stay, since they are mostly type parameters, as in Vec<T>
-            parts.append(token.content)
-    return "".join(parts)
+        parts.append(plain or inner or word or label or escaped)
+    return "".join(parts).replace("`", "")

@@ -69,7 +69,7 @@ class _Packer:
         for index, (kind, start, end) in enumerate(body):
             if kind not in PROTECTED:
                 continue
-            size = ruler.size(start, end)
+            size = end - start if ruler.counts_chars else ruler.size(start, end)
             if size <= inline_size and kind != kinds.TABLE and inline_size:
                 continue
             first, last, fits = self._bind(section, index, taken, size)
