@@ -32,5 +32,6 @@ SHAPES = {
     "unclosed comments": lambda n: "a <!-- b\n\n" * n,
     "angle brackets": lambda n: "<a " * 5 * n,
     "underlined definitions": lambda n: _numbered("[{}]: /url\n")(n) + "===\n",
+    "lines of no-break spaces": lambda n: "a" + "\xa0 \n" * n + "b",
     "spaces": lambda n: "a" + " " * 20 * n + "b \nc\n\n- d" + "\n" * n + "  e",
 }

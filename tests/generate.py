@@ -15,7 +15,7 @@ PROSE = [
     "Source: a survey", "and so it goes on", "Page 1", "trailing  ", "\xa0", "a\0b\ud800",
 ]  # fmt: skip
 SYNTAX = [
-    "# Top", "## Part", "## Other", "### Minor", "#### Deep ##", "#", "#no", "####### seven",
+    "# Top", "## Part", "## Other", "### Minor", "#### Deep ##", "#", "#no", "#\xa0a", "####### seven",
     "# a | b", "===", "---", "--", "-", "***", "* * *", "___", "_ _", "1.", "12", "3.5 litres",
     "```", "```", "````", "```py", "``` a`b", "~~~", "~~~~ x", "``a``", "| a | b |", "|---|---|",
     "| 1 | 2 |", "a | b", "--|--", ":-:", "|-|", "| a \\| b |", "|", "<table>", "</table>",

@@ -12,6 +12,7 @@ from tests.helpers import blocks, split
     [
         ("## Closed ##", "Closed"),
         ("## C#", "C#"),
+        ("##\xa0No\xa0break", "No break"),
         ("## `win.show()` _macOS_ **new**", "win.show() macOS new"),
         ("## snake_case and 2 * 3", "snake_case and 2 * 3"),
         ("## Install { #install }", "Install"),

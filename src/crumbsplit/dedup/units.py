@@ -12,6 +12,7 @@ _TRAILING_SPACES = compile_pattern(r"(?<![ \t])[ \t]++(?=\n)")
 _LABEL = compile_pattern(
     r"\*\*[^*\n]{1,120}+\*\*(?:(?<=:\*\*)|:|[ ]*+$)|\[\^[^\]\n]++\]:", re.MULTILINE
 )
+_LIST_ITEM = compile_pattern(r"[ ]*+(?:[-+*]|[0-9]++[.)])(?!\S)")
 _OPENING_TAG = compile_pattern(r"<(?!(?:br|hr|img|input|source|meta|link)\b)[a-zA-Z][^<>]*+(?<!/)>")
 
 
@@ -80,7 +81,7 @@ def is_one_end(text: str, blocks: list[Block]) -> bool:
 
 def would_fuse(text: str, before: Block, after: Block) -> bool:
     """Whether two blocks would parse as one if only a blank line were left between them."""
-    if before[0] == after[0] == kinds.LIST:
+    if before[0] == kinds.LIST and _LIST_ITEM.match(text, after[1]):
         return True
     takes_indented = before[0] in (kinds.LIST, kinds.CONTAINER) or text[before[1]] in " \t"
     return takes_indented and text[after[1]] in " \t"

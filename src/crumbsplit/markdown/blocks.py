@@ -26,10 +26,11 @@ _DIRECTIVES_ONLY = compile_pattern(
 )
 _TABLE_OR_FIGURE = compile_pattern(r"<(?:(table)|figure)(?![\w-])", re.IGNORECASE)
 _FIGURE_SHORTCODE = compile_pattern(r"\s*+\{\{<\s*+figure\s")
+_NO_BREAK_HEADING = compile_pattern("#{1,6}+\xa0.++")  # as pasted from web pages
 _ENDS_SENTENCE_THEN_RULE = compile_pattern(r"[.。][ ]*+\n---\Z")
 
 _TELLING_ENDS = frozenset(["-", *filter(str.isspace, map(chr, range(0x3001)))])
-_TELLING_STARTS = frozenset("![<i")
+_TELLING_STARTS = frozenset("![<i#")
 _VAGUE = frozenset({kinds.HTML, kinds.MARKER})
 
 
@@ -62,6 +63,8 @@ def parse_blocks(text: str, start: int = 0) -> list[Block]:
             # Pages joined with "\n---\n" would turn each page's last paragraph into a heading.
             sentence = (PARAGRAPH, start, start + len(content[:-4].rstrip()))
             replaced[index] = [sentence, (kinds.RULE, end - 3, end)]
+        elif kind == PARAGRAPH and _NO_BREAK_HEADING.fullmatch(content):
+            kind = HEADING
         elif content[0] in _TELLING_STARTS if kind == PARAGRAPH else kind in _VAGUE:
             has_markers |= kind == kinds.MARKER
             is_html, kind = kind == kinds.HTML, exact_kind(kind, content)

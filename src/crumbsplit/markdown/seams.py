@@ -17,6 +17,7 @@ _BLANK_LINES = compile_pattern(r"\s*\n")
 _TABLE_HEAD = compile_pattern(r"^([^|\n]*+\|.*+)\n[ |:]*+-[-:| ]*+$", re.MULTILINE)
 _SENTENCE_START = compile_pattern(r"(?:[.!?][\"'”’)]*+\s++|[。！？]\s*+|\n\n)(?=\S)")
 _CJK = compile_pattern("[\u3040-\u30ff\u3400-\u9fff，、]")
+_WORD = compile_pattern(r"[A-Za-z0-9]++|\S")
 _JOINING_WORD = compile_pattern(
     r"(?:,|\b(?:a|an|the|of|in|on|at|to|by|for|from|with|and|or|is|was))\Z"
 )
@@ -105,21 +106,26 @@ def _drops_repeat(source: Source, before: Page, after: Page) -> bool:
         return False
     floor = max(before.start, before.end - _LONGEST_REPEAT)
     starts = [found.end() for found in _SENTENCE_START.finditer(text, floor, before.end)]
-    opening = text[after.start : min(after.end, after.start + 2 * _LONGEST_REPEAT)]
-    first_word = opening.split(None, 1)[0][:_SHORTEST_REPEAT]
-    for start in [floor, *starts] if floor == before.start else starts:
-        tail = text[start : before.end]
-        if len(tail) < _SHORTEST_REPEAT or not tail.startswith(first_word):
-            continue
-        words = r"\s++".join(map(re.escape, tail.split()))
-        if repeat := re.match(rf"\s*+({words})(?![a-z0-9])[ \t]*+", opening):
-            end = after.start + repeat.end(1)
-            source.remove(after.start, end, "page_boundary_duplicate", (start, before.end))
-            after.start += repeat.end()
-            if text.startswith("\n", after.start):
-                after.trim(text)
-                return False
-            return True
+    first = _WORD.search(text, after.start, after.end)
+    starts = [floor, *starts] if floor == before.start else starts
+    if not first or not (starts := [at for at in starts if text.startswith(first[0], at)]):
+        return False
+    opening = _WORD.finditer(text, after.start, min(after.end, after.start + 2 * _LONGEST_REPEAT))
+    next_words = list(opening)
+    for start in starts:
+        words = _WORD.findall(text, start, before.end)
+        is_long = before.end - start >= _SHORTEST_REPEAT
+        if is_long and words == [word[0] for word in next_words[: len(words)]]:
+            end = next_words[len(words) - 1].end()
+            source.remove(
+                next_words[0].start(), end, "page_boundary_duplicate", (start, before.end)
+            )
+            after.start = end
+            rest = text[slice(*after.first_line(text))].lstrip()
+            if rest:
+                after.start = after.first_line(text)[1] - len(rest)
+            after.trim(text)
+            return bool(rest)
     return False
 
 

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown import kinds
@@ -50,7 +51,8 @@ def sentence_starts(body: str, _: int = 0) -> Iterator[int]:
 
     start = 0
     while start < len(body):
-        window = body[start : start + _SENTENCE_WINDOW]
+        # sentencex takes quadratic time over a run of backticks.
+        window = body[start : start + _SENTENCE_WINDOW].replace("```", "___")
         ends = [found["end_index"] for found in sentencex.get_sentence_boundaries("en", window)]
         for end in ends[:-1]:
             if not _ONLY_MARKER.search(window[max(end - 24, 0) : end]):  # "2." is no sentence
@@ -121,9 +123,9 @@ def _is_inside(ranges: list[Span], position: int) -> bool:
 def _between(body: str, cuts: Iterable[int], keep_indent: bool) -> Iterator[Span]:
     """The text between cuts, trimmed. A part that starts a line may keep its indentation."""
     start = 0
-    for cut in (*cuts, len(body)):
-        end = start + len(body[start:cut].rstrip())
-        if end > start:
+    for previous, cut in pairwise((0, *cuts, len(body))):
+        if solid := len(body[previous:cut].rstrip()):
+            end = previous + solid
             space = _LEADING_SPACE.match(body, start, end)
             assert space
             starts_line = keep_indent and (start == 0 or space["lines"])
