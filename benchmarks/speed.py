@@ -19,6 +19,7 @@ from semantic_text_splitter import MarkdownSplitter
 from benchmarks.corpora import read_corpora
 from benchmarks.peers import HEADERS
 from crumbsplit import Chunker, DedupNodeParser, SemanticBufferSplitter, sizing
+from crumbsplit.markdown.front_matter import read_front_matter
 from crumbsplit.markdown.parser import parse_some
 from crumbsplit.markdown.scanner import scan
 
@@ -70,11 +71,15 @@ def contenders(texts):
 
 
 def best_times(functions, rounds):
-    """The functions take turns, so that a busy moment on the machine favours none."""
+    """The functions take turns, so that a busy moment on the machine favours none.
+
+    Every cache of token counts is emptied before each turn.
+    """
     times = dict.fromkeys(functions, float("inf"))
     for _ in range(rounds):
         for name, function in functions.items():
             chonkie.RecursiveChunker._estimate_token_count.cache_clear()
+            sizing._word_counts("cl100k_base").clear()
             gc.collect()
             start = time.perf_counter()
             function()
@@ -92,23 +97,24 @@ def fallback_share(texts):
         return blocks
 
     for text in texts:
-        scan(text, 0, counted)
+        scan(text, read_front_matter(text, None)[1], counted)
     return parsed / sum(len(text.encode()) for text in texts)
 
 
 def token_passes(texts):
-    """How many times over the text is tokenized."""
-    tokenized, original = 0, sizing.TiktokenLength.__call__
+    """How many times over the text reaches the tokenizer."""
+    counts, tokenized = sizing._word_counts("cl100k_base"), 0
 
-    def counted(self, text):
+    def counted(text):
         nonlocal tokenized
         tokenized += len(text)
-        return original(self, text)
+        return ENCODING.encode_ordinary(text)
 
-    sizing.TiktokenLength.__call__ = counted
+    counts.clear()
+    counts.encode = counted
     for text in texts:
         BY_TOKENS.split(text)
-    sizing.TiktokenLength.__call__ = original
+    counts.encode = ENCODING.encode_ordinary
     return tokenized / sum(map(len, texts))
 
 

@@ -3,10 +3,14 @@ import pickle
 import shutil
 
 import pytest
+import tiktoken
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crumbsplit import Chunker, OptionError
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength, model_file
 from tests import guarantees
+from tests.generate import markdown
 from tests.helpers import MODEL, blocks, prose, table
 
 
@@ -14,6 +18,12 @@ def test_tiktoken_counts_special_tokens_as_text_and_pickles():
     length = pickle.loads(pickle.dumps(TiktokenLength("cl100k_base")))
     assert length("hello world") == 2
     assert length("<|endoftext|>") > 1
+
+
+@pytest.mark.parametrize("name", ["cl100k_base", "o200k_base"])
+@given(st.text(st.sampled_from(" \n\t\xa0\x1c'sA1./茶") | st.characters(codec="utf-8")) | markdown)
+def test_counting_word_by_word_is_exact(name, text):
+    assert TiktokenLength(name)(text) == len(tiktoken.get_encoding(name).encode_ordinary(text))
 
 
 def test_huggingface_counts_special_tokens_and_neither_pads_nor_truncates():

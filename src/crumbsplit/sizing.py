@@ -1,6 +1,7 @@
 """Named, picklable length functions that count tokens."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -11,6 +12,11 @@ from crumbsplit.errors import OptionError, missing_extra
 
 __all__ = ["HuggingFaceLength", "TiktokenLength"]
 
+# tiktoken's encodings never join a word to the space after it, so counts add up exactly there.
+# Looking a word up is several times faster than encoding it again.
+_BETWEEN_WORDS = re.compile(r" (?<=\S )")
+_MOST_REMEMBERED_WORDS = 200_000
+_LONGEST_REMEMBERED_WORD = 300
 _LONGEST_REAL_WINDOW = 10_000_000  # tokenizer files write "unknown" as 1e30
 
 
@@ -21,10 +27,12 @@ class TiktokenLength:
     encoding: str = "cl100k_base"
 
     def __post_init__(self) -> None:
-        _tiktoken_encoder(self.encoding)
+        _word_counts(self.encoding)
 
     def __call__(self, text: str) -> int:
-        return len(_tiktoken_encoder(self.encoding)(text))
+        counts = _word_counts(self.encoding)
+        first, *words = _BETWEEN_WORDS.split(text)
+        return counts[first,] + sum(map(counts.__getitem__, words))
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,17 +131,35 @@ def huggingface_encoder(model: str) -> Callable[[str], list[int]]:
     return lambda text: tokenizer.encode(text).ids
 
 
+class _WordCounts(dict[str | tuple[str], int]):
+    """The tokens of each word with the space before it or, for a key in a tuple, without."""
+
+    def __init__(self, encode: Callable[[str], list[int]]) -> None:
+        self.encode = encode
+
+    def __missing__(self, key: str | tuple[str]) -> int:
+        text = " " + key if isinstance(key, str) else key[0]
+        count = len(self.encode(text))
+        if len(text) <= _LONGEST_REMEMBERED_WORD:
+            if len(self) >= _MOST_REMEMBERED_WORDS:
+                self.clear()
+            self[key] = count
+        return count
+
+
 @cache
-def _tiktoken_encoder(encoding: str) -> Callable[[str], list[int]]:
+def _word_counts(encoding: str) -> _WordCounts:
     try:
         import tiktoken
+        from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
     except ImportError as error:
         raise missing_extra("Counting tiktoken tokens", "tiktoken") from error
-    known = tiktoken.list_encoding_names()
+    # A plugin's encoding may divide text in another way than tiktoken's own.
+    known = list(ENCODING_CONSTRUCTORS)
     if encoding not in known:
         raise OptionError(f"encoding must be one of {', '.join(known)}, not {encoding!r}.")
     try:
-        return tiktoken.get_encoding(encoding).encode_ordinary
+        return _WordCounts(tiktoken.get_encoding(encoding).encode_ordinary)
     except OSError as error:
         raise OptionError(
             f"Cannot download the tiktoken encoding {encoding!r}. "

@@ -84,6 +84,11 @@ def test_a_table_continues_under_the_same_header_only():
     assert page_ranges([joined, other]) == [(1, 3), (4, 4)]
 
 
+def test_front_matter_may_fill_the_first_page():
+    (chunk,) = paged("---\ntitle: Boiler\n---", "Text.").chunks
+    assert (chunk.text, chunk.page_number) == ("Context: Boiler\n\nText.", 2)
+
+
 def test_pieces_of_a_continued_table_name_the_pages_of_their_own_rows():
     head = "| Seed |\n|---|\n"
     pages = [head + "".join(f"| seed {page}.{n} |\n" for n in range(30)) for page in (1, 2)]

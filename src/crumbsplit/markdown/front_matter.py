@@ -18,8 +18,8 @@ _OPENING = compile_pattern(
     r"""(?(yaml)(?:[ ]*+[\w"'$@][^\n:]{0,80}+:|\{)|[ ]*+(?:[\w"'.-]++[ ]*+=|\[)))"""
 )
 _DEEP_BRACKETS = compile_pattern(rf"(?:[\[{{][ ]*+){{{MAX_DEPTH + 1}}}")
-_YAML_END = compile_pattern(r"\n(?:---|\.\.\.)[ \t]*+$", re.MULTILINE)
-_TOML_END = compile_pattern(r"\n\+\+\+[ \t]*+$", re.MULTILINE)
+_YAML_END = compile_pattern(r"\n(?:---|\.\.\.)[ \t]*+(?![^\n\f])")
+_TOML_END = compile_pattern(r"\n\+\+\+[ \t]*+(?![^\n\f])")
 # Flat keys with words or whole numbers are most front matter, and need no YAML parser.
 _RESERVED = r"(?!(?i:yes|no|on|off|true|false|null)\b)"
 _FLAT_ENTRY = compile_pattern(

@@ -1,5 +1,7 @@
 """Turn drafts into chunks: the caller's offsets, page numbers, context lines and overlap."""
 
+from itertools import accumulate, takewhile
+
 from crumbsplit.chunk import Chunk, Duplicate, Span, new_chunk
 from crumbsplit.markdown.document import JOINT, Document
 from crumbsplit.markdown.pages import PageNumbers
@@ -81,13 +83,14 @@ def _with_also_in(prefix: str, draft: Draft, copies: tuple[Duplicate, ...], rule
     """Name the other headings that the content stood under, as far as there is room."""
     if not ruler.options.context:
         return prefix
-    lines, joint = prefix.removesuffix("\n"), ALSO_IN
-    for path in dict.fromkeys(copy.breadcrumbs for copy in copies):
-        if path and path != draft.section.path:
-            longer = lines + joint + SEPARATOR.join(path)
-            if ruler.measure(longer + JOINT + draft.content) > ruler.options.max_size:
-                break
-            lines, joint, prefix = longer, "; ", longer + JOINT
+    others = dict.fromkeys(copy.breadcrumbs for copy in copies)
+    paths = [SEPARATOR.join(path) for path in others if path and path != draft.section.path]
+    spare = ruler.room(draft.section) - ruler.size_of(draft.content)
+    sizes = accumulate(ruler.size_of(path) + ruler.size_of("; ") for path in paths)
+    for count in range(sum(1 for _ in takewhile(spare.__ge__, sizes)), 0, -1):
+        lines = prefix.removesuffix("\n") + ALSO_IN + "; ".join(paths[:count]) + JOINT
+        if ruler.measure(lines + draft.content) <= ruler.options.max_size:
+            return lines
     return prefix
 
 
