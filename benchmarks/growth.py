@@ -60,7 +60,7 @@ def print_growth():
     cases.append(("repeated chunks, window of 5", SHAPES["repeated chunks"], {"dedup_window": 5}))
     cases.append(("headings, window of 5", SHAPES["headings"], {"dedup_window": 5}))
     for name, shape, options in cases:
-        Chunker(oversized="split").split(shape(500))
+        Chunker(oversized="split").split(shape(2000))
         small, large = (cost(shape(n), shape(n // 5), **options) for n in (10_000, 100_000))
         print(
             f"| {name} | {len(shape(100_000)) / 1e6:.1f} | {large[0]:.2f} "

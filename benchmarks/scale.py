@@ -7,12 +7,14 @@ reports what dedup saves on each.
 import argparse
 import filecmp
 import logging
+import os
 import random
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import psutil
@@ -45,11 +47,12 @@ def generate(folder, size):
         number, previous = number + 1, own[:5]
 
 
-def run(folder, output, workers):
+def run(folder, output, workers, scope):
     """Seconds, and the main process's peak memory in MB."""
     command = [sys.executable, "-m", "crumbsplit", "split", folder, "-q", "-o", output]
+    os.sync()  # or this run would pay for writing out the files of the one before
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen([*command, "--dedup-scope=corpus", f"--workers={workers}"])
+    process = psutil.Popen([*command, f"--dedup-scope={scope}", f"--workers={workers}"])
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, process.memory_info().rss)
@@ -60,17 +63,17 @@ def run(folder, output, workers):
 
 
 def print_scale():
-    print("| Corpus | 1 worker | 2 workers | Speed-up | Main process, 1 and 2 workers |")
-    print("|---|--:|--:|--:|--:|")
-    for size in (1e8, 1e9):
+    print("| Corpus | Dedup scope | 1 worker | 2 workers | Speed-up | Main process, at most |")
+    print("|---|---|--:|--:|--:|--:|")
+    for size, scope in product((1e8, 1e9), ("document", "corpus")):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             generate(folder / "docs", size)
-            one, two = (run(folder / "docs", folder / f"{n}.jsonl", n) for n in (1, 2))
+            one, two = (run(folder / "docs", folder / f"{n}.jsonl", n, scope) for n in (1, 2))
             assert filecmp.cmp(folder / "1.jsonl", folder / "2.jsonl", shallow=False)
         print(
-            f"| {size / 1e9} GB | {one[0]:.1f} s | {two[0]:.1f} s | {one[0] / two[0]:.2f}x "
-            f"| {one[1]:.0f} and {two[1]:.0f} MB |",
+            f"| {size / 1e9} GB | {scope} | {one[0]:.1f} s | {two[0]:.1f} s "
+            f"| {one[0] / two[0]:.2f}x | {max(one[1], two[1]):.0f} MB |",
             flush=True,
         )
 

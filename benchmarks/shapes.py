@@ -6,7 +6,7 @@ def _numbered(template):
 
 
 SHAPES = {
-    "one line of words": _numbered("word{} and more of the same, on and on, with no stop in it, "),
+    "one line of words": _numbered("word{} " + "and on " * 13),
     "one word": lambda n: "abcdefghij" * 10 * n,
     "one word of emoji": lambda n: "🇳🇴é" * n,
     "table rows": lambda n: "| a | b |\n|---|---|\n" + _numbered("| {} | cell |\n")(n),

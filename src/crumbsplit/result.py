@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from crumbsplit.chunk import Chunk, Removed
 from crumbsplit.options import Options
@@ -11,7 +11,8 @@ from crumbsplit.stats import Stats, duplicate_kind
 Trail = tuple[tuple[int, str], ...]  # open headings as (level, title), outermost first
 
 
-class Tally(NamedTuple):
+@dataclass(slots=True)
+class Tally:
     """What dedup counted on the way, which the chunks alone cannot tell."""
 
     blocks: int

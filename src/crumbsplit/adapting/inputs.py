@@ -63,7 +63,7 @@ def _continues(before: Input, after: Input, group_by: GroupBy | None) -> bool:
     if group_by:
         file = group_by(after.metadata)
         is_next = file is not None and file == group_by(before.metadata)
-    elif after.file is None or after.file != before.file:
+    elif (file := after.file) is None or file != before.file or after.page is None:
         return False
     elif isinstance(before.page, int) and isinstance(after.page, int):
         is_next = after.page > before.page

@@ -1,9 +1,9 @@
 """Split one call's inputs, and give each chunk flat metadata."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from crumbsplit.adapting.inputs import BREADCRUMBS, CHUNK_TYPE, CONTENT_HASH, Input, page_groups
@@ -18,7 +18,8 @@ from crumbsplit.result import SplitResult, Trail
 _IMMUTABLE = frozenset({str, int, float, bool, type(None)})
 
 
-class Output(NamedTuple):
+@dataclass(slots=True)
+class Output:
     text: str
     metadata: dict[str, Any]  # ours alone, without the input's
     start: int  # in the input's text
@@ -37,7 +38,7 @@ class _Part(NamedTuple):
 def split_inputs(inputs: Sequence[Input], settings: Settings) -> Iterator[list[Output]]:
     """The outputs of each input in turn."""
     seen: set[str] = set()
-    occurrences: Counter[str] = Counter()
+    occurrences: dict[str, int] = {}
     parts = (
         part
         for group in page_groups(inputs, settings.group_by)
@@ -53,8 +54,9 @@ def split_inputs(inputs: Sequence[Input], settings: Settings) -> Iterator[list[O
                     continue
                 seen.add(content_hash)
             # Where pages were joined, a chunk's spans may reach beyond its first page.
-            start = max(chunk.spans[0][0] - offset, 0)
-            end = min(chunk.spans[-1][1] - offset, len(item.text))
+            start, end = chunk.spans[0][0] - offset, chunk.spans[-1][1] - offset
+            if settings.join_pages:
+                start, end = max(start, 0), min(end, len(item.text))
             metadata = {
                 **shared,
                 BREADCRUMBS: SEPARATOR.join(chunk.breadcrumbs),
@@ -127,12 +129,12 @@ def _pages(chunk: Chunk, item: Input) -> dict[str, int]:
     return {"page_end": own + last - first if isinstance(own, int) else last}
 
 
-def _stable_id(item: Input, text: str, occurrences: Counter[str]) -> str:
+def _stable_id(item: Input, text: str, occurrences: dict[str, int]) -> str:
     if item.file is None:
         raise OptionError(
             "stable_ids needs a source: put file_path, source or file_name in the metadata."
         )
     place = [item.file] if item.page is None else [item.file, str(item.page)]
     first = store_key(*place, text, 0)
-    occurrences[first] += 1
-    return first if occurrences[first] == 1 else store_key(*place, text, occurrences[first] - 1)
+    occurrence = occurrences[first] = occurrences.get(first, -1) + 1
+    return store_key(*place, text, occurrence) if occurrence else first

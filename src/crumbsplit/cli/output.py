@@ -36,7 +36,7 @@ def open_output(path: Path | None) -> Iterator[BinaryIO]:
     except OSError as error:
         raise CrumbsplitError(f"{path}: cannot be written: {error.strerror}") from error
     try:
-        with temporary.open("wb") as file:
+        with temporary.open("wb", buffering=1 << 20) as file:
             if target.exists():
                 shutil.copymode(target, temporary)
             yield file

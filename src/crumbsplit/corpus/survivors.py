@@ -38,7 +38,7 @@ class Survivors:
 
     def __init__(self) -> None:
         self._kept = tempfile.TemporaryFile(buffering=1 << 20)  # noqa: SIM115 - see close()
-        self._dropped = tempfile.TemporaryFile()  # noqa: SIM115
+        self._dropped = tempfile.TemporaryFile(buffering=1024)  # noqa: SIM115
         self._dropped_size = 0
         self._copies: dict[bytes, list[int] | None] = {}  # the total, then offsets in `_dropped`
         self._counts: Counter[tuple[str, str]] = Counter()

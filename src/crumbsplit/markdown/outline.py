@@ -27,7 +27,7 @@ class Section:
         self.heading = heading
         self.body = body
         above = parent.path if parent else ()
-        self.path: tuple[str, ...] = (*above, title) if title else above
+        self.path: tuple[str, ...] = above + (title,) if title else above  # noqa: RUF005
 
     def shared_with(self, other: "Section") -> "Section":
         """The innermost section that covers both."""
@@ -40,8 +40,13 @@ class Section:
         return mine
 
     def trail(self) -> Trail:
-        above = self.parent.trail() if self.parent else ()
-        return (*above, (self.level, self.title)) if self.title else above
+        trail: Trail = ()
+        section = self
+        while section.parent:
+            if section.title:
+                trail = ((section.level, section.title), *trail)
+            section = section.parent
+        return trail
 
 
 def read_headings(text: str, blocks: list[Block]) -> Headings:

@@ -19,6 +19,11 @@ _COMMENT_MARKER = compile_pattern(
 )
 _PYMUPDF_MARKER = compile_pattern(r"--- end of page(?:\.page_number)?=\d++ ---")
 _DATALAB_MARKER = compile_pattern(r"\{(?P<index>\d{1,9})\}-{5,}+")
+_MARKERS = (
+    ("!", "<!--", _COMMENT_MARKER),
+    ("=", "--- end of page", _PYMUPDF_MARKER),
+    ("}", "}-----", _DATALAB_MARKER),
+)
 _REST_OF_LINE = compile_pattern(r"[ \t]*+(?![^\n\f])")
 
 
@@ -39,7 +44,7 @@ class PageNumbers(NamedTuple):
 def stitch_pages(source: Source, body_start: int, custom_marker: str | None) -> PageNumbers | None:
     """Cut markers, running headers and repeats at page breaks out of `source`."""
     text = source.text
-    markers = [marker for marker in _candidates(text, custom_marker) if marker.start >= body_start]
+    markers = _candidates(text, body_start, custom_marker)
     if not markers:
         return None
     lines = text.replace("\f", "\n")
@@ -67,20 +72,16 @@ def stitch_pages(source: Source, body_start: int, custom_marker: str | None) -> 
     return numbers
 
 
-def _candidates(text: str, custom_marker: str | None) -> list[Marker]:
+def _candidates(text: str, body_start: int, custom_marker: str | None) -> list[Marker]:
     found = list(_FORM_FEED.finditer(text)) if "\f" in text else []
-    for sign, pattern in (
-        ("<!--", _COMMENT_MARKER),
-        ("--- end of page", _PYMUPDF_MARKER),
-        ("}-----", _DATALAB_MARKER),
-    ):
-        if sign[0] in text and sign in text:
-            found += (match for match in pattern.finditer(text) if _fills_line(text, match))
+    for rare, sign, pattern in _MARKERS:
+        if rare in text and sign in text:  # the search for one character is by far the fastest
+            found += [match for match in pattern.finditer(text) if _fills_line(text, match)]
     if custom_marker:
         found += (match for match in re.finditer(custom_marker, text, re.MULTILINE) if match[0])
     markers: list[Marker] = []
-    for match in sorted(found, key=lambda match: match.start()):
-        if not markers or match.start() >= markers[-1].end:
+    for match in sorted(found, key=re.Match.start) if found else ():
+        if match.start() >= (markers[-1].end if markers else body_start):
             markers.append(Marker(match.start(), match.end(), _stated_number(match)))
     return markers
 

@@ -19,7 +19,7 @@ _LONGEST_EXAMPLE = 120  # outside a link, a short URI is the author's illustrati
 
 def drop_payloads(source: Source, body_start: int) -> None:
     text = source.text
-    if ";base64," not in text:
+    if ";" not in text or ";base64," not in text:
         return
     code = code_ranges(text, parse_blocks(text, body_start))
     edits = []

@@ -118,7 +118,9 @@ _PROSE_BEFORE_TABLE = compile_pattern(
     re.MULTILINE,
 )
 _AFTER_ITEMS = compile_pattern(
-    rf"\n{_BLANK_LINES}(?!{_PAD}{_RULE})(?P<pad>{_PAD})(?:{_BULLET}|(?P<odd>{_ITEM}))", re.MULTILINE
+    rf"\n++(?![^-+*0-9 \t]){_BLANK_LINES}(?!{_PAD}{_RULE})"
+    rf"(?P<pad>{_PAD})(?:{_BULLET}|(?P<odd>{_ITEM}))",
+    re.MULTILINE,
 )
 
 
@@ -127,33 +129,32 @@ def scan(
 ) -> list[Block]:
     """The top-level blocks from `start` on."""
     blocks: list[Block] = []
-    append, match, end = blocks.append, _BLOCK.match, start
-    while found := match(text, end):
-        kind, start, end = _KINDS[found.lastindex], found.start(1), found.end()
-        if kind in _NEEDS_WORK:
-            if kind == kinds.LIST:
-                end = _list_end(text, start, found)
-            elif kind == _END:
+    append, end = blocks.append, start
+    while True:
+        for found in _BLOCK.finditer(text, end):  # some alternative matches at every position
+            kind = _KINDS[found.lastindex]
+            if kind in _NEEDS_WORK and not (kind == kinds.TABLE and _columns_agree(found)):
                 break
-            elif kind == _DOUBTFUL or not _columns_agree(found["header"], found["dashes"]):
-                end = 0
-            if not end:
-                blocks += _prose_before_table(text, start) or fallback(text, start)
-                end = blocks[-1][2]
-                continue
-        append((kind, start, end))
-    return blocks
+            append((kind, found.start(1), found.end()))
+        if kind == _END:
+            return blocks
+        start = found.start(1)
+        if kind == kinds.LIST and (end := _list_end(text, start, found)):
+            append((kind, start, end))
+        else:
+            blocks += _prose_before_table(text, start) or fallback(text, start)
+            end = blocks[-1][2]
 
 
 def _prose_before_table(text: str, start: int) -> list[Block]:
     found = _PROSE_BEFORE_TABLE.match(text, start)
-    if found and _columns_agree(found["header"], found["dashes"]):
+    if found and _columns_agree(found):
         return [(kinds.PARAGRAPH, start, found.end("prose"))]
     return []
 
 
-def _columns_agree(header: str, dashes: str) -> bool:
-    header = header.rstrip(" ")
+def _columns_agree(table: re.Match[str]) -> bool:
+    header, dashes = table["header"].rstrip(" "), table["dashes"]
     if "|" not in header or "\\|" in header or header[-1].isspace() or len(header) == 1:
         return False
     inner_pipes = header.count("|", 1, len(header) - 1)
@@ -190,7 +191,7 @@ def _items(pad: int, digits: int, symbol: str, gap: int) -> re.Pattern[str]:
     prose_line = rf"\n(?:(?:{nested})?{_OPENING_TEXT}|[ ]{{1,40}}+{_OPENING_TEXT}).*+"
     prose_item = rf"{marker}{_OPENING_TEXT}.*+(?:{prose_line})++"
     ends = (
-        rf"(?=[ \t\n]*+\Z|\n(?:[ \t]*+\n)++{outside}"
+        rf"(?=\n\n[^ \t\n]|\n[ ]{{{pad}}}[-+*][ ]|[ \t\n]*+\Z|\n(?:[ \t]*+\n)++{outside}"
         rf"|\n{outside}(?:{_ITEM}|{_INTERRUPTS}|>|{_RULE}))"
     )
     item = rf"(?:{any_item}|{prose_item}){ends}"

@@ -2,6 +2,7 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
+from codecs import utf_32_encode
 from operator import attrgetter
 
 from crumbsplit.chunk import RemovalReason, Removed, Span, new_removed
@@ -110,7 +111,7 @@ def storable(text: str) -> str:
     if not text.isascii():
         try:  # encoding finds a surrogate many times faster than a search does
             for start in range(0, len(text), _ENCODED_AT_ONCE):
-                text[start : start + _ENCODED_AT_ONCE].encode("utf-32")
+                utf_32_encode(text[start : start + _ENCODED_AT_ONCE])
         except UnicodeEncodeError:
             text = _SURROGATE.sub("\ufffd", text)
     return text.replace("\0", "\ufffd") if "\0" in text else text

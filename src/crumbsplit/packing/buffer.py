@@ -1,6 +1,6 @@
 """The buffer: running text gathers here until a rule flushes it into a chunk."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from crumbsplit.chunk import FlushReason
 from crumbsplit.markdown import kinds
@@ -16,7 +16,8 @@ from crumbsplit.packing.ruler import Ruler
 _TOPS_UP = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE})
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     """A piece, and the chunk that would end with it."""
 
     piece: Piece
@@ -65,8 +66,9 @@ class Buffer:
         if not entries:
             cover, start, size = piece.section, piece.start, piece.size
         else:
-            last, cover, start, size = entries[-1]
-            size += ruler.size(last.end, piece.start) + piece.size
+            before = entries[-1]
+            last, cover, start = before.piece, before.cover, before.start
+            size = before.size + ruler.size(last.end, piece.start) + piece.size
             if piece.section is not last.section:
                 wider = cover.shared_with(piece.section)
                 earlier = ruler.document.opening(cover, start, wider)
@@ -150,7 +152,7 @@ class Buffer:
 
     def _flush(self, reason: FlushReason) -> None:
         entries = self.flushed = self.entries
-        last, cover, start, _ = entries[-1]
+        last, cover, start = entries[-1].piece, entries[-1].cover, entries[-1].start
         content = self.ruler.document.content(start, last.end)
         kind = kinds.chunk_type(last.kind) if len(entries) == 1 else "text"
         first = entries[0].piece

@@ -66,9 +66,10 @@ class _Packer:
     def _add_body(self, section: Section) -> None:
         body, ruler, inline_size = section.body, self.ruler, self.options.inline_size
         taken = 0
-        for index, (kind, start, end) in enumerate(body):
-            if kind not in PROTECTED:
+        for index, block in enumerate(body):
+            if block[0] not in PROTECTED:
                 continue
+            kind, start, end = block
             size = end - start if ruler.counts_chars else ruler.size(start, end)
             if size <= inline_size and kind != kinds.TABLE and inline_size:
                 continue
@@ -81,7 +82,7 @@ class _Packer:
             if fits:
                 self.drafts.append(self.protected.whole(section, kind, start, end))
             else:
-                self.drafts += self.protected.pack(section, body[index], start, end)
+                self.drafts += self.protected.pack(section, block, start, end)
             taken = last + 1
         if taken < len(body):
             self.run.append((section, body[taken:] if taken else body))
@@ -93,6 +94,8 @@ class _Packer:
         first = last = index
         if self.options.bind:
             first, last = bound_range(self.document.source.text, body, index, floor)
+        if ruler.counts_chars and body[last][2] - body[first][1] <= ruler.room(section):
+            return first, last, True
         low, high = first, last
         while True:
             start, end = body[low][1], body[high][2]

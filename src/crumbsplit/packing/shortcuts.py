@@ -4,7 +4,7 @@ Each function gives no drafts for a run that it cannot settle, which then goes t
 """
 
 from crumbsplit.chunk import FlushReason
-from crumbsplit.markdown.kinds import Block, chunk_type
+from crumbsplit.markdown.kinds import PROTECTED, Block, chunk_type
 from crumbsplit.markdown.outline import Section
 from crumbsplit.packing.affinity import holds_on
 from crumbsplit.packing.draft import Draft, Piece
@@ -86,5 +86,5 @@ def _draft(
     if closes_in is not opens_in:
         cover = opens_in.shared_with(closes_in)
         start = document.opening(opens_in, start, cover)
-    kind = chunk_type(first[0]) if first[1] == last[1] else "text"
+    kind = chunk_type(first[0]) if first[0] in PROTECTED and first[1] == last[1] else "text"
     return Draft(document.content(start, end), kind, cover, start, end, reason, opens_in, closes_in)
