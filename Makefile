@@ -18,8 +18,10 @@ demo: .venv/installed
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile
 
+# The oldest LlamaIndex does not ship o200k_base, and the stores need newer frameworks.
 test-oldest: .venv-oldest/installed
-	.venv-oldest/bin/pytest tests/adapters tests/test_sizing.py --ignore tests/adapters/test_stores.py
+	.venv-oldest/bin/pytest tests/adapters tests/test_sizing.py \
+		--ignore tests/adapters/test_stores.py -k 'not o200k'
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -62,7 +62,7 @@ def test_default_metadata_is_flat_and_alike_on_every_chunk():
         assert {key: type(value) for key, value in one.metadata.items()} == {
             "breadcrumbs": str,
             "chunk_type": str,
-            "content_hash": str,
+            "content_md5": str,
         }
 
 

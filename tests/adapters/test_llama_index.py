@@ -69,7 +69,7 @@ def test_our_metadata_is_neither_embedded_nor_sent_to_the_model():
     parent.excluded_embed_metadata_keys = ["secret"]
     (node,) = parse(parent, add_positions=True)
     assert node.get_content(MetadataMode.EMBED) == "author: Kay\n\nContext: /users/{id}\n\nBody."
-    assert "content_hash" not in node.get_content(MetadataMode.LLM)
+    assert "content_md5" not in node.get_content(MetadataMode.LLM)
     assert node.metadata["secret"] is not parent.metadata["secret"] and node.embedding is None
     assert parent.excluded_embed_metadata_keys == ["secret"]
     assert parse(parent, include_metadata=False)[0].metadata == {}

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from crumbsplit.adapting.settings import GroupBy
 from crumbsplit.packing.context import ALSO_IN, CONTEXT, ELLIPSIS, SEPARATOR
 
-BREADCRUMBS, CHUNK_TYPE, CONTENT_HASH = "breadcrumbs", "chunk_type", "content_hash"
+# Not "content_hash", which `index()` of langchain-core 0.3 reserves.
+BREADCRUMBS, CHUNK_TYPE, CONTENT_MD5 = "breadcrumbs", "chunk_type", "content_md5"
 
 _FILE_KEYS = ("file_path", "source", "file_name")
 _PAGE_KEYS = ("page_number", "page", "page_label")
@@ -34,7 +35,7 @@ class Input(NamedTuple):
 
     @property
     def is_our_chunk(self) -> bool:
-        return CONTENT_HASH in self.metadata and isinstance(self.metadata.get(BREADCRUMBS), str)
+        return CONTENT_MD5 in self.metadata and isinstance(self.metadata.get(BREADCRUMBS), str)
 
     def own_context(self) -> tuple[list[str], int]:
         """For one of our chunks, its breadcrumbs and the length of its context lines."""

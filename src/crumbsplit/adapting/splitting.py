@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from crumbsplit.adapting.inputs import BREADCRUMBS, CHUNK_TYPE, CONTENT_HASH, Input, page_groups
+from crumbsplit.adapting.inputs import BREADCRUMBS, CHUNK_TYPE, CONTENT_MD5, Input, page_groups
 from crumbsplit.adapting.settings import Settings
 from crumbsplit.chunk import Chunk, store_key
 from crumbsplit.chunker import join_pages, run_stages, trail_of
@@ -48,11 +48,11 @@ def split_inputs(inputs: Sequence[Input], settings: Settings) -> Iterator[list[O
         shared = _document_metadata(result, settings)
         outputs: list[Output] = []
         for chunk in chunks:
-            content_hash, text = chunk.id, chunk.text
+            content_md5, text = chunk.id, chunk.text
             if settings.dedup_scope == "corpus":
-                if content_hash in seen:
+                if content_md5 in seen:
                     continue
-                seen.add(content_hash)
+                seen.add(content_md5)
             # Where pages were joined, a chunk's spans may reach beyond its first page.
             start, end = chunk.spans[0][0] - offset, chunk.spans[-1][1] - offset
             if settings.join_pages:
@@ -61,7 +61,7 @@ def split_inputs(inputs: Sequence[Input], settings: Settings) -> Iterator[list[O
                 **shared,
                 BREADCRUMBS: SEPARATOR.join(chunk.breadcrumbs),
                 CHUNK_TYPE: chunk.type,
-                CONTENT_HASH: content_hash,
+                CONTENT_MD5: content_md5,
             }
             if settings.add_positions:
                 metadata.update(start_index=start, end_index=end, chunk_index=len(outputs))
