@@ -51,6 +51,14 @@ def test_the_first_copy_by_source_survives_and_lists_the_others(versions):
     assert stats.chunks_by_type == {"text": 31, "table": 1}
 
 
+def test_text_that_looks_like_a_record_is_not_taken_for_one(tmp_path):
+    lookalike = '"metadata": {}], "duplicates_total": 7, é'
+    write(tmp_path, dict.fromkeys(["a.md", "b.md"], blocks(f"# {lookalike}", lookalike)))
+    (chunk,) = split_corpus(tmp_path, dedup_scope="corpus")
+    assert (chunk.content_only, chunk.duplicates_total) == (lookalike, 1)
+    assert chunk.duplicates[0].breadcrumbs == (lookalike,)
+
+
 def test_a_dead_worker_is_reported_by_file_and_nothing_else_is_lost(tmp_path):
     write(tmp_path, {f"{n}.md": "fatal" if n == 5 else f"Text {n}." for n in range(10)})
     chunks = []

@@ -5,7 +5,7 @@ from typing import Any
 
 from crumbsplit.chunker import Chunker
 from crumbsplit.corpus.reading import decode
-from crumbsplit.corpus.survivors import MOST_LISTED_COPIES, add_copies, places_of
+from crumbsplit.corpus.survivors import MOST_LISTED_COPIES, places_of
 from crumbsplit.errors import CrumbsplitError, OptionError, missing_extra
 from crumbsplit.options import DedupScope, check_scope
 
@@ -96,7 +96,8 @@ def _keep_survivors(group: pa.Table) -> pa.Table:
     records.sort(key=lambda row: (row["id"], row["metadata"]["source"] or "", row["position"]))
     survivors = []
     for _, (survivor, *others) in groupby(records, lambda row: row["id"]):
-        copies = [other["metadata"] for other in others]
-        add_copies(survivor["metadata"], copies[:MOST_LISTED_COPIES], sum(map(places_of, copies)))
+        places = [place for other in others for place in places_of(other["metadata"])]
+        survivor["metadata"]["duplicates"] += places[:MOST_LISTED_COPIES]
+        survivor["metadata"]["duplicates_total"] += len(places)
         survivors.append(survivor)
     return pa.Table.from_pylist(survivors, pa.schema(_RECORD))

@@ -2,13 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 # Valid in JSON, but terminals obey some of these, and some readers break lines at others.
 _RISKY = re.compile("[\x7f-\x9f\u2028\u2029]")
 _RISKY_BYTES = (b"\xc2", b"\xe2\x80\xa8", b"\xe2\x80\xa9")
+# No string can pass for these, since its quotes are escaped.
 _METADATA_KEY = b'"metadata": '
+_END_OF_DUPLICATES = b'], "duplicates_total": '
 
 
 def to_line(record: dict[str, Any]) -> bytes:
@@ -25,11 +28,14 @@ def id_of(line: bytes) -> bytes:
     return line[8:40]
 
 
-def split_metadata(line: bytes) -> tuple[bytes, bytes]:
-    """A record up to its metadata, and the metadata. Text has its quotes escaped."""
+def metadata_of(line: bytes) -> dict[str, Any]:
     start = line.rindex(_METADATA_KEY) + len(_METADATA_KEY)
-    return line[:start], line[start:-2]
+    return dict(json.loads(line[start:-2].decode()))
 
 
-def join_metadata(head: bytes, metadata: dict[str, Any]) -> bytes:
-    return head + to_line(metadata)[:-1] + b"}\n"
+def with_duplicates(line: bytes, places: Iterable[bytes], total: int) -> bytes:
+    """The record with encoded `places` added to its duplicates, and `total` to their number."""
+    head, _, tail = line.rpartition(_END_OF_DUPLICATES)
+    own, _, rest = tail.partition(b",")
+    listed = b", ".join([head, *places]) if int(own) else head + b", ".join(places)
+    return b"%b%b%d,%b" % (listed, _END_OF_DUPLICATES, int(own) + total, rest)

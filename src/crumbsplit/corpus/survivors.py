@@ -1,12 +1,14 @@
-"""Dedup across documents: the first copy by source and position stays, and lists the others."""
+"""Dedup across documents: the first copy by source and position stays, and lists the others.
 
-import json
+Its text and uuid stay as they are, since they must not depend on other files.
+"""
+
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from crumbsplit.corpus.records import id_of, join_metadata, split_metadata
+from crumbsplit.corpus.records import id_of, metadata_of, to_line, with_duplicates
 from crumbsplit.stats import Stats, duplicate_kind
 
 MOST_LISTED_COPIES = 20
@@ -14,23 +16,9 @@ MOST_LISTED_COPIES = 20
 Metadata = dict[str, Any]
 
 
-def add_copies(survivor: Metadata, first_copies: Iterable[Metadata], total: int) -> None:
-    """Record copies in the survivor. Its text and uuid stay, since they must not need them."""
-    places = [
-        place
-        for copy in first_copies
-        for place in (
-            {key: copy[key] for key in ("source", "breadcrumbs", "spans")},
-            *copy["duplicates"],
-        )
-    ]
-    survivor["duplicates"] = [*survivor["duplicates"], *places[:MOST_LISTED_COPIES]]
-    survivor["duplicates_total"] += total
-
-
-def places_of(copy: Metadata) -> int:
+def places_of(copy: Metadata) -> list[Metadata]:
     """A dropped chunk stands for itself and for the copies in its own document."""
-    return 1 + int(copy["duplicates_total"])
+    return [{key: copy[key] for key in ("source", "breadcrumbs", "spans")}, *copy["duplicates"]]
 
 
 class Survivors:
@@ -53,29 +41,27 @@ class Survivors:
                 copies[key] = None
                 self._kept.write(line)
                 continue
-            encoded = split_metadata(line)[1]
-            metadata = json.loads(encoded.decode())
+            metadata = metadata_of(line)
+            places = places_of(metadata)
             listed = copies[key] = copies[key] or [0]
-            listed[0] += places_of(metadata)
-            if len(listed) <= MOST_LISTED_COPIES:
+            listed[0] += len(places)
+            for place in places[: MOST_LISTED_COPIES + 1 - len(listed)]:
                 listed.append(self._dropped_size)
-                self._dropped_size += self._dropped.write(encoded + b"\n")
+                self._dropped_size += self._dropped.write(to_line(place))
             self._counts[metadata["type"], metadata["flush_reason"]] += 1
             self._chars += metadata["char_count"]
 
     def __iter__(self) -> Iterator[bytes]:
+        """No worker can share this pass, so it parses nothing."""
         self._kept.seek(0)
         for line in self._kept:
             if listed := self._copies[id_of(line)]:
-                head, encoded = split_metadata(line)
-                metadata = json.loads(encoded.decode())
-                add_copies(metadata, map(self._read_copy, listed[1:]), listed[0])
-                line = join_metadata(head, metadata)
+                line = with_duplicates(line, map(self._read_place, listed[1:]), listed[0])
             yield line
 
-    def _read_copy(self, offset: int) -> Metadata:
+    def _read_place(self, offset: int) -> bytes:
         self._dropped.seek(offset)
-        return dict(json.loads(self._dropped.readline().decode()))
+        return bytes(self._dropped.readline()[:-1])
 
     def correction(self) -> Stats:
         """What to add to the documents' own statistics."""
