@@ -82,8 +82,7 @@ def exact_kind(kind: str, content: str) -> str:
     if kind == kinds.MARKER:
         return kinds.IMAGE if _FIGURE_SHORTCODE.match(content) else kind
     if kind == kinds.HTML:
-        is_one_comment = content.startswith("<!--") and content.find("-->", 4) == len(content) - 3
-        if is_one_comment or _COMMENTS_ONLY.fullmatch(content):
+        if _COMMENTS_ONLY.fullmatch(content):
             return kinds.COMMENT
         if found := _TABLE_OR_FIGURE.search(content):
             return kinds.TABLE if found[1] else kinds.IMAGE

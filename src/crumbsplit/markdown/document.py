@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from operator import itemgetter
 from typing import Any, cast
 
 from crumbsplit.chunk import RemovalReason, Span
@@ -22,7 +21,6 @@ from crumbsplit.result import Trail
 
 JOINT = "\n\n"  # stands in for the blocks that were dropped between two that stay
 
-_KIND = itemgetter(0)
 _BLANK = compile_pattern(r"\s*+")
 
 
@@ -65,10 +63,7 @@ class Document:
                 self.source.remove(start, end, cast(RemovalReason, kind))
                 starts.add(start)
         if starts:
-            self.dropped |= starts
-            for section in self.sections:
-                if not noise.isdisjoint(map(_KIND, section.body)):
-                    section.body = [block for block in section.body if block[0] not in noise]
+            self.drop(starts)
         for section in self.sections:
             if not section.title and section.heading:
                 self.source.remove(*section.heading[1:], "untitled_heading")

@@ -27,7 +27,7 @@ class Section:
         self.heading = heading
         self.body = body
         above = parent.path if parent else ()
-        self.path: tuple[str, ...] = above + (title,) if title else above  # noqa: RUF005
+        self.path: tuple[str, ...] = (*above, title) if title else above
 
     def shared_with(self, other: "Section") -> "Section":
         """The innermost section that covers both."""

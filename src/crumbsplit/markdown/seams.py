@@ -121,9 +121,9 @@ def _drops_repeat(source: Source, before: Page, after: Page) -> bool:
                 next_words[0].start(), end, "page_boundary_duplicate", (start, before.end)
             )
             after.start = end
-            rest = text[slice(*after.first_line(text))].lstrip()
-            if rest:
-                after.start = after.first_line(text)[1] - len(rest)
+            line_start, line_end = after.first_line(text)
+            if rest := text[line_start:line_end].lstrip():
+                after.start = line_end - len(rest)
             after.trim(text)
             return bool(rest)
     return False

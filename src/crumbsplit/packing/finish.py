@@ -21,7 +21,6 @@ def finish_chunks(
 ) -> list[Chunk]:
     may_repeat = _texts_may_repeat(drafts, ruler.options)
     occurrences: dict[str, int] = {}
-    is_verbatim = document.source.is_verbatim and not document.hole_starts
     chunks = []
     for draft in drafts:
         prefix = ruler.prefix(draft.section)
@@ -42,15 +41,13 @@ def finish_chunks(
         if pages:
             start, end = document.source.extent(draft.start, draft.end)
             first_page, last_page = pages.at(start), pages.at(end - 1)
-        is_plain = is_verbatim and not draft.ranges
-        spans = ((draft.start, draft.end),) if is_plain else spans_of(draft, document)
         chunks.append(
             new_chunk(
                 draft.content,
                 prefix,
                 draft.type,
                 draft.section.path,
-                spans,
+                spans_of(draft, document),
                 draft.reason,
                 name,
                 first_page,
@@ -73,6 +70,8 @@ def _texts_may_repeat(drafts: list[Draft], options: Options) -> bool:
 
 def spans_of(draft: Draft, document: Document) -> tuple[Span, ...]:
     source = document.source
+    if source.is_verbatim and not (draft.ranges or document.hole_starts):
+        return ((draft.start, draft.end),)
     ranges = draft.ranges or document.ranges(draft.start, draft.end)
     if source.is_verbatim:
         return tuple(ranges)

@@ -70,7 +70,7 @@ class _Packer:
             if block[0] not in PROTECTED:
                 continue
             kind, start, end = block
-            size = end - start if ruler.counts_chars else ruler.size(start, end)
+            size = ruler.size(start, end)
             if size <= inline_size and kind != kinds.TABLE and inline_size:
                 continue
             first, last, fits = self._bind(section, index, taken, size)
@@ -94,8 +94,6 @@ class _Packer:
         first = last = index
         if self.options.bind:
             first, last = bound_range(self.document.source.text, body, index, floor)
-        if ruler.counts_chars and body[last][2] - body[first][1] <= ruler.room(section):
-            return first, last, True
         low, high = first, last
         while True:
             start, end = body[low][1], body[high][2]
@@ -113,14 +111,13 @@ class _Packer:
 
     def _flush(self, reason: FlushReason) -> None:
         run = self.run
+        # Headings with nothing under them never trail a chunk.
         trailing = len(run)
         while trailing and run[trailing - 1][1][0][0] == kinds.HEADING:
             trailing -= 1
-        if 0 < trailing < len(run):  # headings with nothing under them never trail a chunk
-            bare, run[trailing:] = run[trailing:], []
-            self._flush(reason)
-            run += bare
-        self.drafts += self.shortcut(self.ruler, run, reason) or self._through_buffer(run, reason)
+        for part in (run[:trailing], run[trailing:]) if 0 < trailing < len(run) else (run,):
+            drafts = self.shortcut(self.ruler, part, reason)
+            self.drafts += drafts or self._through_buffer(part, reason)
         run.clear()
 
     def _through_buffer(self, run: Run, reason: FlushReason) -> list[Draft]:

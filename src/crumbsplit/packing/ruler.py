@@ -78,8 +78,6 @@ class Ruler:
 
     def room(self, section: Section) -> int:
         """How much content a chunk under `section` can hold."""
-        if self.counts_chars:
-            return self.options.max_size - len(self.prefix(section))
         room = self._rooms.get(section)
         if room is None:
             room = self._rooms[section] = self.options.max_size - self.measure(self.prefix(section))

@@ -4,7 +4,7 @@ Each function gives no drafts for a run that it cannot settle, which then goes t
 """
 
 from crumbsplit.chunk import FlushReason
-from crumbsplit.markdown.kinds import PROTECTED, Block, chunk_type
+from crumbsplit.markdown.kinds import Block, chunk_type
 from crumbsplit.markdown.outline import Section
 from crumbsplit.packing.affinity import holds_on
 from crumbsplit.packing.draft import Draft, Piece
@@ -16,11 +16,11 @@ _CHARS_PER_TOKEN = 3  # a low guess, used only to decide what to measure first
 
 
 def pack_as_one(ruler: Ruler, run: Run, reason: FlushReason) -> list[Draft]:
-    """Counting tokens, a run under the target is measured once, and its blocks not at all."""
+    """A run that stays under the target is measured once, and its blocks not at all."""
     options = ruler.options
     (opens_in, blocks), (closes_in, last_blocks) = run[0], run[-1]
     first, last = blocks[0], last_blocks[-1]
-    if last[2] - first[1] >= options.target_size * _CHARS_PER_TOKEN:
+    if last[2] - first[1] >= options.target_size * (1 if ruler.counts_chars else _CHARS_PER_TOKEN):
         return []
     draft = _draft(ruler, opens_in, first, closes_in, last, reason)
     size = ruler.measure(ruler.prefix(draft.section) + draft.content)
@@ -32,17 +32,12 @@ def pack_as_one(ruler: Ruler, run: Run, reason: FlushReason) -> list[Draft]:
 
 def pack_whole_blocks(ruler: Ruler, run: Run, reason: FlushReason) -> list[Draft]:
     """Counting characters, a run in which no chunk comes up against the maximum."""
+    if one := pack_as_one(ruler, run, reason):
+        return one
     options, document = ruler.options, ruler.document
     target = options.target_size
-    (opens_in, blocks), (section, last_blocks) = run[0], run[-1]
-    first, block = blocks[0], last_blocks[-1]
-    if block[2] - first[1] < target:
-        draft = _draft(ruler, opens_in, first, section, block, reason)
-        size = len(draft.content)
-        if size < target and size + len(ruler.prefix(draft.section)) <= options.max_size:
-            return [draft]
-
     drafts: list[Draft] = []
+    opens_in, first = run[0][0], run[0][1][0]
     previous_opening = (opens_in, first)
     cover, start = opens_in, first[1]
     full: Piece | None = None  # the last block, once the chunk has reached the target
@@ -86,5 +81,5 @@ def _draft(
     if closes_in is not opens_in:
         cover = opens_in.shared_with(closes_in)
         start = document.opening(opens_in, start, cover)
-    kind = chunk_type(first[0]) if first[0] in PROTECTED and first[1] == last[1] else "text"
+    kind = chunk_type(first[0]) if first[1] == last[1] else "text"
     return Draft(document.content(start, end), kind, cover, start, end, reason, opens_in, closes_in)
