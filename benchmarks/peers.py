@@ -1,9 +1,6 @@
 """The other splitters, each as a function from a document to (context, content) pairs."""
 
 import logging
-import os
-from importlib.util import find_spec
-from pathlib import Path
 
 import chonkie
 import tokenizers
@@ -12,13 +9,12 @@ from llama_index.core import Document
 from llama_index.core.node_parser import MarkdownNodeParser, SentenceSplitter
 from semantic_text_splitter import MarkdownSplitter
 
+from benchmarks.bundled import use_bundled_encodings
 from crumbsplit.sizing import HuggingFaceLength, model_file
 
 HEADERS = [("#" * level, f"h{level}") for level in range(1, 7)]
 
-# LlamaIndex ships cl100k_base, which saves a download.
-_BUNDLED = Path(find_spec("llama_index.core").origin).parent / "_static" / "tiktoken_cache"
-os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(_BUNDLED))
+use_bundled_encodings()
 logging.getLogger("crumbsplit").setLevel(logging.ERROR)
 logging.getLogger("langchain_text_splitters").setLevel(logging.ERROR)
 

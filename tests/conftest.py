@@ -1,10 +1,9 @@
 import os
-from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from benchmarks.bundled import use_bundled_encodings
 from tests.helpers import DATA
 
 settings.register_profile(
@@ -19,9 +18,7 @@ settings.load_profile("seeded")
 
 os.environ["ANONYMIZED_TELEMETRY"] = "False"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-# LlamaIndex ships cl100k_base, which saves a download.
-_BUNDLED = Path(find_spec("llama_index.core").origin).parent / "_static" / "tiktoken_cache"
-os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(_BUNDLED))
+use_bundled_encodings()
 
 
 @pytest.fixture(scope="session")

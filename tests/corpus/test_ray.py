@@ -1,4 +1,3 @@
-import re
 import tempfile
 from pathlib import Path
 
@@ -6,7 +5,7 @@ import pyarrow.parquet
 import pytest
 
 from crumbsplit.corpus import split_corpus
-from tests.helpers import EXAMPLES, ROOT, read
+from tests.helpers import EXAMPLES, ROOT, read, samples
 
 
 @pytest.fixture(scope="module")
@@ -56,9 +55,7 @@ def test_a_missing_column_is_explained(ray):
 
 
 def test_the_manuals_sample(ray, tmp_path):
-    (sample,) = re.findall(
-        r"```python\n(import ray.*?)```", read(ROOT / "docs/scale.md"), re.DOTALL
-    )
+    (sample,) = (s for s in samples(ROOT / "docs/scale.md", "python") if s.startswith("import ray"))
     sample = sample.replace("examples/docs", str(EXAMPLES))
     exec(sample.replace('"chunks"', repr(str(tmp_path))), {})
     assert pyarrow.parquet.read_table(tmp_path).num_rows == len(list(split_corpus(EXAMPLES)))
