@@ -7,7 +7,7 @@ OLDEST := langchain-text-splitters==0.3.0 langchain-core==0.3.0 'langchain<0.4' 
 	llama-index-core==0.12.0 'tokenizers>=1'
 NEEDS_DATA = $(if $(DATA),,$(error Give a folder, as in: make $@ DATA=folder))
 
-.PHONY: demo test test-oldest lint notebooks fuzz bench bench-scale bench-retrieval
+.PHONY: demo test test-oldest lint notebooks fuzz changes bench bench-scale bench-retrieval
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -36,6 +36,9 @@ fuzz: .venv/installed
 	$(INSTALL) --python .venv --group fuzz
 	@mkdir -p build/fuzz
 	$(BIN)/python -m tests.fuzz build/fuzz -artifact_prefix=build/ -max_total_time=$(or $(SECONDS),300)
+
+changes: .venv/installed
+	$(NEEDS_DATA)$(BIN)/python -m benchmarks.changes $(or $(COMMIT),HEAD) "$(DATA)" $(ARGS)
 
 bench: .venv/installed
 	$(NEEDS_DATA)$(BIN)/python -m benchmarks.speed "$(DATA)"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Annotated, Literal, TypedDict, get_args
 
 from crumbsplit.errors import OptionError
 
@@ -16,9 +16,30 @@ DEFAULT_MIN, DEFAULT_TARGET, DEFAULT_MAX = 800, 1500, 2500
 INLINE_PERCENT = 8
 
 
+class ChunkerOptions(TypedDict, total=False):
+    """The keywords of `Chunker`. The adapters' keywords and the command's flags derive from it."""
+
+    target_size: Annotated[int | None, "A chunk ends once it is this large (1500)."]
+    min_size: Annotated[int | None, "Smaller text is topped up or joined (800)."]
+    max_size: Annotated[int | None, "The limit on a chunk's whole text (2500)."]
+    length_function: Annotated[LengthFunction, "Measures every size."]
+    overlap: Annotated[int, "How much of the previous chunk to repeat (0)."]
+    flush_level: Annotated[int, "Headings of this level or higher start a chunk (2)."]
+    inline_size: Annotated[int | None, "Smaller code, images and maths stay in the text."]
+    bind: Annotated[bool, "Keep lead-ins and captions with their block (on)."]
+    oversized: Annotated[OversizedPolicy, "For a block over the limit: keep, split or error."]
+    context: Annotated[bool, "Start each chunk with its headings (on)."]
+    dedup: Annotated[DedupMode, "Drop repeated chunks: exact or off."]
+    dedup_window: Annotated[int | None, "Compare with only this many of the last chunks."]
+    section_dedup: Annotated[DedupMode, "Drop repeated passages: exact or off."]
+    keep_comments: Annotated[bool, "Treat blocks of HTML comments as text (off)."]
+    infer_headings: Annotated[bool, "Find headings in bold lines and section numbers (off)."]
+    page_marker: Annotated[str | None, "A regular expression for page breaks."]
+
+
 @dataclass(frozen=True, slots=True)
 class Options:
-    """What a `Chunker` works with. See `Chunker` for the meaning of each field."""
+    """What a `Chunker` works with. Pickles hold the fields by position, so new ones go last."""
 
     target_size: int
     min_size: int
