@@ -2,14 +2,10 @@
 
 from collections.abc import Mapping
 from html import escape
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from crumbsplit.report.layout import histogram, rows_of
-
-if TYPE_CHECKING:
-    from crumbsplit.result import SplitResult
+from crumbsplit.report.layout import Split, histogram, rows_of
 
 _TEMPLATES = Environment(
     loader=PackageLoader("crumbsplit.report", "."),
@@ -20,7 +16,7 @@ _TEMPLATES = Environment(
 )
 
 
-def render_page(results: "Mapping[str, SplitResult]", in_frame: bool = False) -> str:
+def render_page(results: Mapping[str, Split], in_frame: bool = False) -> str:
     """A page for documents that were split with the same options."""
     options = next(iter(results.values()))._options
     documents = [(name, rows_of(result)) for name, result in results.items()]
@@ -36,7 +32,7 @@ def render_page(results: "Mapping[str, SplitResult]", in_frame: bool = False) ->
     return page.encode(errors="replace").decode()
 
 
-def render_frame(result: "SplitResult") -> str:
+def render_frame(result: Split) -> str:
     """For notebooks. A frame keeps the page's styles apart from the notebook's."""
     name = (result.chunks[0].source if result.chunks else None) or "Text"
     page = escape(render_page({name: result}, in_frame=True))

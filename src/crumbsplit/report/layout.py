@@ -2,17 +2,30 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from crumbsplit.chunk import Chunk, Removed
 from crumbsplit.options import Options
-
-if TYPE_CHECKING:
-    from crumbsplit.result import SplitResult
+from crumbsplit.stats import Stats
 
 _BARS = 30
 _AXIS_PAST_MAX = 1.2
 _SHOWN_PAYLOAD = 80
+
+
+class Split(Protocol):
+    """What the page reads of a split document."""
+
+    @property
+    def chunks(self) -> list[Chunk]: ...
+    @property
+    def removed(self) -> list[Removed]: ...
+    @property
+    def stats(self) -> Stats: ...
+    @property
+    def _text(self) -> str: ...
+    @property
+    def _options(self) -> Options: ...
 
 
 class Stretch(NamedTuple):
@@ -37,7 +50,7 @@ class Histogram(NamedTuple):
     marks: list[tuple[str, int, float]]  # a name, a size, and a position in percent
 
 
-def rows_of(result: "SplitResult") -> list[Row]:
+def rows_of(result: Split) -> list[Row]:
     text, measure = result._text, result._options.length_function
     rows = [Row(number, c, measure(c.text)) for number, c in enumerate(result.chunks, start=1)]
     rows = rows or [Row(0, None)]
