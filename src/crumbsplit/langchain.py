@@ -2,16 +2,10 @@
 
 from collections.abc import Collection
 from collections.abc import Set as AbstractSet
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, Unpack
 
 from crumbsplit.adapting.inputs import Input
-from crumbsplit.adapting.settings import (
-    OPTIONS,
-    ignore_separators,
-    reject_unknown,
-    resolve,
-    with_assignment,
-)
+from crumbsplit.adapting.settings import OPTIONS, AdapterOptions, accepted, resolve, with_assignment
 from crumbsplit.adapting.splitting import merged_metadata, split_inputs
 from crumbsplit.chunker import Chunker, options_for_model
 from crumbsplit.errors import OptionError, missing_extra
@@ -25,7 +19,13 @@ except ImportError as error:
 
 __all__ = ["SemanticBufferSplitter"]
 
-_SEPARATOR_ARGUMENTS = ("separator", "separators", "keep_separator", "is_separator_regex")
+_IGNORED = ("separator", "separators", "keep_separator", "is_separator_regex", "strip_whitespace")
+
+
+class _Keywords(AdapterOptions, total=False):
+    chunk_size: int | None
+    chunk_overlap: int | None
+    add_start_index: bool
 
 
 class SemanticBufferSplitter(TextSplitter):
@@ -36,8 +36,7 @@ class SemanticBufferSplitter(TextSplitter):
             at 60% of it unless `target_size` is given.
         chunk_overlap: The same as `overlap`.
         add_start_index: Add `start_index`, which locates the content, not the context line.
-        **options: Every option of `Chunker`, and `dedup_scope`, `join_pages`, `group_by`,
-            `add_positions`, `add_front_matter`, `add_dedup_metrics` and `stable_ids`.
+        **options: Every option of `Chunker`, and those in docs/adapters.md.
     """
 
     def __init__(
@@ -47,16 +46,15 @@ class SemanticBufferSplitter(TextSplitter):
         *,
         add_start_index: bool = False,
         strip_whitespace: bool = True,
-        **options: Any,
+        **options: Unpack[AdapterOptions],
     ) -> None:
-        options["strip_whitespace"] = None if strip_whitespace else False
-        ignore_separators(options, (*_SEPARATOR_ARGUMENTS, "strip_whitespace"))
-        reject_unknown(type(self).__name__, options, OPTIONS)
+        arguments = {**options, "strip_whitespace": None if strip_whitespace else False}
+        given = accepted(type(self).__name__, arguments, OPTIONS, _IGNORED)
         super().__init__(chunk_overlap=0, add_start_index=add_start_index)
-        sizes = {"chunk_size": chunk_size, "chunk_overlap": chunk_overlap}
-        self._configure(dict.fromkeys(OPTIONS) | options | sizes)
+        self._configure(given | {"chunk_size": chunk_size, "chunk_overlap": chunk_overlap})
 
-    def _configure(self, values: dict[str, Any]) -> None:
+    def _configure(self, given: dict[str, Any]) -> None:
+        values = {name: given.get(name) for name in OPTIONS}
         self._settings = resolve(values)
         vars(self).update(values)
         options = self._settings.chunker.options
@@ -65,10 +63,13 @@ class SemanticBufferSplitter(TextSplitter):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in OPTIONS:
-            values = {option: getattr(self, option) for option in OPTIONS}
-            self._configure(with_assignment(values, name, value))
+            self._configure(with_assignment(vars(self), name, value))
         else:
             super().__setattr__(name, value)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._configure(state)  # a pickle lacks the options that are younger than it
 
     @property
     def chunker(self) -> Chunker:
@@ -76,12 +77,14 @@ class SemanticBufferSplitter(TextSplitter):
         return self._settings.chunker
 
     @classmethod
-    def for_model(cls, name: str, max_tokens: int | None = None, **options: Any) -> Self:
+    def for_model(
+        cls, name: str, max_tokens: int | None = None, **options: Unpack[_Keywords]
+    ) -> Self:
         """A splitter that counts in an embedding model's tokens and never passes its window."""
-        return cls(**options_for_model(name, max_tokens, options))
+        return cls(**options_for_model(name, max_tokens, {**options}))
 
     @classmethod
-    def from_language(cls, language: str, **options: Any) -> Self:
+    def from_language(cls, language: str, **options: Unpack[_Keywords]) -> Self:
         if language != "markdown":
             raise OptionError(f"language must be Language.MARKDOWN, not {language!r}.")
         return cls(**options)

@@ -1,30 +1,31 @@
 """The LlamaIndex adapter."""
 
 from collections.abc import Callable, Iterable, Sequence, Sized
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from crumbsplit.adapting.functions import describe, restore
 from crumbsplit.adapting.inputs import Input
 from crumbsplit.adapting.settings import (
+    OPTION_TYPES,
     OPTIONS,
-    GroupBy,
+    OWN_DEFAULTS,
+    AdapterOptions,
     Settings,
-    ignore_separators,
-    reject_unknown,
+    accepted,
     resolve,
     with_assignment,
 )
 from crumbsplit.adapting.splitting import Output, merged_metadata, split_inputs
 from crumbsplit.chunker import ALGORITHM_VERSION, Chunker, options_for_model
 from crumbsplit.errors import OptionError, missing_extra
-from crumbsplit.options import DedupMode, DedupScope, LengthFunction, OversizedPolicy
 
 try:
+    from llama_index.core.callbacks import CallbackManager
     from llama_index.core.node_parser import TextSplitter
     from llama_index.core.node_parser.node_utils import build_nodes_from_splits, default_id_func
     from llama_index.core.schema import BaseNode, ImageDocument, ImageNode, NodeRelationship
     from llama_index.core.utils import get_tokenizer, get_tqdm_iterable
-    from pydantic import BaseModel, computed_field, field_serializer
+    from pydantic import BaseModel, computed_field, create_model, field_serializer
 except ImportError as error:
     raise missing_extra("DedupNodeParser", "llama-index") from error
 
@@ -33,7 +34,7 @@ __all__ = ["DedupNodeParser"]
 _DEFAULT_CHUNK_SIZE = 1024
 _OPTIONS = (*OPTIONS, "tokenizer")
 _FUNCTIONS = ("length_function", "tokenizer", "group_by", "id_func")
-_SEPARATOR_ARGUMENTS = (
+_IGNORED = (
     "separator",
     "paragraph_separator",
     "backup_separators",
@@ -42,7 +43,27 @@ _SEPARATOR_ARGUMENTS = (
 )
 
 
-class DedupNodeParser(TextSplitter):
+class _Keywords(AdapterOptions, total=False):
+    chunk_size: int | None
+    chunk_overlap: int | None
+    tokenizer: Callable[[str], Sized] | None
+    include_metadata: bool
+    include_prev_next_rel: bool
+    callback_manager: CallbackManager | None
+    id_func: Callable[[int, BaseNode], str] | None
+
+
+if TYPE_CHECKING:
+
+    class _WithOptions(TextSplitter):
+        def __getattr__(self, name: str) -> Any: ...
+
+else:
+    _fields = {name: (kind | None, OWN_DEFAULTS.get(name)) for name, kind in OPTION_TYPES.items()}
+    _WithOptions = create_model("_WithOptions", __base__=TextSplitter, **_fields)
+
+
+class DedupNodeParser(_WithOptions):
     """Parses Markdown documents into nodes, in place of `SentenceSplitter`.
 
     Once `chunk_size`, `chunk_overlap` or `tokenizer` is set, every size is in tokens, and
@@ -54,35 +75,8 @@ class DedupNodeParser(TextSplitter):
     chunk_overlap: int | None = None
     tokenizer: Callable[[str], Sized] | None = None
 
-    target_size: int | None = None
-    min_size: int | None = None
-    max_size: int | None = None
-    length_function: LengthFunction | None = None
-    overlap: int | None = None
-    flush_level: int | None = None
-    inline_size: int | None = None
-    bind: bool | None = None
-    oversized: OversizedPolicy | None = None
-    context: bool | None = None
-    dedup: DedupMode | None = None
-    dedup_window: int | None = None
-    section_dedup: DedupMode | None = None
-    keep_comments: bool | None = None
-    infer_headings: bool | None = None
-    page_marker: str | None = None
-
-    dedup_scope: DedupScope = "document"
-    join_pages: bool = False
-    group_by: GroupBy | None = None
-    add_positions: bool = False
-    add_front_matter: bool = False
-    add_dedup_metrics: bool = False
-    stable_ids: bool = False
-
-    def __init__(self, **options: Any) -> None:
-        ignore_separators(options, _SEPARATOR_ARGUMENTS)
-        reject_unknown(type(self).__name__, options, type(self).model_fields)
-        given = {name: value for name, value in options.items() if value is not None}
+    def __init__(self, **options: Unpack[_Keywords]) -> None:
+        given = accepted(type(self).__name__, options, type(self).model_fields, _IGNORED)
         _resolve(given)  # before pydantic, which would coerce wrong types and bury the message
         super().__init__(**given)
 
@@ -95,20 +89,26 @@ class DedupNodeParser(TextSplitter):
 
     # The base class's own pair drops unpicklable fields from the live object, and says nothing.
     __getstate__ = BaseModel.__getstate__
-    __setstate__ = BaseModel.__setstate__
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle lacks the options that are younger than it.
+        values = {name: OWN_DEFAULTS.get(name) for name in OPTION_TYPES} | state["__dict__"]
+        BaseModel.__setstate__(self, state | {"__dict__": values})
 
     @classmethod
     def class_name(cls) -> str:
         return "DedupNodeParser"
 
     @classmethod
-    def from_defaults(cls, **options: Any) -> Self:
+    def from_defaults(cls, **options: Unpack[_Keywords]) -> Self:
         return cls(**options)
 
     @classmethod
-    def for_model(cls, name: str, max_tokens: int | None = None, **options: Any) -> Self:
+    def for_model(
+        cls, name: str, max_tokens: int | None = None, **options: Unpack[_Keywords]
+    ) -> Self:
         """A parser that counts in an embedding model's tokens and never passes its window."""
-        return cls(**options_for_model(name, max_tokens, options))
+        return cls(**options_for_model(name, max_tokens, {**options}))
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], **kwargs: Any) -> Self:

@@ -1,3 +1,4 @@
+import inspect
 import json
 import signal
 import subprocess
@@ -7,7 +8,6 @@ import psutil
 import pytest
 
 from crumbsplit import Chunker
-from crumbsplit.adapting.settings import CHUNKER_OPTIONS
 from crumbsplit.cli.flags import CHUNKER_FLAG_TYPES
 from tests.helpers import COMMAND, EXAMPLES, MODEL, blocks, prose, read, records, run
 
@@ -29,7 +29,9 @@ def test_records_summary_and_statistics(tmp_path):
 
 
 def test_every_option_has_a_flag_that_reaches_the_chunker():
-    assert set(CHUNKER_OPTIONS) - set(CHUNKER_FLAG_TYPES) == {"length_function"}
+    assert set(inspect.signature(Chunker).parameters) - set(CHUNKER_FLAG_TYPES) == {
+        "length_function"
+    }
     done = run(
         "split",
         "-",

@@ -18,6 +18,7 @@ KILN = read(EXAMPLES / "kiln.md")
         (codecs.BOM_UTF8, "utf-8"),
         (codecs.BOM_UTF16_LE, "utf-16-le"),
         (codecs.BOM_UTF16_BE, "utf-16-be"),
+        (codecs.BOM_UTF32_LE, "utf-32-le"),
         (b"", "cp1252"),
     ],
 )
@@ -40,6 +41,27 @@ def test_one_bad_byte_does_not_garble_a_utf8_file(tmp_path, caplog):
     (tmp_path / "a.md").write_bytes("crème brûlée ".encode() + b"\xff")
     assert [chunk.text for chunk in split_corpus(tmp_path)] == ["crème brûlée \ufffd"]
     assert "1 bad byte(s)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["BM25 ranks.", "ID3 tags", "Red: \x1b[31m", "<meta charset=cp1252> é", "Stray\0 " + KILN],
+)
+def test_utf8_that_looks_like_something_else_is_read_in_silence(tmp_path, caplog, text):
+    (tmp_path / "a.md").write_bytes(text.encode())
+    assert [c.text for c in split_corpus(tmp_path)] == [
+        c.text for c in Chunker().split(text).chunks
+    ]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    "data", [b"%PDF-1.4\n1 0 obj", b"\x89PNG\r\n\x1a\n", b"PK\3\4\x14\0\0\0\x08\0"]
+)
+def test_other_formats_are_refused(tmp_path, data):
+    (tmp_path / "a.md").write_bytes(data)
+    with pytest.raises(CorpusError, match="is a binary file"):
+        list(split_corpus(tmp_path))
 
 
 @pytest.fixture

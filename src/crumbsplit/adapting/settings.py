@@ -1,17 +1,37 @@
 """From an adapter's arguments to a `Chunker`."""
 
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypedDict, cast, get_type_hints
 
 from crumbsplit.chunker import Chunker
 from crumbsplit.errors import OptionError
-from crumbsplit.options import DedupScope, Options, check_int, check_scope, check_type
+from crumbsplit.options import ChunkerOptions, DedupScope, check_int, check_scope, check_type
 
 GroupBy = Callable[[Mapping[str, Any]], Hashable | None]
 
-CHUNKER_OPTIONS = tuple(field.name for field in fields(Options))
+
+class OwnOptions(TypedDict, total=False):
+    """What the adapters add to `Chunker`."""
+
+    dedup_scope: DedupScope
+    join_pages: bool
+    group_by: GroupBy | None
+    add_positions: bool
+    add_front_matter: bool
+    add_dedup_metrics: bool
+    stable_ids: bool
+
+
+class AdapterOptions(ChunkerOptions, OwnOptions, total=False):
+    """The keywords of both adapters."""
+
+
+OPTION_TYPES = get_type_hints(AdapterOptions)
+OPTIONS = ("chunk_size", "chunk_overlap", *OPTION_TYPES)
+_SWITCHES = [name for name, kind in get_type_hints(OwnOptions).items() if kind is bool]
+OWN_DEFAULTS = {"dedup_scope": "document", "group_by": None, **dict.fromkeys(_SWITCHES, False)}
 # A framework's name for an option, and ours. Assigning either clears the other.
 TWINS = {
     "chunk_size": "max_size",
@@ -23,26 +43,10 @@ TWINS = {
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """Pickled splitters name this class, so it stays here."""
+
     chunker: Chunker
-    dedup_scope: DedupScope = "document"
-    join_pages: bool = False
-    group_by: GroupBy | None = None
-    add_positions: bool = False
-    add_front_matter: bool = False
-    add_dedup_metrics: bool = False
-    stable_ids: bool = False
-
-    def __post_init__(self) -> None:
-        check_scope(self.dedup_scope, self.chunker.options.dedup)
-        for field in fields(self):
-            if field.type is bool:
-                check_type(field.name, getattr(self, field.name), bool)
-        if self.group_by is not None and not callable(self.group_by):
-            raise TypeError("group_by must be a function from an input's metadata to its file.")
-
-
-ADAPTER_OPTIONS = tuple(field.name for field in fields(Settings) if field.name != "chunker")
-OPTIONS = ("chunk_size", "chunk_overlap", *CHUNKER_OPTIONS, *ADAPTER_OPTIONS)
+    own: OwnOptions  # with every key
 
 
 def resolve(values: Mapping[str, Any]) -> Settings:
@@ -57,8 +61,14 @@ def resolve(values: Mapping[str, Any]) -> Settings:
             given[ours] = given.pop(theirs)
     if values.get("chunk_size") is not None:
         given.setdefault("oversized", "split")  # users of both frameworks expect a hard limit
-    adapter = {name: given.pop(name) for name in ADAPTER_OPTIONS if name in given}
-    return Settings(Chunker(**given), **adapter)
+    own = {name: given.pop(name, default) for name, default in OWN_DEFAULTS.items()}
+    chunker = Chunker(**given)
+    check_scope(own["dedup_scope"], chunker.options.dedup)
+    for name in _SWITCHES:
+        check_type(name, own[name], bool)
+    if own["group_by"] is not None and not callable(own["group_by"]):
+        raise TypeError("group_by must be a function from an input's metadata to its file.")
+    return Settings(chunker, cast(OwnOptions, own))
 
 
 def with_assignment(values: Mapping[str, Any], name: str, value: Any) -> dict[str, Any]:
@@ -66,14 +76,16 @@ def with_assignment(values: Mapping[str, Any], name: str, value: Any) -> dict[st
     return {**values, **cleared, name: value}
 
 
-def ignore_separators(arguments: dict[str, Any], names: Iterable[str]) -> None:
-    if ignored := [name for name in names if arguments.pop(name, None) is not None]:
+def accepted(
+    owner: str, arguments: Mapping[str, Any], known: Collection[str], ignored: Collection[str]
+) -> dict[str, Any]:
+    """The arguments that were given, less the `ignored` ones of the framework's own splitter."""
+    if unknown := sorted(set(arguments).difference(known, ignored)):
+        raise TypeError(f"{owner} has no option {unknown[0]!r}. It takes {', '.join(known)}.")
+    given = {name: value for name, value in arguments.items() if value is not None}
+    if names := [name for name in ignored if given.pop(name, None) is not None]:
         warnings.warn(
-            f"crumbsplit cuts at Markdown's own structure, so it ignores {', '.join(ignored)}.",
+            f"crumbsplit cuts at Markdown's own structure, so it ignores {', '.join(names)}.",
             stacklevel=3,
         )
-
-
-def reject_unknown(owner: str, arguments: Iterable[str], known: Iterable[str]) -> None:
-    if unknown := sorted(set(arguments).difference(known)):
-        raise TypeError(f"{owner} has no option {unknown[0]!r}. It takes {', '.join(known)}.")
+    return given

@@ -10,6 +10,7 @@ from crumbsplit.adapting.inputs import BREADCRUMBS, CHUNK_TYPE, CONTENT_MD5, Inp
 from crumbsplit.adapting.settings import Settings
 from crumbsplit.chunk import Chunk, store_key
 from crumbsplit.chunker import join_pages, run_stages, trail_of
+from crumbsplit.dedup.copies import Copies
 from crumbsplit.errors import OptionError
 from crumbsplit.markdown.source import storable
 from crumbsplit.packing.context import SEPARATOR
@@ -37,11 +38,11 @@ class _Part(NamedTuple):
 
 def split_inputs(inputs: Sequence[Input], settings: Settings) -> Iterator[list[Output]]:
     """The outputs of each input in turn."""
-    seen: set[str] = set()
+    own, copies = settings.own, Copies()
     occurrences: dict[str, int] = {}
     parts = (
         part
-        for group in page_groups(inputs, settings.group_by)
+        for group in page_groups(inputs, own["group_by"])
         for part in _split_group(inputs[group.start : group.stop], settings)
     )
     for item, (chunks, result, offset) in zip(inputs, parts, strict=True):
@@ -49,13 +50,11 @@ def split_inputs(inputs: Sequence[Input], settings: Settings) -> Iterator[list[O
         outputs: list[Output] = []
         for chunk in chunks:
             content_md5, text = chunk.id, chunk.text
-            if settings.dedup_scope == "corpus":
-                if content_md5 in seen:
-                    continue
-                seen.add(content_md5)
+            if own["dedup_scope"] == "corpus" and not copies.survives(content_md5):
+                continue
             # Where pages were joined, a chunk's spans may reach beyond its first page.
             start, end = chunk.spans[0][0] - offset, chunk.spans[-1][1] - offset
-            if settings.join_pages:
+            if own["join_pages"]:
                 start, end = max(start, 0), min(end, len(item.text))
             metadata = {
                 **shared,
@@ -63,11 +62,11 @@ def split_inputs(inputs: Sequence[Input], settings: Settings) -> Iterator[list[O
                 CHUNK_TYPE: chunk.type,
                 CONTENT_MD5: content_md5,
             }
-            if settings.add_positions:
+            if own["add_positions"]:
                 metadata.update(start_index=start, end_index=end, chunk_index=len(outputs))
-            if settings.add_positions or settings.join_pages:
+            if own["add_positions"] or own["join_pages"]:
                 metadata.update(_pages(chunk, item))
-            key = _stable_id(item, text, occurrences) if settings.stable_ids else None
+            key = _stable_id(item, text, occurrences) if own["stable_ids"] else None
             outputs.append(Output(text, metadata, start, end, key))
         yield outputs
 
@@ -80,7 +79,7 @@ def merged_metadata(inherited: Mapping[str, Any], ours: Mapping[str, Any]) -> di
 
 def _split_group(pages: Sequence[Input], settings: Settings) -> Iterator[_Part]:
     options = settings.chunker.options
-    if settings.join_pages and len(pages) > 1:
+    if settings.own["join_pages"] and len(pages) > 1:
         text, numbers = join_pages([page.text for page in pages])
         result = run_stages(options, text, pages[0].file, (), numbers)
         by_page: list[list[Chunk]] = [[] for _ in pages]
@@ -101,8 +100,8 @@ def _split_group(pages: Sequence[Input], settings: Settings) -> Iterator[_Part]:
 
 
 def _document_metadata(result: SplitResult, settings: Settings) -> dict[str, Any]:
-    metadata = result.stats.section_metrics() if settings.add_dedup_metrics else {}
-    if settings.add_front_matter:
+    metadata = result.stats.section_metrics() if settings.own["add_dedup_metrics"] else {}
+    if settings.own["add_front_matter"]:
         for key, value in result.front_matter.items():
             metadata[storable(f"front_matter_{key}")] = _flat(value)
     return metadata

@@ -5,13 +5,15 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from types import NoneType
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from typer import Argument, Option
 
 from crumbsplit.chunker import Chunker
 from crumbsplit.corpus.discovery import Input, find_inputs
 from crumbsplit.errors import OptionError
+from crumbsplit.options import ChunkerOptions
 from crumbsplit.sizing import TiktokenLength
 
 Paths = Annotated[list[str], Argument(help="Files, folders, or - for standard input.")]
@@ -28,27 +30,22 @@ DropBoilerplate = Annotated[
 StatsFile = Annotated[Path | None, Option("--stats", help="Write the statistics here, as JSON.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no summary.")]
 
-_CHUNKER_FLAGS: dict[str, tuple[type, Any, str]] = {
-    "model": (str, None, "Count in this embedding model's tokens, up to its window."),
-    "max_tokens": (int, None, "With --model: a limit below the model's window."),
-    "tiktoken": (str, None, "Count in this tiktoken encoding, such as cl100k_base."),
-    "target_size": (int, None, "A chunk ends once it is this large (1500)."),
-    "min_size": (int, None, "Smaller text is topped up or joined (800)."),
-    "max_size": (int, None, "The limit on a chunk's whole text (2500)."),
-    "overlap": (int, 0, "How much of the previous chunk to repeat."),
-    "flush_level": (int, 2, "Headings of this level or higher start a chunk."),
-    "inline_size": (int, None, "Smaller code, images and maths stay in the text (8% of max)."),
-    "bind": (bool, True, "Keep lead-ins and captions with their block."),
-    "oversized": (str, None, "For a block over the maximum: keep, split or error (keep)."),
-    "context": (bool, True, "Start each chunk with its headings."),
-    "dedup": (str, "exact", "Drop repeated chunks: exact or off."),
-    "dedup_window": (int, None, "Compare with only this many of the last chunks."),
-    "section_dedup": (str, "exact", "Drop repeated passages: exact or off."),
-    "keep_comments": (bool, False, "Treat blocks of HTML comments as text."),
-    "infer_headings": (bool, False, "Find headings in bold lines and section numbers."),
-    "page_marker": (str, None, "A regular expression for page breaks."),
+
+def _plain_type(hint: Any) -> Any:
+    """`int` for `int | None`, and `str` for a choice, which `Chunker` checks."""
+    if get_origin(hint) is Literal:
+        return str
+    return _plain_type(get_args(hint)[0]) if NoneType in get_args(hint) else hint
+
+
+_HINTS: dict[str, Any] = {
+    "model": Annotated[str, "Count in this embedding model's tokens, up to its window."],
+    "max_tokens": Annotated[int, "With --model: a limit below the model's window."],
+    "tiktoken": Annotated[str, "Count in this tiktoken encoding, such as cl100k_base."],
+    **get_type_hints(ChunkerOptions, include_extras=True),
 }
-CHUNKER_FLAG_TYPES = {name: kind for name, (kind, _, _) in _CHUNKER_FLAGS.items()}
+del _HINTS["length_function"]
+CHUNKER_FLAG_TYPES = {name: _plain_type(get_args(hint)[0]) for name, hint in _HINTS.items()}
 
 
 def build_chunker(flags: dict[str, Any]) -> Chunker:
@@ -64,19 +61,20 @@ def build_chunker(flags: dict[str, Any]) -> Chunker:
 
 
 def with_chunker_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's `chunker` parameter by a flag for each option."""
+    """Replace a command's `chunker` parameter by a flag for each option, `None` unless given."""
 
     @wraps(command)
     def run(**arguments: Any) -> None:
-        flags = {name: arguments.pop(name) for name in _CHUNKER_FLAGS}
+        flags = {name: arguments.pop(name) for name in CHUNKER_FLAG_TYPES}
         command(chunker=build_chunker(flags), **arguments)
 
     own = inspect.signature(command).parameters.values()
     parameters = [parameter for parameter in own if parameter.name != "chunker"]
-    for name, (kind, default, text) in _CHUNKER_FLAGS.items():
+    for name, kind in CHUNKER_FLAG_TYPES.items():
+        text = get_args(_HINTS[name])[1]
         hint: Any = Annotated[kind | None, Option(help=text, rich_help_panel="Chunking")]
         keyword = inspect.Parameter.KEYWORD_ONLY
-        parameters.append(inspect.Parameter(name, keyword, default=default, annotation=hint))
+        parameters.append(inspect.Parameter(name, keyword, default=None, annotation=hint))
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

@@ -7,7 +7,7 @@ from crumbsplit.chunker import run_stages
 from crumbsplit.corpus.boilerplate import Boilerplate
 from crumbsplit.corpus.discovery import Input
 from crumbsplit.corpus.reading import read_input
-from crumbsplit.corpus.records import to_line
+from crumbsplit.corpus.records import Record, to_line
 from crumbsplit.errors import CrumbsplitError
 from crumbsplit.options import Options
 from crumbsplit.result import SplitResult
@@ -16,7 +16,7 @@ from crumbsplit.stats import Stats
 
 class Outcome(NamedTuple):
     source: str
-    lines: list[bytes]
+    records: list[Record]
     stats: Stats
     error: str | None = None
 
@@ -43,4 +43,5 @@ class Job:
             return Outcome.failed(item.source, str(error).removeprefix(f"{item.source!r}: "))
         except Exception as error:  # one file must not take the others with it
             return Outcome.failed(item.source, f"failed with {type(error).__name__}: {error}")
-        return Outcome(item.source, [to_line(c.to_dict()) for c in result.chunks], result.stats)
+        records = [(chunk.id, to_line(chunk.to_dict())) for chunk in result.chunks]
+        return Outcome(item.source, records, result.stats)

@@ -1,11 +1,10 @@
 """Split a Ray dataset of documents into a dataset of chunks."""
 
-from itertools import groupby
 from typing import Any
 
 from crumbsplit.chunker import Chunker
 from crumbsplit.corpus.reading import decode
-from crumbsplit.corpus.survivors import MOST_LISTED_COPIES, places_of
+from crumbsplit.dedup.copies import Copies
 from crumbsplit.errors import CrumbsplitError, OptionError, missing_extra
 from crumbsplit.options import DedupScope, check_scope
 
@@ -92,12 +91,14 @@ def _records(chunker: Chunker, source: str, text: str | bytes) -> list[dict[str,
 
 
 def _keep_survivors(group: pa.Table) -> pa.Table:
-    records = group.to_pylist()
-    records.sort(key=lambda row: (row["id"], row["metadata"]["source"] or "", row["position"]))
-    survivors = []
-    for _, (survivor, *others) in groupby(records, lambda row: row["id"]):
-        places = [place for other in others for place in places_of(other["metadata"])]
-        survivor["metadata"]["duplicates"] += places[:MOST_LISTED_COPIES]
-        survivor["metadata"]["duplicates_total"] += len(places)
-        survivors.append(survivor)
+    rows = group.to_pylist()
+    rows.sort(key=lambda row: (row["metadata"]["source"] or "", row["position"]))
+    copies, survivors = Copies(), []
+    for row in rows:
+        if copies.survives(row["id"]):
+            survivors.append(row)
+        else:
+            copies.note(row["id"], row["metadata"])
+    for row in survivors:
+        row["metadata"] = copies.listed_in(row["id"], row["metadata"])
     return pa.Table.from_pylist(survivors, pa.schema(_RECORD))

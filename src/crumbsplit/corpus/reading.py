@@ -1,8 +1,6 @@
 """Files as people save them, read into text."""
 
-import codecs
 import logging
-import re
 from pathlib import Path
 
 from crumbsplit.chunker import join_pages
@@ -13,15 +11,7 @@ from crumbsplit.markdown.source import MAX_CHARS
 
 logger = logging.getLogger("crumbsplit")
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_BINARY_SIGNATURES = (b"%PDF-", b"PK\3\4", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x1f\x8b")
-_CONTROL_BYTES = bytes([*range(9), *range(14, 27), *range(28, 32)])
-_SAMPLE = 4096
+_ENCODINGS = ("ascii", "utf-8", "utf-16", "utf-32", "cp1252")
 _MOST_BYTES = 4 * MAX_CHARS
 
 
@@ -67,45 +57,36 @@ def read_text(path: str, encoding: str | None = None) -> str:
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> str:
-    encoding = encoding or next((codec for bom, codec in _BOMS if data.startswith(bom)), None)
-    if encoding:
-        try:
-            return data.decode(encoding)
-        except UnicodeError as error:
-            raise UnreadableError(f"is not valid {encoding}: give another --encoding.") from error
-    sample = data[:_SAMPLE]
-    controls = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
-    if sample.startswith(_BINARY_SIGNATURES) or controls > 2 + len(sample) // 20:
-        raise _binary()
+    codec = encoding or _encoding_of(data)
     try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return _guess(data, name)
-
-
-def _guess(data: bytes, name: str) -> str:
-    if b"\0" in data:
-        raise _binary()
-    text = data.decode("utf-8", "replace")
-    damaged = text.count("\ufffd")
-    if len(re.findall(r"[^\0-\x7f\ufffd]", text)) >= damaged:
-        logger.warning(
-            "%r: read as UTF-8 with %d bad byte(s) replaced; if that is wrong, give --encoding",
-            name,
-            damaged,
-        )
-        return text
-    try:
-        text = data.decode("cp1252")
-    except UnicodeDecodeError as error:
-        raise UnreadableError("is neither UTF-8 nor Windows-1252: give --encoding.") from error
-    logger.warning(
-        "%r: not UTF-8, so guessed Windows-1252; if that is wrong, give --encoding", name
-    )
+        text = data.decode(codec)
+        guess = "not UTF-8, so guessed Windows-1252" if codec == "cp1252" else None
+    except UnicodeError as error:
+        if encoding or codec != "utf-8":
+            raise UnreadableError(f"is not valid {codec}: give another --encoding.") from error
+        text = data.decode(codec, "replace")
+        guess = f"read as UTF-8 with {text.count(chr(0xFFFD))} bad byte(s) replaced"
+    if guess and not encoding:
+        logger.warning("%r: %s; if that is wrong, give --encoding", name, guess)
     return text
 
 
-def _binary() -> UnreadableError:
-    return UnreadableError(
-        "is a binary file: convert it to Markdown, or give --encoding if it is UTF-16 text."
+def _encoding_of(data: bytes) -> str:
+    # chardet would refuse UTF-8 that starts with "BM25", as an image, and garble it for a bad byte.
+    valid = data.decode("utf-8", "ignore")
+    sound, damaged = (
+        len(valid) - len(valid.encode("ascii", "ignore")),
+        len(data) - len(valid.encode()),
     )
+    if sound >= damaged and valid.count("\0") < 3 and not valid.startswith("%PDF-"):
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(
+        data, max_bytes=len(data), include_encodings=_ENCODINGS, compat_names=False
+    )
+    if found["encoding"] is None:
+        raise UnreadableError(
+            "is a binary file: convert it to Markdown, or give --encoding if it is UTF-16 text."
+        )
+    return found["encoding"]

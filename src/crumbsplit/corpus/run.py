@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from tempfile import TemporaryFile
 
 from crumbsplit.chunk import Chunk
 from crumbsplit.chunker import Chunker
@@ -12,6 +13,7 @@ from crumbsplit.corpus.boilerplate import SAMPLED_DOCUMENTS, Boilerplate
 from crumbsplit.corpus.discovery import Input, find_inputs
 from crumbsplit.corpus.job import Job, Outcome
 from crumbsplit.corpus.reading import check_encoding, read_input
+from crumbsplit.corpus.records import Record
 from crumbsplit.corpus.survivors import Survivors
 from crumbsplit.corpus.workers import check_picklable, run_in_order
 from crumbsplit.errors import CrumbsplitError
@@ -72,22 +74,22 @@ class CorpusRun:
         with closing(outcomes):
             documents = self._counted(outcomes, on_outcome)
             if self._scope == "document":
-                for lines in documents:
-                    yield from lines
+                yield from (line for records in documents for _, line in records)
                 return
-            with closing(Survivors()) as survivors:
-                for lines in documents:
-                    survivors.add(lines)
+            with TemporaryFile(buffering=1 << 20) as file:
+                survivors = Survivors(file)
+                for records in documents:
+                    survivors.add(records)
                 self.stats += survivors.correction()
                 yield from survivors
 
     def _counted(
         self, outcomes: Iterator[Outcome], on_outcome: Callable[[Outcome], None]
-    ) -> Iterator[list[bytes]]:
+    ) -> Iterator[list[Record]]:
         for outcome in outcomes:
             self.stats += outcome.stats
             on_outcome(outcome)
-            yield outcome.lines
+            yield outcome.records
 
 
 def split_corpus(
