@@ -38,6 +38,18 @@ BLOCKS = [
     "| name      | value     |\n|-----------|-----------|\n" + "| key       | 1         |\n" * 9,
     "<table>\n<tr><th>h</th></tr>\n" + "<tr><td>cell</td></tr>\n" * 7 + "</table>",
 ]
+PROTECTED = [
+    *BLOCKS[:2],
+    "$$\na + b. Then more\n- c = d\n$$",
+    "\\[\nx = 1. And so\ny = 2\n\\]",
+    "\\begin{align}\nx &= 1 \\\\\ny &= 2\n\\end{align}",
+    "![A kiln. It is hot](a.png)\n[![Its door](b.png)](c)",
+]
+# What opens a container, what stands before each further line, and what closes it.
+CONTAINERS = [
+    ("- ", "  ", ""), ("1. ", "   ", ""), ("> ", "> ", ""), ("!!! note\n\n    ", "    ", ""),
+    (":::tip\n", "", "\n:::"), ("<details>\n\n", "", "\n\n</details>"),
+]  # fmt: skip
 
 
 def lines_for(dialects):
@@ -53,6 +65,19 @@ def random_markdown(rng):
     joint = rng.choice(["\n", "\n", "\n", "\n\n"])
     text = joint.join(rng.choice(prefixes) + rng.choice(lines) for _ in range(rng.randint(1, 30)))
     return text + rng.choice(["", "\n"])
+
+
+def random_nesting(rng, depth=3):
+    """Well-formed containers with protected blocks among their prose."""
+    parts = []
+    for _ in range(rng.randint(1, 3)):
+        if depth and rng.randint(0, 2):
+            opening, margin, closing = rng.choice(CONTAINERS)
+            body = random_nesting(rng, depth - 1).replace("\n", "\n" + margin)
+            parts.append(opening + body + closing)
+        else:
+            parts.append(rng.choice(PROSE[:8] + PROTECTED * 2))
+    return "\n\n".join(parts)
 
 
 def random_options(rng):
@@ -79,4 +104,5 @@ def costly_joins(text):
 
 randoms = st.randoms(use_true_random=False)
 markdown = randoms.map(random_markdown)
+nesting = randoms.map(random_nesting)
 options = randoms.map(random_options)

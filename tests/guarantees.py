@@ -1,20 +1,22 @@
-"""The product's guarantees as one oracle, written apart from the code that it checks."""
+"""The product's guarantees as one oracle. It imports nothing from the code that it checks."""
 
 import hashlib
 import re
+import unicodedata
 from bisect import bisect_right
 from itertools import accumulate
 
-from markdown_it import MarkdownIt
+from tests import judge
 
-from crumbsplit.markdown.titles import plain_title, read_heading
-
-COMMONMARK = MarkdownIt("commonmark", {"maxNesting": 250}).enable("table")
-# Dialect lines change what is a block, so stock markdown-it is no judge of such a text.
-DIALECT = re.compile(
-    r"(?m)^[-+*>\d.) \t]*(?:!!!|\?\?\?|===[+!]* |:::|///|\{\{|\$\$|\\\[|\\begin|</?(?:[A-Z]|details"
-    r"|summary)|\[.*\]:)|\f|\}---|Page ?Break|\A\ufeff*(?:---|\+\+\+)"
-)
+# The ways to write a heading. Only these may be left out of both the chunks and `removed`.
+HEADINGS = [
+    re.compile(r"\s*#{1,6}(?!\S)(?P<title>.*)"),
+    re.compile(r"\s*(?P<title>.+(?:\n.+)*?)\n+ {0,3}(?:=+|-+)[^\S\n]*(?!.)"),
+]
+INFERRED_HEADINGS = [re.compile(r"\s*(?P<title>[*_]{2}.+)")]
+# These removals change the lines around them, so the judge reads the text without them.
+NOT_MARKDOWN = ("front_matter", "page_marker", "page_furniture")
+WHOLE_BLOCKS_ONLY = ("repeated_section", "boilerplate")
 
 
 def storable(text):
@@ -27,6 +29,14 @@ def normal(text):
 
 def solid(text):
     return "".join(storable(text).split())
+
+
+def plain(title):
+    return unicodedata.normalize("NFKD", title)  # a raised digit is still that digit
+
+
+def holders(result):
+    return [holder for chunk in result.chunks for holder in (chunk, *chunk.duplicates)]
 
 
 def check_all(text, chunker, result=None):
@@ -45,86 +55,105 @@ def nothing_vanishes(text, result, options):
     for start, end in spans + [(entry.start, entry.end) for entry in result.removed]:
         assert 0 <= start < end <= len(text)
         covered[start:end] = b"\1" * (end - start)
-    holders = [holder for chunk in result.chunks for holder in (chunk, *chunk.duplicates)]
-    titles = {title for holder in holders for title in holder.breadcrumbs}
+    titles = {plain(title) for holder in holders(result) for title in holder.breadcrumbs}
+    syntaxes = HEADINGS + INFERRED_HEADINGS * options.infer_headings
     for entry in result.removed:  # a heading that lost a payload is still one heading
         if entry.reason == "data_uri":
             covered[entry.start : entry.end] = b"\2" * (entry.end - entry.start)
     for gap in re.finditer(b"[\0\2]+", bytes(covered)):
         left = "".join(text[at] for at in range(*gap.span()) if not covered[at])
-        left = normal(left).replace("\f", "\n")
-        assert _only_known_headings(left, titles, options), f"vanished: {left!r}"
+        left = re.sub(r"\n*\f\n*", "\n", normal(left))
+        assert _only_known_headings(left, titles, syntaxes), f"vanished: {left!r}"
 
 
-def _only_known_headings(left, titles, options):
-    lines = []
-    for line in left.split("\n"):
-        if not line.strip(" \t") or (not lines and not line.strip()):
-            continue
-        is_atx = re.match(r" {0,3}#{1,6}(\s|$)", line)
-        is_underline = re.fullmatch(r" {0,3}(=+|-+)\s*", line)
-        if is_atx or (lines and is_underline):
-            if is_atx and not all(_is_known_bold(bold, titles, options) for bold in lines):
-                return False
-            while not is_atx and len(lines) > 1 and _is_known_bold(lines[0], titles, options):
-                if read_heading("\n".join([*lines, line.rstrip()]))[1] in titles:
-                    break
-                del lines[0]
-            heading = line.rstrip() if is_atx else "\n".join([*lines, line.rstrip()])
-            if read_heading(heading)[1] not in titles:
-                return False
-            lines = []
-        else:
-            lines.append(line)
-    return all(_is_known_bold(line, titles, options) for line in lines)
+def _only_known_headings(left, titles, syntaxes):
+    position, end = 0, len(left.rstrip())
+    while position < end:
+        readings = filter(None, (syntax.match(left, position) for syntax in syntaxes))
+        known = next((found for found in readings if _is_known(found["title"], titles)), None)
+        if not known:
+            return False
+        position = known.end()
+    return True
 
 
-def _is_known_bold(line, titles, options):
-    return not line.strip() or (options.infer_headings and plain_title(line) in titles)
+def _is_known(heading, titles):
+    """Whether some title has every word that a reader sees in the heading, in order."""
+    if plain(heading.strip()) in titles:
+        return True
+    words = [plain(word) for word in judge.visible_words(heading)]
+    return not words or any(_has_in_order(title, words) for title in titles)
+
+
+def _has_in_order(title, words):
+    for word in words:
+        _, found, title = title.partition(word)
+        if not found:
+            return False
+    return True
 
 
 def nothing_is_rewritten(text, result, options):
     for chunk in result.chunks:
         parts = [text[start:end] for start, end in chunk.spans]
         assert chunk.content_only.strip()
-        assert solid(chunk.content_only) == solid("".join(parts))
-        assert chunk.text.endswith(chunk.content_only)
-        assert chunk.id == hashlib.md5(chunk.content_only.encode()).hexdigest()
+        assert solid(chunk.content_only) == solid("".join(parts)), f"rewritten: {chunk!r}"
+        assert chunk.text.endswith(chunk.content_only), f"rewritten text: {chunk!r}"
+        assert chunk.id == hashlib.md5(chunk.content_only.encode()).hexdigest(), "rewritten id"
         if not (chunk.type == "table" and options.oversized == "split"):
-            assert all(normal(part).strip() in chunk.content_only for part in parts)
+            for part in parts:
+                assert normal(part).strip() in chunk.content_only, f"rewritten spacing: {chunk!r}"
 
 
 def protected_blocks_are_whole(text, result, options):
-    if DIALECT.search(normal(text)):
-        return
-    lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
-    starts = list(accumulate(map(len, lines), initial=0))
-    holders = [holder for chunk in result.chunks for holder in (chunk, *chunk.duplicates)]
-    spans = sorted(span for holder in holders for span in holder.spans)
+    spans = sorted(span for holder in holders(result) for span in holder.spans)
     reach = list(accumulate((end for _, end in spans), max))
-    for token in COMMONMARK.parse(text.lstrip("\ufeff")):
-        if token.type not in ("fence", "code_block", "table_open"):
+    for kind, start, end in judge.protected_blocks(_markdown_of(text, result)):
+        index = bisect_right(spans, (start, len(text) + 1))
+        if index and reach[index - 1] >= end:
             continue
-        start, end = starts[token.map[0]], starts[token.map[1]]
         block = text[start:end]
-        start, end = end - len(block.lstrip("\ufeff").lstrip()), start + len(block.rstrip())
-        is_removed = any(entry.start < end and start < entry.end for entry in result.removed)
         may_be_split = options.oversized == "split" and (
             options.length_function("\n\n" + block) > options.max_size * 2 // 3 - 2
             or re.search("<table|<figure", text)  # it may lie within a larger HTML block
         )
-        if start < end and not is_removed and not may_be_split:
-            index = bisect_right(spans, (start, len(text) + 1))
-            assert index and reach[index - 1] >= end, f"cut: {block!r}"
+        assert may_be_split or _is_whole_but_for_removals(text, start, end, result), (
+            f"cut {kind}: {block!r}"
+        )
+
+
+def _markdown_of(text, result):
+    """The text at its own offsets, with blank lines for what is no part of the Markdown."""
+    characters = list(text)
+    for entry in result.removed:
+        if entry.reason in NOT_MARKDOWN:
+            characters[entry.start : entry.end] = "\n" * (entry.end - entry.start)
+    return "".join(characters)
+
+
+def _is_whole_but_for_removals(text, start, end, result):
+    left, repeated = {at for at in range(start, end) if not text[at].isspace()}, set()
+    for entry in result.removed:
+        taken = range(max(entry.start, start), min(entry.end, end))
+        if entry.reason in WHOLE_BLOCKS_ONLY:
+            repeated.update(taken)
+        else:
+            left.difference_update(taken)
+    return left <= repeated or any(
+        all(any(low <= at < high for low, high in holder.spans) for at in left)
+        for holder in holders(result)
+    )
 
 
 def sizes_hold(result, options):
     for chunk in result.chunks:
-        assert chunk.oversized == (options.length_function(chunk.text) > options.max_size)
-        assert not (chunk.oversized and (options.oversized == "split" or chunk.type == "text"))
+        size = options.length_function(chunk.text)
+        assert chunk.oversized == (size > options.max_size), f"wrong flag at size {size}"
+        may_be_over = options.oversized != "split" and chunk.type != "text"
+        assert may_be_over or not chunk.oversized, f"size {size} is over the limit"
 
 
 def ids_are_distinct(result, options):
-    assert len({chunk.uuid for chunk in result.chunks}) == len(result.chunks)
+    assert len({chunk.uuid for chunk in result.chunks}) == len(result.chunks), "shared uuid"
     if options.dedup == "exact" and options.dedup_window is None:
-        assert len({chunk.id for chunk in result.chunks}) == len(result.chunks)
+        assert len({chunk.id for chunk in result.chunks}) == len(result.chunks), "shared id"

@@ -1,4 +1,8 @@
-"""Small inputs that other splitters get wrong."""
+"""Small inputs with their right results. Each stands for a kind of fault.
+
+A case has `markdown` or `pages`, `options` for `Chunker`, and `expect`, whose keys name the
+methods of `Expectations`.
+"""
 
 import json
 
@@ -8,27 +12,71 @@ from crumbsplit import Chunker
 from tests import guarantees
 from tests.helpers import ROOT, read
 
-CASES = json.loads(read(ROOT / "tests" / "data" / "cases.json"))
+CASES = {
+    f"{path.stem}/{case['name']}": case
+    for path in sorted((ROOT / "tests" / "data" / "cases").glob("*.json"))
+    for case in json.loads(read(path))
+}
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_case(case):
-    chunker, expect = Chunker(**case["options"]), case["expect"]
-    chunks = guarantees.check_all(case["markdown"], chunker).chunks
+class Expectations:
+    def __init__(self, chunks, options):
+        self.chunks = chunks
+        self.options = options
 
-    def holding(text):
-        return [chunk for chunk in chunks if text in chunk.content_only]
+    def _holding(self, text):
+        return [chunk for chunk in self.chunks if text in chunk.content_only]
 
-    for text in expect.get("together", []):
-        assert holding(text)
-    for left, right in expect.get("apart", []):
-        assert holding(left) and holding(right)
-        assert not set(holding(left)) & set(holding(right))
-    for text, count in expect.get("count", []):
-        assert len(holding(text)) == count
-    for text, path in expect.get("breadcrumbs", []):
-        assert [list(chunk.breadcrumbs) for chunk in holding(text)] == [path]
-    for text in expect.get("never_breadcrumb", []):
-        assert not any(text in title for chunk in chunks for title in chunk.breadcrumbs)
-    if expect.get("max_len"):
-        assert all(len(chunk.text) <= chunker.options.max_size for chunk in chunks)
+    def _embedding(self, texts):
+        return [chunk for chunk in self.chunks if all(text in chunk.text for text in texts)]
+
+    def together(self, text):
+        assert self._holding(text)
+
+    def apart(self, pair):
+        left, right = map(self._holding, pair)
+        assert left and right and not set(left) & set(right)
+
+    def count(self, entry):
+        text, count = entry
+        assert len(self._holding(text)) == count
+
+    def breadcrumbs(self, entry):
+        text, path = entry
+        assert [list(chunk.breadcrumbs) for chunk in self._holding(text)[:1]] == [path]
+
+    def page(self, entry):
+        text, page = entry
+        assert any(chunk.page_number <= page <= chunk.page_end for chunk in self._holding(text))
+
+    def same_chunk(self, texts):
+        assert self._embedding(texts)
+
+    def never_same_chunk(self, texts):
+        assert not self._embedding(texts)
+
+    def absent(self, text):
+        assert not self._embedding([text])
+
+    def never_breadcrumb(self, text):
+        assert not any(text in title for chunk in self.chunks for title in chunk.breadcrumbs)
+
+    def max_len(self, holds):
+        sizes = [self.options.length_function(chunk.text) for chunk in self.chunks]
+        assert (max(sizes) <= self.options.max_size) == holds
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_case(name):
+    case = CASES[name]
+    chunker = Chunker(**case["options"])
+    if "pages" in case:
+        text, result = "\f".join(case["pages"]), chunker.split_pages(case["pages"])
+    else:
+        text, result = case["markdown"], chunker.split(case["markdown"])
+    guarantees.check_all(text, chunker, result)
+    expectations = Expectations(result.chunks, chunker.options)
+    assert case["expect"]
+    for key, entries in case["expect"].items():
+        for entry in entries if isinstance(entries, list) else [entries]:
+            getattr(expectations, key)(entry)

@@ -20,6 +20,11 @@ def test_guarantees_hold_on_generated_markdown(text, options, newline):
     guarantees.check_all(text.replace("\n", newline), Chunker(**options))
 
 
+@given(generate.nesting, generate.options)
+def test_guarantees_hold_inside_containers(text, options):
+    guarantees.check_all(text, Chunker(**options))
+
+
 @given(st.text(st.characters()), generate.options)
 def test_guarantees_hold_on_any_text(text, options):
     guarantees.check_all(text, Chunker(**options))
