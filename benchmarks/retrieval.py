@@ -12,7 +12,7 @@ from crumbsplit import Chunker
 from crumbsplit.evaluate.dataset import Dataset
 from crumbsplit.evaluate.retrievers import DEFAULT_MODEL, Embedder, bm25
 from crumbsplit.evaluate.scoring import Passage, mean_interval, passages_of, score
-from crumbsplit.markdown.parser import line_starts
+from crumbsplit.markdown.blocks.parser import line_starts
 
 ABLATIONS = {
     "no context line": {"context": False},

@@ -19,9 +19,9 @@ from semantic_text_splitter import MarkdownSplitter
 from benchmarks.corpora import read_corpora
 from benchmarks.peers import HEADERS
 from crumbsplit import Chunker, DedupNodeParser, SemanticBufferSplitter, sizing
+from crumbsplit.markdown.blocks.parser import parse_some
+from crumbsplit.markdown.blocks.scanner import scan
 from crumbsplit.markdown.front_matter import read_front_matter
-from crumbsplit.markdown.parser import parse_some
-from crumbsplit.markdown.scanner import scan
 
 SIZE, TOKENS = 1500, 512
 ENCODING = tiktoken.get_encoding("cl100k_base")
@@ -93,7 +93,7 @@ def fallback_share(texts):
     def counted(text, start):
         nonlocal parsed
         blocks = parse_some(text, start)
-        parsed += len(text[start : blocks[-1][2]].encode())
+        parsed += len(text[start : blocks[-1].end].encode())
         return blocks
 
     for text in texts:

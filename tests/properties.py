@@ -1,15 +1,15 @@
 """Checks that the property tests and the fuzzer share."""
 
 from crumbsplit import dedup_markdown
-from crumbsplit.markdown.document import read_verbatim
-from crumbsplit.markdown.parser import parse_all
-from crumbsplit.markdown.scanner import scan
-from crumbsplit.markdown.source import Source
+from crumbsplit.markdown.blocks.parser import parse_all
+from crumbsplit.markdown.blocks.scanner import scan
+from crumbsplit.markdown.reading import read_verbatim
+from crumbsplit.markdown.source import read_source
 
 
 def scanner_is_exact(text):
-    text = Source(text).text
-    assert scan(text) == parse_all(text)
+    text = read_source(text)[0].text
+    assert [(b.kind, b.span) for b in scan(text)] == [(b.kind, b.span) for b in parse_all(text)]
 
 
 def dedup_is_sound(text, **options):
@@ -29,7 +29,7 @@ def _blocks(text, removed):
     document = read_verbatim(text)
     source = document.source
     return [
-        (kind, source.text[start:end])
-        for kind, start, end in document.blocks
-        if not any(entry.start <= source.extent(start, end)[0] < entry.end for entry in removed)
+        (block.kind, source.text[block.start : block.end])
+        for block in document.blocks
+        if not any(entry.start <= source.extent(*block.span)[0] < entry.end for entry in removed)
     ]

@@ -49,6 +49,23 @@ def test_stored_records_still_open_and_keep_their_keys():
     assert [c.to_dict() for c in Chunker().split(STORED_FROM, source="g.md").chunks] == stored
 
 
+def stored_pickle(name):
+    return pickle.loads((STORED.parent / f"{name}-v1.pickle").read_bytes())
+
+
+def test_a_stored_chunk_and_result_still_open():
+    chunk, result = stored_pickle("chunk"), stored_pickle("result")
+    assert chunk == result.chunks[0] == Chunk.from_dict(json.loads(read(STORED).splitlines()[0]))
+    assert result.stats.duplicates_prevented == 1
+    assert "Same text." in result._repr_html_()
+
+
+def test_a_stored_chunker_still_opens_and_splits():
+    fresh = Chunker(max_size=400, oversized="split", overlap=20, flush_level=3, page_marker="^===$")
+    assert stored_pickle("chunker").options == fresh.options
+    assert stored_pickle("chunker").split(STORED_FROM) == fresh.split(STORED_FROM)
+
+
 def test_chunks_are_frozen_and_picklable():
     (chunk,) = split("Text.")
     assert pickle.loads(pickle.dumps(chunk)) == chunk

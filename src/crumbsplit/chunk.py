@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields, make_dataclass
-from typing import Any, Literal, Self, TypeVar
+import uuid
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
 
 Span = tuple[int, int]
 ChunkType = Literal["text", "table", "code", "image", "math"]
@@ -40,10 +40,9 @@ def fingerprint(content: str) -> str:
 def store_key(*parts: str | int) -> str:
     """A UUIDv5 over the parts joined by NUL, which no chunk's text holds."""
     name = "\0".join(map(str, parts)).encode(errors="surrogatepass")
-    # uuid.uuid5 gives the same value, but is slower and refuses undecodable file names.
-    digits = hashlib.sha1(_UUID_NAMESPACE + name, usedforsecurity=False).hexdigest()
-    variant = "89ab"[int(digits[16], 16) & 3]
-    return f"{digits[:8]}-{digits[8:12]}-5{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:32]}"
+    # uuid.uuid5 gives the same value, but refuses undecodable file names.
+    digest = hashlib.sha1(_UUID_NAMESPACE + name, usedforsecurity=False).digest()
+    return str(uuid.UUID(bytes=digest[:16], version=5))
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,22 +182,3 @@ class Chunk:
 
 def _spans(record: dict[str, Any]) -> tuple[Span, ...]:
     return tuple((start, end) for start, end in record["spans"])
-
-
-_Frozen = TypeVar("_Frozen", Chunk, Removed)
-
-
-def _fast_constructor(frozen: type[_Frozen]) -> Callable[..., _Frozen]:
-    """A frozen dataclass sets each field by a slow call, so fill in a twin and change its class."""
-    twin = make_dataclass("Twin", [field.name for field in fields(frozen)], slots=True)
-
-    def construct(*values: object) -> _Frozen:
-        instance: _Frozen = twin(*values)
-        instance.__class__ = frozen
-        return instance
-
-    return construct
-
-
-new_chunk = _fast_constructor(Chunk)
-new_removed = _fast_constructor(Removed)

@@ -1,14 +1,16 @@
 """The stages, in order."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any, Self
 
+from crumbsplit.dedup.boilerplate import Boilerplate
 from crumbsplit.dedup.chunks import drop_repeated_chunks, warn_if_mostly_repeats
 from crumbsplit.dedup.sections import drop_repeated_sections
 from crumbsplit.errors import OptionError
-from crumbsplit.markdown.document import Document, read_document
-from crumbsplit.markdown.pages import PageNumbers
+from crumbsplit.markdown.noise import drop_noise
+from crumbsplit.markdown.pages.markers import PageNumbers
+from crumbsplit.markdown.reading import read_document
 from crumbsplit.options import (
     INLINE_PERCENT,
     DedupMode,
@@ -18,9 +20,9 @@ from crumbsplit.options import (
     check_type,
     resolve_sizes,
 )
-from crumbsplit.packing.finish import finish_chunks
 from crumbsplit.packing.packer import pack
-from crumbsplit.packing.ruler import Ruler
+from crumbsplit.rendering.chunks import render_chunks
+from crumbsplit.rendering.ruler import Ruler
 from crumbsplit.result import SplitResult, Tally, Trail
 
 # Raised by any release that gives other chunks for the same input and options.
@@ -117,25 +119,26 @@ def run_stages(
     name: str | None,
     trail: Trail = (),
     pages: PageNumbers | None = None,
-    find_boilerplate: Callable[[Document, str | None], set[int]] | None = None,
+    boilerplate: Boilerplate | None = None,
 ) -> SplitResult:
     check_type("text", text, str)
     if name is not None:
         check_type("source", name, str)
-    document = read_document(text, name, options, trail)
-    last_trail = document.sections[-1].trail()
-    if find_boilerplate:
-        document.drop_boilerplate(find_boilerplate(document, name))
-    blocks_removed, chars_removed = drop_repeated_sections(document, name, options.section_dedup)
-    document.drop_noise(options.keep_comments)
+    document, removed = read_document(text, name, options, trail)
+    block_count, last_trail = len(document.blocks), document.sections[-1].trail()
+    document, menus = boilerplate.drop_from(document, name) if boilerplate else (document, [])
+    document, repeats = drop_repeated_sections(document, name, options.section_dedup)
+    document, noise = drop_noise(document, options.keep_comments)
     ruler = Ruler(document, options)
-    drafts = pack(document, ruler, name)
-    drafts, distances = drop_repeated_chunks(drafts, document, name, options)
-    chunks = finish_chunks(drafts, document, ruler, name, pages or document.pages)
-    repeated = sum([len(d.content) * len(d.copies) for d in drafts if d.copies]) if distances else 0
-    warn_if_mostly_repeats(name, chars_removed + repeated, len(text))
-    tally = Tally(len(document.blocks), blocks_removed, chars_removed, distances)
-    removed = document.source.removed_in_order()
+    drafts, padding = pack(ruler, name)
+    drafts, copies, distances = drop_repeated_chunks(drafts, document.source, name, options)
+    chunks = render_chunks(drafts, ruler, name, pages or document.pages)
+
+    removed = [*removed, *menus, *repeats.removed, *noise, *padding, *copies]
+    removed.sort(key=lambda entry: entry.start)
+    repeated = sum([len(draft.content) * len(draft.copies) for draft in drafts])
+    warn_if_mostly_repeats(name, repeats.chars + repeated, len(text))
+    tally = Tally(block_count, repeats.blocks, repeats.chars, distances)
     return SplitResult(chunks, removed, document.front_matter, tally, last_trail, text, options)
 
 

@@ -1,7 +1,4 @@
 import pytest
-import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 
 from crumbsplit import Chunker
 
@@ -34,16 +31,3 @@ def test_broken_front_matter_is_kept_as_text_with_a_warning(front, caplog):
 def test_prose_between_rules_is_no_front_matter(caplog):
     assert Chunker().split("---\n\nJust words.\n\n---\n").chunks[0].text == "Just words."
     assert not caplog.records
-
-
-@given(
-    st.sampled_from(["key", "no", "Null", "y"]),
-    st.lists(st.sampled_from([*"\"'#: ,[&*-07a", "yes", "word", "1.5", "null"]), max_size=5),
-)
-def test_the_shortcut_agrees_with_the_yaml_parser(key, parts):
-    line = f"{key}: {''.join(parts)}"
-    try:
-        expected = yaml.load(line, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except yaml.YAMLError:
-        expected = {}
-    assert Chunker().split(f"---\n{line}\n---\n").front_matter == expected

@@ -3,7 +3,7 @@ import random
 import pytest
 from hypothesis import given
 
-from crumbsplit.markdown.scanner import scan
+from crumbsplit.markdown.blocks.scanner import scan
 from tests import generate, properties
 
 

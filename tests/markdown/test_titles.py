@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crumbsplit.markdown.inline import parsed_title
-from crumbsplit.markdown.titles import plain_title
+from crumbsplit.markdown.headings.inline import parsed_title
+from crumbsplit.markdown.headings.titles import plain_title
 from tests.helpers import blocks, split
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from crumbsplit.adapting.settings import GroupBy
-from crumbsplit.packing.context import ALSO_IN, CONTEXT, ELLIPSIS, SEPARATOR
+from crumbsplit.rendering.context import ALSO_IN, CONTEXT, ELLIPSIS, SEPARATOR
 
 # Not "content_hash", which `index()` of langchain-core 0.3 reserves.
 BREADCRUMBS, CHUNK_TYPE, CONTENT_MD5 = "breadcrumbs", "chunk_type", "content_md5"

@@ -13,7 +13,7 @@ from crumbsplit.chunker import join_pages, run_stages, trail_of
 from crumbsplit.dedup.copies import Copies
 from crumbsplit.errors import OptionError
 from crumbsplit.markdown.source import storable
-from crumbsplit.packing.context import SEPARATOR
+from crumbsplit.rendering.context import SEPARATOR
 from crumbsplit.result import SplitResult, Trail
 
 _IMMUTABLE = frozenset({str, int, float, bool, type(None)})

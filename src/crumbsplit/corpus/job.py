@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crumbsplit.chunker import run_stages
-from crumbsplit.corpus.boilerplate import Boilerplate
 from crumbsplit.corpus.discovery import Input
 from crumbsplit.corpus.reading import read_input
 from crumbsplit.corpus.records import Record, to_line
+from crumbsplit.dedup.boilerplate import Boilerplate
 from crumbsplit.errors import CrumbsplitError
 from crumbsplit.options import Options
 from crumbsplit.result import SplitResult
@@ -33,8 +33,7 @@ class Job:
 
     def split(self, item: Input) -> SplitResult:
         text, pages = read_input(item, self.encoding)
-        find = self.boilerplate.find if self.boilerplate else None
-        return run_stages(self.options, text, item.source, (), pages, find)
+        return run_stages(self.options, text, item.source, (), pages, self.boilerplate)
 
     def __call__(self, item: Input) -> Outcome:
         try:

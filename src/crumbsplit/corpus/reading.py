@@ -6,7 +6,7 @@ from pathlib import Path
 from crumbsplit.chunker import join_pages
 from crumbsplit.corpus.discovery import Input, page_numbers
 from crumbsplit.errors import CrumbsplitError, LimitError, OptionError
-from crumbsplit.markdown.pages import PageNumbers
+from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import MAX_CHARS
 
 logger = logging.getLogger("crumbsplit")

@@ -1,10 +1,12 @@
 """Chunk dedup: the first chunk with a given content stays."""
 
 import logging
+from dataclasses import replace
 
-from crumbsplit.markdown.document import Document
+from crumbsplit.chunk import Removed
+from crumbsplit.markdown.source import Source
 from crumbsplit.options import Options
-from crumbsplit.packing.draft import Draft
+from crumbsplit.rendering.draft import Draft
 
 logger = logging.getLogger("crumbsplit")
 
@@ -12,25 +14,28 @@ _SIZEABLE_DOCUMENT = 5000
 
 
 def drop_repeated_chunks(
-    drafts: list[Draft], document: Document, name: str | None, options: Options
-) -> tuple[list[Draft], list[int]]:
-    """The drafts that stay, and for each dropped one how many chunks back its last copy was.
+    drafts: list[Draft], source: Source, name: str | None, options: Options
+) -> tuple[list[Draft], list[Removed], list[int]]:
+    """The drafts that stay, the rest, and for each of those how far back its last copy was.
 
     Contents are compared, not their MD5s: that is faster, and no collision can lose text.
     """
     if options.dedup == "off" or len({draft.content for draft in drafts}) == len(drafts):
-        return drafts, []
+        return drafts, [], []
     window = options.dedup_window or len(drafts)
     kept: list[Draft] = []
     seen: dict[str, tuple[int, int]] = {}  # index among the kept, and of the last copy among all
-    distances = []
+    copies: dict[int, list[Draft]] = {}
+    removed, distances = [], []
     for position, draft in enumerate(drafts):
         index, last_position = seen.get(draft.content, (-1, 0))
         if index < 0 or len(kept) - index > window:
             index = len(kept)
             kept.append(draft)
         else:
-            _record_copy(kept[index], draft, document)
+            copies.setdefault(index, []).append(draft)
+            original = (kept[index].start, kept[index].end)
+            removed += [Removed(a, b, "duplicate_chunk", original) for a, b in draft.ranges]
             distances.append(position - last_position)
             logger.info(
                 "%r: dropped a repeated %s chunk under %r",
@@ -39,15 +44,9 @@ def drop_repeated_chunks(
                 draft.section.path,
             )
         seen[draft.content] = (index, position)
-    return kept, distances
-
-
-def _record_copy(survivor: Draft, copy: Draft, document: Document) -> None:
-    if survivor.copies is None:
-        survivor.copies = []
-    survivor.copies.append(copy)
-    for start, end in copy.ranges or document.ranges(copy.start, copy.end):
-        document.source.remove(start, end, "duplicate_chunk", (survivor.start, survivor.end))
+    for index, dropped in copies.items():
+        kept[index] = replace(kept[index], copies=tuple(dropped))
+    return kept, source.located(removed), distances
 
 
 def warn_if_mostly_repeats(name: str | None, removed: int, total: int) -> None:

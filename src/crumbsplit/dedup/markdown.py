@@ -2,8 +2,9 @@
 
 from crumbsplit.dedup.chunks import warn_if_mostly_repeats
 from crumbsplit.dedup.sections import MIN_CHARS, drop_repeated_sections
-from crumbsplit.markdown.document import Document, read_verbatim
+from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.reading import read_verbatim
 from crumbsplit.options import DedupMode, check_choice, check_int, check_type
 from crumbsplit.result import DedupResult
 from crumbsplit.stats import Stats
@@ -32,12 +33,12 @@ def dedup_markdown(
     check_int("min_chars", min_chars, least=0)
     check_type("across_headings", across_headings, bool)
     document = read_verbatim(text)
-    blocks_removed, _ = drop_repeated_sections(document, None, mode, min_chars, across_headings)
-    cleaned = _without_dropped(text, document) if blocks_removed else text
+    document, repeats = drop_repeated_sections(document, None, mode, min_chars, across_headings)
+    cleaned = _without_dropped(text, document) if repeats.blocks else text
     chars_removed = len(text) - len(cleaned)
     warn_if_mostly_repeats(None, chars_removed, len(text))
-    stats = Stats(mode, len(document.blocks), blocks_removed, chars_removed)
-    removed = [e for e in document.source.removed_in_order() if e.reason == "repeated_section"]
+    stats = Stats(mode, len(document.blocks), repeats.blocks, chars_removed)
+    removed = sorted(repeats.removed, key=lambda entry: entry.start)
     return DedupResult(cleaned, stats.section_metrics(), removed)
 
 
@@ -48,13 +49,13 @@ def _without_dropped(text: str, document: Document) -> str:
     parts, position = [], 0
     for before, after in document.gaps():
         assert before  # a first block repeats nothing
-        end = document.source.extent(*before[1:])[1]
+        end = document.source.extent(*before.span)[1]
         line = _REST_OF_LINE.match(text, end)
         end = line.end() if line else end
         if after:
             blank = _BLANK_LINES.match(text, end)
             parts.append(text[position:end] + ((blank and blank[0]) or newline))
-            position = document.source.extent(*after[1:])[0]
+            position = document.source.extent(*after.span)[0]
         else:
             parts.append(text[position:end])
             position = len(text)

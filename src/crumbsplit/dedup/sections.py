@@ -5,9 +5,10 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter
+from typing import NamedTuple
 
-from crumbsplit.chunk import Span
+from crumbsplit.chunk import Removed, Span
 from crumbsplit.dedup.units import (
     Unit,
     block_fingerprint,
@@ -16,16 +17,26 @@ from crumbsplit.dedup.units import (
     units_of,
     would_fuse,
 )
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import NOISE
 from crumbsplit.markdown.document import Document
-from crumbsplit.markdown.kinds import NOISE, Block
-from crumbsplit.markdown.outline import Section
+from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.options import DedupMode
 
 MIN_CHARS = 120
 
 logger = logging.getLogger("crumbsplit")
 
-Repeat = tuple[list[Block], Span]  # blocks that go, and the copy that stays
+
+class Repeat(NamedTuple):
+    blocks: list[Block]
+    kept: Span
+
+
+class Repeats(NamedTuple):
+    removed: list[Removed]
+    blocks: int
+    chars: int
 
 
 def drop_repeated_sections(
@@ -34,26 +45,26 @@ def drop_repeated_sections(
     mode: DedupMode,
     min_chars: int = MIN_CHARS,
     across_headings: bool = False,
-) -> tuple[int, int]:
-    """Take repeats out of `document`, and return how many blocks and characters went."""
+) -> tuple[Document, Repeats]:
     repeats: list[Repeat] = []
     # A removal can put a label beside a new block, so look again until nothing changes.
     while mode != "off" and (suspects := _suspects(document, min_chars, across_headings)):
         found = _Pass(document, min_chars, across_headings).run(suspects)
         if not found:
             break
-        document.drop({block[1] for blocks, _ in found for block in blocks})
+        document = document.without(block for repeat in found for block in repeat.blocks)
         repeats += found
+    removed = []
     block_count = char_count = 0
     for blocks, kept in repeats:
-        start, end = blocks[0][1], blocks[-1][2]
-        document.source.remove(start, end, "repeated_section", kept)
+        start, end = blocks[0].start, blocks[-1].end
+        removed.append(Removed(start, end, "repeated_section", kept))
         block_count += len(blocks)
         # The blank lines above it go with a block.
-        above = document.blocks[bisect_left(document.blocks, start, key=itemgetter(1)) - 1]
-        char_count += end - above[2]
+        above = document.blocks[bisect_left(document.blocks, start, key=attrgetter("start")) - 1]
+        char_count += end - above.end
         logger.info("%r: dropped %d characters that repeat", name or "text", end - start)
-    return block_count, char_count
+    return document, Repeats(document.source.located(removed), block_count, char_count)
 
 
 def _suspects(document: Document, min_chars: int, across_headings: bool) -> set[Section]:
@@ -67,10 +78,10 @@ def _suspects(document: Document, min_chars: int, across_headings: bool) -> set[
         suspects = {section for section in sections if paths[section.path] > 1}
     for section in sections:
         body = section.body
-        if len(body) < 2 or body[-1][2] - body[0][1] < min_chars:
+        if len(body) < 2 or body[-1].end - body[0].start < min_chars:
             continue
         # Copies end in the same line, and most blocks can be told apart by that alone.
-        endings = [text[end - 9 if end > 9 else 0 : end].rpartition("\n")[2] for _, _, end in body]
+        endings = [text[b.end - 9 if b.end > 9 else 0 : b.end].rpartition("\n")[2] for b in body]
         if len(set(endings)) < len(endings) and _has_long_run(text, body, endings, min_chars):
             suspects.add(section)
     return suspects
@@ -93,7 +104,7 @@ def _has_long_run(text: str, body: list[Block], endings: list[str], min_chars: i
             seen.add(fingerprint)
             run = 0
             continue
-        run += 0 if block[0] in NOISE else block[2] - block[1]
+        run += 0 if block.kind in NOISE else block.end - block.start
         if run >= min_chars:
             return True
     return False
@@ -119,11 +130,11 @@ class _Pass:
             goes = section in suspects and self._drop_from_body(section)
             if section in suspects and (heading := section.heading):
                 key = (self._scope(section), block_fingerprint(self.text, heading))
-                first = self.kept_headings.setdefault(key, heading[1:])
+                first = self.kept_headings.setdefault(key, heading.span)
                 is_new_path = section.path not in self.kept_paths
                 self.kept_paths.add(section.path)
-                if goes and first[0] != heading[1] and (section.body or not is_new_path):
-                    repeated_headings.append((section, ([heading], first)))
+                if goes and first[0] != heading.start and (section.body or not is_new_path):
+                    repeated_headings.append((section, Repeat([heading], first)))
                     continue
             above: Section | None = section
             while above and above not in staying:
@@ -149,7 +160,9 @@ class _Pass:
             going = set(range(len(units)))
         else:
             self.kept_bodies.add(left)
-        self.repeats += ((units[at].blocks, seen[units[at].fingerprint]) for at in sorted(going))
+        self.repeats += (
+            Repeat(units[at].blocks, seen[units[at].fingerprint]) for at in sorted(going)
+        )
         return len(going) == len(units)
 
     def _repeated(self, units: list[Unit], seen: dict[Hashable, Span]) -> Iterator[bool]:

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from crumbsplit.markdown import kinds
-from crumbsplit.markdown.binding import bound_range, leads_into
-from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.packing.binding import bound_range, leads_into
 
 _TRAILING_SPACES = compile_pattern(r"(?<![ \t])[ \t]++(?=\n)")
 _LABEL = compile_pattern(
@@ -23,35 +23,35 @@ class Unit(NamedTuple):
 
     @property
     def span(self) -> tuple[int, int]:
-        return self.blocks[0][1], self.blocks[-1][2]
+        return self.blocks[0].start, self.blocks[-1].end
 
 
 def block_fingerprint(text: str, block: Block) -> str:
     """The block less its trailing spaces."""
-    content = text[block[1] : block[2]]
+    content = text[block.start : block.end]
     if "\n" in content and (" \n" in content or "\t" in content):
         return _TRAILING_SPACES.sub("", content)
     return content
 
 
 def units_of(text: str, body: list[Block]) -> list[Unit]:
-    solid = [block for block in body if block[0] not in kinds.NOISE]
-    joined: set[int] = set()  # starts of the blocks that share a unit with the next solid one
+    solid = [block for block in body if block.kind not in kinds.NOISE]
+    joined: set[Block] = set()  # the blocks that share a unit with the next solid one
     taken = 0
     for index, block in enumerate(solid):
-        if block[0] in kinds.PROTECTED:
+        if block.kind in kinds.PROTECTED:
             first, last = bound_range(text, solid, index, taken)
-            joined.update(bound[1] for bound in solid[first:last])
+            joined.update(solid[first:last])
             taken = last + 1
-        elif taken <= index < len(solid) - 1 and leads_into(text, block, solid[index + 1][0]):
-            joined.add(block[1])
+        elif taken <= index < len(solid) - 1 and leads_into(text, block, solid[index + 1].kind):
+            joined.add(block)
 
     units: list[Unit] = []
     blocks: list[Block] = []
     for block in body:
         blocks.append(block)
-        if block[1] not in joined and not (block[0] in kinds.NOISE and len(blocks) > 1):
-            size = sum(end - start for kind, start, end in blocks if kind not in kinds.NOISE)
+        if block not in joined and not (block.kind in kinds.NOISE and len(blocks) > 1):
+            size = sum(b.end - b.start for b in blocks if b.kind not in kinds.NOISE)
             units.append(Unit(blocks, tuple(block_fingerprint(text, b) for b in blocks), size))
             blocks = []
     return units
@@ -61,8 +61,8 @@ def labels_of(text: str, units: list[Unit]) -> list[str]:
     """For each unit, the last bold label or footnote mark: a heading in all but syntax."""
     labels, label = [], ""
     for unit in units:
-        kind, start, end = unit.blocks[0]
-        if kind == kinds.PARAGRAPH and (found := _LABEL.match(text, start, end)):
+        first = unit.blocks[0]
+        if first.kind == kinds.PARAGRAPH and (found := _LABEL.match(text, *first.span)):
             label = found[0]
         labels.append(label)
     return labels
@@ -71,7 +71,8 @@ def labels_of(text: str, units: list[Unit]) -> list[str]:
 def is_one_end(text: str, blocks: list[Block]) -> bool:
     """Whether the blocks open or close something whose other end is outside them."""
     open_tags = 0
-    for kind, start, end in blocks:
+    for block in blocks:
+        kind, start, end = block.kind, block.start, block.end
         if kind == kinds.MARKER or (kind == kinds.PARAGRAPH and text.count("$$", start, end) % 2):
             return True
         if kind == kinds.HTML or (kind in kinds.PROTECTED and text[start] == "<"):
@@ -81,7 +82,7 @@ def is_one_end(text: str, blocks: list[Block]) -> bool:
 
 def would_fuse(text: str, before: Block, after: Block) -> bool:
     """Whether two blocks would parse as one if only a blank line were left between them."""
-    if before[0] == kinds.LIST and _LIST_ITEM.match(text, after[1]):
+    if before.kind == kinds.LIST and _LIST_ITEM.match(text, after.start):
         return True
-    takes_indented = before[0] in (kinds.LIST, kinds.CONTAINER) or text[before[1]] in " \t"
-    return takes_indented and text[after[1]] in " \t"
+    takes_indented = before.kind in (kinds.LIST, kinds.CONTAINER) or text[before.start] in " \t"
+    return takes_indented and text[after.start] in " \t"

@@ -1,7 +1,6 @@
 """YAML and TOML front matter."""
 
 import logging
-import re
 from typing import Any
 
 from crumbsplit.errors import LimitError
@@ -20,13 +19,6 @@ _OPENING = compile_pattern(
 _DEEP_BRACKETS = compile_pattern(rf"(?:[\[{{][ ]*+){{{MAX_DEPTH + 1}}}")
 _YAML_END = compile_pattern(r"\n(?:---|\.\.\.)[ \t]*+(?![^\n\f])")
 _TOML_END = compile_pattern(r"\n\+\+\+[ \t]*+(?![^\n\f])")
-# Flat keys with words or whole numbers are most front matter, and need no YAML parser.
-_RESERVED = r"(?!(?i:yes|no|on|off|true|false|null)\b)"
-_FLAT_ENTRY = compile_pattern(
-    rf"{_RESERVED}([A-Za-z][\w-]{{0,80}}):[ ]++(?:([1-9][0-9]{{0,9}})"
-    rf"""|{_RESERVED}([A-Za-z][ -"$-9;-~]*+)|"([ !#-\[\]-~]*+)")""",
-    re.ASCII,
-)
 
 
 def read_front_matter(text: str, source: str | None) -> tuple[dict[str, Any] | None, int]:
@@ -58,13 +50,6 @@ def _load_toml(body: str) -> object:
 
 
 def _load_yaml(body: str) -> object:
-    entries = [_FLAT_ENTRY.fullmatch(line) for line in body.split("\n") if line]
-    if all(entries):
-        return {
-            entry[1]: int(entry[2]) if entry[2] else (entry[3] or "").rstrip() or entry[4]
-            for entry in filter(None, entries)
-        }
-
     import yaml
 
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

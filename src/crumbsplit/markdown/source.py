@@ -3,97 +3,30 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from codecs import utf_32_encode
-from operator import attrgetter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final
 
-from crumbsplit.chunk import RemovalReason, Removed, Span, new_removed
+from crumbsplit.chunk import Removed, Span
 from crumbsplit.errors import LimitError
 from crumbsplit.markdown.patterns import compile_pattern
 
 MAX_CHARS = 500_000_000
 
-Edit = tuple[int, int, str]  # a range, and the white space that replaces it
+Edit = tuple[int, int, str]  # a range, and what replaces it
 
-_START = attrgetter("start")
 _CRLF = compile_pattern("\r\n")
 _SURROGATE = compile_pattern("[\ud800-\udfff]")
 _ENCODED_AT_ONCE = 1 << 20
 
 
-class Source:
-    """A document with `\\n` line ends, no BOM, NUL or lone surrogate, and later cuts made."""
-
-    __slots__ = ("_bom", "_crlfs", "_cuts", "is_verbatim", "removed", "text")
-
-    def __init__(self, original: str) -> None:
-        if len(original) > MAX_CHARS:
-            raise LimitError(
-                f"The text has {len(original):,} characters, and the limit is {MAX_CHARS:,}. "
-                f"Divide it into several documents."
-            )
-        text = original.lstrip("\ufeff")
-        self._bom = len(original) - len(text)
-        self.removed = [Removed(0, self._bom, "byte_order_mark")] if self._bom else []
-        self._crlfs: array[int] | tuple[()] = ()
-        if "\r" in text:
-            found = enumerate(_CRLF.finditer(text))
-            self._crlfs = array("q", (crlf.start() - count for count, crlf in found))
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self.text = storable(text)
-        self._cuts: list[_Cuts] = []
-        self.is_verbatim = not (self._bom or self._crlfs)
-
-    def cut(self, edits: list[Edit]) -> None:
-        """Apply edits, given in order. Record the text that they lose with `remove` first."""
-        if edits:
-            cuts = _Cuts(self.text, edits)
-            self.text, cuts.text = cuts.text, ""
-            self._cuts.insert(0, cuts)
-            self.is_verbatim = False
-
-    def remove(self, start: int, end: int, reason: RemovalReason, kept: Span | None = None) -> None:
-        if self.is_verbatim:
-            self.removed.append(new_removed(start, end, reason, kept))
-        else:
-            kept = kept and self.extent(*kept)
-            self.removed += (Removed(*span, reason, kept) for span in self.spans(start, end))
-
-    def removed_in_order(self) -> list[Removed]:
-        return sorted(self.removed, key=_START) if len(self.removed) > 1 else self.removed
-
-    def spans(self, start: int, end: int) -> list[Span]:
-        """The caller's ranges that make up a range of `text`."""
-        spans = [(start, end)]
-        for cuts in self._cuts:
-            spans = [before for span in spans for before in cuts.undo(*span)]
-        crlfs, bom = self._crlfs, self._bom
-        return [
-            (start + bom + bisect_left(crlfs, start), end + bom + bisect_left(crlfs, end))
-            for start, end in spans
-        ]
-
-    def extent(self, start: int, end: int) -> Span:
-        spans = self.spans(start, end)
-        return spans[0][0], spans[-1][1]
-
-
+@dataclass(slots=True)
 class _Cuts:
     """One round of edits, as the stretches of text that it kept."""
 
-    __slots__ = ("lengths", "new_starts", "old_starts", "text")
-
-    def __init__(self, text: str, edits: list[Edit]) -> None:
-        self.old_starts: list[int] = []
-        self.new_starts: list[int] = []
-        self.lengths: list[int] = []
-        parts = []
-        old = new = 0
-        for start, end, replacement in (*edits, (len(text), len(text), "")):
-            parts += [text[old:start], replacement]
-            self.old_starts.append(old)
-            self.new_starts.append(new)
-            self.lengths.append(start - old)
-            old, new = end, new + start - old + len(replacement)
-        self.text = "".join(parts)
+    old_starts: Final[list[int]]
+    new_starts: Final[list[int]]
+    lengths: Final[list[int]]
 
     def undo(self, start: int, end: int) -> list[Span]:
         spans = []
@@ -104,6 +37,73 @@ class _Cuts:
             if low < high:
                 spans.append((old + low, old + high))
         return spans
+
+
+@dataclass(slots=True)
+class Source:
+    """A document with `\\n` line ends, no BOM, NUL or lone surrogate, and later cuts made."""
+
+    text: Final[str]
+    _bom: Final[int]
+    _crlfs: Final[Sequence[int]]
+    _cuts: Final[tuple[_Cuts, ...]] = ()  # the last round first
+
+    def cut(self, edits: list[Edit]) -> "Source":
+        """The text after edits, which are in order."""
+        if not edits:
+            return self
+        text, cuts, parts = self.text, _Cuts([], [], []), []
+        old = new = 0
+        for start, end, replacement in [*edits, (len(text), len(text), "")]:
+            parts += [text[old:start], replacement]
+            cuts.old_starts.append(old)
+            cuts.new_starts.append(new)
+            cuts.lengths.append(start - old)
+            old, new = end, new + start - old + len(replacement)
+        return Source("".join(parts), self._bom, self._crlfs, (cuts, *self._cuts))
+
+    def spans(self, start: int, end: int) -> list[Span]:
+        """The caller's ranges that make up a range of `text`."""
+        spans = [(start, end)]
+        for cuts in self._cuts:
+            spans = [before for low, high in spans for before in cuts.undo(low, high)]
+        crlfs, bom = self._crlfs, self._bom
+        if not (crlfs or bom):
+            return spans
+        return [
+            (low + bom + bisect_left(crlfs, low), high + bom + bisect_left(crlfs, high))
+            for low, high in spans
+        ]
+
+    def extent(self, start: int, end: int) -> Span:
+        spans = self.spans(start, end)
+        return spans[0][0], spans[-1][1]
+
+    def located(self, removals: list[Removed]) -> list[Removed]:
+        """Removals from `text`, in the caller's offsets."""
+        if not (self._cuts or self._crlfs or self._bom):
+            return removals
+        return [
+            Removed(start, end, entry.reason, entry.kept and self.extent(*entry.kept))
+            for entry in removals
+            for start, end in self.spans(entry.start, entry.end)
+        ]
+
+
+def read_source(original: str) -> tuple[Source, list[Removed]]:
+    if len(original) > MAX_CHARS:
+        raise LimitError(
+            f"The text has {len(original):,} characters, and the limit is {MAX_CHARS:,}. "
+            f"Divide it into several documents."
+        )
+    text = original.lstrip("\ufeff")
+    bom = len(original) - len(text)
+    crlfs: Sequence[int] = ()
+    if "\r" in text:
+        found = enumerate(_CRLF.finditer(text))
+        crlfs = array("q", (crlf.start() - count for count, crlf in found))
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return Source(storable(text), bom, crlfs), [Removed(0, bom, "byte_order_mark")] if bom else []
 
 
 def storable(text: str) -> str:

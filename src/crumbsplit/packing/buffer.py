@@ -3,16 +3,23 @@
 from dataclasses import dataclass
 
 from crumbsplit.chunk import FlushReason
-from crumbsplit.markdown import kinds
-from crumbsplit.markdown.nested import NESTING_KINDS
-from crumbsplit.markdown.outline import Section
-from crumbsplit.packing.affinity import closes_container, holds_on
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.nested import NESTING_KINDS
+from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.packing.binding import closes_container, holds_on
 from crumbsplit.packing.containers import GROUP, cut_container
-from crumbsplit.packing.draft import Draft, Piece
+from crumbsplit.packing.oversize import pack_alone
+from crumbsplit.packing.piece import Piece
 from crumbsplit.packing.prose import cut_prose
-from crumbsplit.packing.protected import ProtectedPacker
-from crumbsplit.packing.ruler import Ruler
+from crumbsplit.rendering.draft import Draft
+from crumbsplit.rendering.ruler import Ruler
 
+Run = list[tuple[Section, list[Block]]]  # the text between two flushes that are forced
+
+_CHARS_PER_TOKEN = 3  # a low guess, so that a long run is not measured in vain
+_BLANK = compile_pattern(r"\s*+")
 _TOPS_UP = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE})
 
 
@@ -26,14 +33,52 @@ class Entry:
     size: int
 
 
-class Buffer:
-    """Packs one run: the text between two flushes that a heading or protected block forces."""
+def pack_run(ruler: Ruler, run: Run, reason: FlushReason) -> list[Draft]:
+    if draft := _under_target(ruler, run, reason):
+        return [draft]
+    drafts = _Buffer(ruler, trust=True).pack(run, reason)
+    # A user's length function may count a join in any way at all.
+    if not ruler.is_predictable and not all(
+        draft.oversized or ruler.holds(draft.section, draft.content) for draft in drafts
+    ):
+        drafts = _Buffer(ruler, trust=False).pack(run, reason)
+    return drafts
 
-    def __init__(self, ruler: Ruler, protected: ProtectedPacker, trust: bool) -> None:
+
+def _under_target(ruler: Ruler, run: Run, reason: FlushReason) -> Draft | None:
+    """A run that measures under the target is one chunk, whatever its blocks add up to."""
+    opens_in, closes_in, first, last = run[0][0], run[-1][0], run[0][1][0], run[-1][1][-1]
+    target = ruler.options.target_size
+    if last.end - first.start >= target * (1 if ruler.counts_chars else _CHARS_PER_TOKEN):
+        return None
+    cover = opens_in.shared_with(closes_in)
+    start = _opening(ruler.text, opens_in, first.start, cover)
+    content = ruler.text[start : last.end]
+    if ruler.size(start, last.end) >= target or not ruler.holds(cover, content):
+        return None
+    kind = kinds.chunk_type(first.kind) if first is last else "text"
+    return Draft(content, kind, cover, start, last.end, reason, opens_in, closes_in)
+
+
+def _opening(text: str, section: Section, start: int, cover: Section) -> int:
+    """Where a chunk under `cover` starts, if its text starts at `start` in `section`.
+
+    The headings just above that text are not in its breadcrumbs, so they are content.
+    """
+    while section is not cover and section.parent:
+        if heading := section.heading:
+            if heading.end < start and not _BLANK.fullmatch(text, heading.end, start):
+                break
+            start = heading.start
+        section = section.parent
+    return start
+
+
+class _Buffer:
+    def __init__(self, ruler: Ruler, trust: bool) -> None:
         self.ruler = ruler
         self.options = ruler.options
-        self.text = ruler.document.source.text
-        self.protected = protected
+        self.text = ruler.text
         self.trust = trust
         self.entries: list[Entry] = []
         self.flushed: list[Entry] = []  # of the last draft, if that is running text
@@ -41,8 +86,12 @@ class Buffer:
         self.drafts: list[Draft] = []
         self.is_topping_up = False
 
-    def pack(self, pieces: list[Piece], reason: FlushReason) -> list[Draft]:
-        todo = self.todo = pieces[::-1]
+    def pack(self, run: Run, reason: FlushReason) -> list[Draft]:
+        todo = self.todo = [
+            Piece(block.kind, block.start, block.end, section, True)
+            for section, blocks in reversed(run)
+            for block in reversed(blocks)
+        ]
         while todo:
             piece = todo.pop()
             entry = self._extend(self.entries, piece)
@@ -71,7 +120,7 @@ class Buffer:
             size = before.size + ruler.size(last.end, piece.start) + piece.size
             if piece.section is not last.section:
                 wider = cover.shared_with(piece.section)
-                earlier = ruler.document.opening(cover, start, wider)
+                earlier = _opening(self.text, cover, start, wider)
                 cover, start, size = wider, earlier, size + ruler.size(earlier, start)
         if ruler.fits(cover, start, piece.end, size, self.trust):
             return Entry(piece, cover, start, size)
@@ -139,8 +188,7 @@ class Buffer:
             if not closes_container(self.text, self.todo[-1]):
                 break
             end = self.todo.pop().end
-        block = (piece.kind, piece.start, piece.end)
-        self.drafts += self.protected.pack(piece.section, block, start, end)
+        self.drafts += pack_alone(self.ruler, piece.section, piece, start, end)
         self.entries, self.flushed = [], []
 
     def _join_short_tail(self) -> None:
@@ -153,7 +201,7 @@ class Buffer:
     def _flush(self, reason: FlushReason) -> None:
         entries = self.flushed = self.entries
         last, cover, start = entries[-1].piece, entries[-1].cover, entries[-1].start
-        content = self.ruler.document.content(start, last.end)
+        content = self.text[start : last.end]
         kind = kinds.chunk_type(last.kind) if len(entries) == 1 else "text"
         first = entries[0].piece
         self.drafts.append(

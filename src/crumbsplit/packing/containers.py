@@ -4,11 +4,11 @@ import re
 from bisect import bisect_right
 from itertools import pairwise
 
-from crumbsplit.markdown import kinds
-from crumbsplit.markdown.dialects import INDENTED_LABEL, MARKER_LINE, marker_balance
-from crumbsplit.markdown.nested import protected_inside
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.dialects import INDENTED_LABEL, MARKER_LINE, marker_balance
+from crumbsplit.markdown.blocks.nested import protected_inside
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.packing.draft import Piece
+from crumbsplit.packing.piece import Piece
 
 ITEM = "item"
 GROUP = "group"
@@ -61,22 +61,22 @@ def _top_level_items(text: str, piece: Piece) -> list[Piece]:
 
 def _leaves(text: str, piece: Piece) -> list[tuple[int, Piece]]:
     """The container's paragraphs, labels and protected blocks, each with the depth of its start."""
-    protected = protected_inside(text, (piece.kind, piece.start, piece.end))
-    protected_starts = [start for _, start, _ in protected]
+    protected = protected_inside(text, piece)
+    protected_starts = [block.start for block in protected]
     kinds_at = {piece.start: kinds.PARAGRAPH}
     offset = piece.start - 1  # a newline goes in front, since searching for one is fast
     for found in _BOUNDARY.finditer("\n" + text[piece.start : piece.end]):
         start = offset + found.start("prefix")
         index = bisect_right(protected_starts, start)
-        if not (index and start < protected[index - 1][2]):
+        if not (index and start < protected[index - 1].end):
             kinds_at[start] = ITEM if found["item"] else kinds.PARAGRAPH
             if found["marker"]:
                 kinds_at[start] = kinds.MARKER
                 kinds_at[offset + found.end() + 1] = kinds.PARAGRAPH
-    for _, _, end in protected:
-        if (newline := text.find("\n", end, piece.end)) >= 0:
+    for block in protected:
+        if (newline := text.find("\n", block.end, piece.end)) >= 0:
             kinds_at.setdefault(newline + 1, kinds.PARAGRAPH)
-    kinds_at.update((start, kind) for kind, start, _ in protected)
+    kinds_at.update((block.start, block.kind) for block in protected)
 
     leaves: list[tuple[int, Piece]] = []
     starts = sorted(start for start in kinds_at if start < piece.end)
@@ -87,7 +87,8 @@ def _leaves(text: str, piece: Piece) -> list[tuple[int, Piece]]:
         if not body or not prefix:
             continue
         if not body.strip("> \t\n") and leaves and leaves[-1][1].kind not in kinds.PROTECTED:
-            leaves[-1][1].end = start + len(body)
+            depth, last = leaves[-1]
+            leaves[-1] = (depth, Piece(last.kind, last.start, start + len(body), last.section))
             continue
         depth = min(open_pairs, _DEEPEST_PAIR) * _PAIR_DEPTH + 2 * prefix.end() + (kind == ITEM)
         leaves.append((depth, Piece(kind, start, start + len(body), piece.section)))

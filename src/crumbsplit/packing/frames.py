@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 
 from crumbsplit.chunk import Span
-from crumbsplit.markdown import kinds
-from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.patterns import compile_pattern
 
 _LINE = compile_pattern(r"^[^\S\n]*+\S(?:.*\S)?", re.MULTILINE)
@@ -26,7 +26,7 @@ class Frame:
 
 
 def frame_of(text: str, block: Block) -> Frame:
-    kind, start, end = block
+    kind, start, end = block.kind, block.start, block.end
     lines = [(start + line.start(), start + line.end()) for line in _LINE.finditer(text[start:end])]
     if kind == kinds.TABLE and len(lines) > 2 and _DASHES.fullmatch(text, *lines[1]):
         surplus = [found.span() for found in _SURPLUS_DASHES.finditer(text, *lines[1])]

@@ -1,54 +1,64 @@
 """Split a protected block between rows, with its header or fence on every piece."""
 
+from dataclasses import replace
+
 from crumbsplit.chunk import Span
-from crumbsplit.markdown import kinds
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.document import JOINT
-from crumbsplit.markdown.kinds import Block
-from crumbsplit.markdown.outline import Section
-from crumbsplit.packing.draft import Draft, Piece
+from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.packing.frames import Frame, frame_of, without_padding
+from crumbsplit.packing.piece import Piece
 from crumbsplit.packing.prose import FRAGMENT, cut_prose
-from crumbsplit.packing.ruler import Ruler
+from crumbsplit.rendering.draft import Draft
+from crumbsplit.rendering.ruler import Ruler
 
 _LONGEST_TOKEN = 8  # in characters, on average: a longer rest of a table is not worth measuring
 
 
-def split_block(ruler: Ruler, section: Section, block: Block, start: int, end: int) -> list[Draft]:
-    """Split `block`. Its lead-in from `start` and caption up to `end` join the outer pieces."""
-    kind, block_start, block_end = block
-    document = ruler.document
-    splitter = _Splitter(ruler, section, kind, frame_of(document.source.text, block))
+def pack_alone(ruler: Ruler, section: Section, block: Block, start: int, end: int) -> list[Draft]:
+    """A block that may not fit, with its lead-in from `start` and its caption up to `end`."""
+    if ruler.options.oversized == "split" and block.kind in kinds.PROTECTED:
+        return _split(ruler, section, block, start, end)
+    content, kind = ruler.text[start:end], kinds.chunk_type(block.kind)
+    is_over = not ruler.holds(section, content)
+    return [Draft(content, kind, section, start, end, "protected", oversized=is_over)]
+
+
+def _split(ruler: Ruler, section: Section, block: Block, start: int, end: int) -> list[Draft]:
+    """The lead-in and the caption join the outer pieces."""
+    splitter = _Splitter(ruler, section, block.kind, frame_of(ruler.text, block))
     splitter.choose_frame()
-    lead = document.trimmed(start, block_start)
-    caption = document.trimmed(block_end, end)
+    lead = _trimmed(ruler.text, start, block.start)
+    caption = _trimmed(ruler.text, block.end, end)
     drafts = []
     if lead and not splitter.can_lead(lead):
         drafts, lead = _as_text(ruler, section, lead), None
     drafts += splitter.pack(lead)
-    if caption and not _append(ruler, drafts[-1], caption):
-        drafts += _as_text(ruler, section, caption)
-    return drafts
+    if not caption:
+        return drafts
+    last = drafts[-1]
+    content = last.content + ruler.text[last.parts[-1][1] : caption[1]]
+    if not ruler.holds(section, content):
+        return drafts + _as_text(ruler, section, caption)
+    last = replace(last, content=content, end=caption[1], parts=(*last.parts, caption))
+    return [*drafts[:-1], last]
+
+
+def _trimmed(text: str, start: int, end: int) -> Span | None:
+    solid = text[start:end].rstrip()
+    end = start + len(solid)
+    return (end - len(solid.lstrip("\n")), end) if solid else None
 
 
 def _as_text(ruler: Ruler, section: Section, span: Span) -> list[Draft]:
-    return _Splitter(ruler, section, FRAGMENT, Frame(ruler.document.ranges(*span))).pack(None)
-
-
-def _append(ruler: Ruler, draft: Draft, caption: Span) -> bool:
-    document = ruler.document
-    assert draft.ranges
-    content = draft.content + document.content(draft.ranges[-1][1], caption[1])
-    if not ruler.holds(draft.section, content):
-        return False
-    draft.content, draft.end = content, caption[1]
-    draft.ranges += document.ranges(*caption)
-    return True
+    return _Splitter(ruler, section, FRAGMENT, Frame(ruler.document.stretches(*span))).pack(None)
 
 
 class _Splitter:
     def __init__(self, ruler: Ruler, section: Section, kind: str, frame: Frame) -> None:
         self.ruler = ruler
-        self.text = ruler.document.source.text
+        self.text = ruler.text
         self.section = section
         self.kind = kind
         self.frame = frame
@@ -110,8 +120,7 @@ class _Splitter:
                     continue
             drafts.append(self._draft(content, lead, rows[0].start, rows[-1].end, not fits))
             lead = None
-        drafts[0].padding = self.frame.surplus
-        return drafts
+        return [replace(drafts[0], padding=tuple(self.frame.surplus)), *drafts[1:]]
 
     def _take(self, todo: list[Piece], lead: Span | None) -> list[Piece]:
         """At least one row. Code reads best in few pieces, so only tables stop at the target."""
@@ -134,21 +143,15 @@ class _Splitter:
         return rest < least and size + rest <= self.room
 
     def _rows(self, start: int, end: int) -> str:
-        rows = self.ruler.document.content(start, end)
+        rows = self.text[start:end]
         return without_padding(rows) if self.is_tight else rows
 
     def _render(self, lead: Span | None, start: int, end: int) -> str:
-        opening = self.ruler.document.content(*lead) + JOINT if lead else ""
+        opening = self.text[lead[0] : lead[1]] + JOINT if lead else ""
         return opening + self.head + self._rows(start, end) + self.foot
 
     def _draft(self, content: str, lead: Span | None, start: int, end: int, over: bool) -> Draft:
-        document = self.ruler.document
-        ranges = [
-            *(document.ranges(*lead) if lead else ()),
-            *self.head_ranges,
-            *document.ranges(start, end),
-            *filter(None, [self.frame.foot]),
-        ]
+        parts = tuple(filter(None, [lead, *self.head_ranges, (start, end), self.frame.foot]))
         kind = kinds.chunk_type(self.kind)
         first = lead[0] if lead else start
-        return Draft(content, kind, self.section, first, end, "protected", None, None, over, ranges)
+        return Draft(content, kind, self.section, first, end, "protected", None, None, over, parts)

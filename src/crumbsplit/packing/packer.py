@@ -1,48 +1,51 @@
 """Walk the sections, and flush at major headings, at protected blocks and at the end."""
 
-from crumbsplit.chunk import FlushReason
-from crumbsplit.markdown import kinds
-from crumbsplit.markdown.binding import bound_range
-from crumbsplit.markdown.document import Document
-from crumbsplit.markdown.kinds import PROTECTED
-from crumbsplit.markdown.outline import Section
-from crumbsplit.packing.buffer import Buffer
-from crumbsplit.packing.draft import Draft, Piece
-from crumbsplit.packing.overlap import link_overlaps
-from crumbsplit.packing.protected import ProtectedPacker
-from crumbsplit.packing.ruler import Ruler
-from crumbsplit.packing.shortcuts import Run, pack_as_one, pack_whole_blocks
+import logging
+
+from crumbsplit.chunk import FlushReason, Removed
+from crumbsplit.errors import OversizedError
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.packing.binding import bound_range
+from crumbsplit.packing.buffer import Run, pack_run
+from crumbsplit.packing.oversize import pack_alone
+from crumbsplit.rendering.draft import Draft
+from crumbsplit.rendering.overlap import with_previous
+from crumbsplit.rendering.ruler import Ruler
+
+logger = logging.getLogger("crumbsplit")
 
 
-def pack(document: Document, ruler: Ruler, name: str | None) -> list[Draft]:
-    packer = _Packer(document, ruler, name)
-    packer.walk()
-    for draft in packer.drafts:
+def pack(ruler: Ruler, name: str | None) -> tuple[list[Draft], list[Removed]]:
+    document, options = ruler.document, ruler.options
+    drafts = _Packer(ruler).walk(document.sections)
+    for draft in drafts:
         if draft.oversized:
-            packer.protected.warn(draft)
-        for start, end in draft.padding or ():
-            document.source.remove(start, end, "table_padding")
-    if ruler.options.overlap:
-        link_overlaps(packer.drafts)
-    return packer.drafts
+            offset, _ = document.source.extent(draft.start, draft.end)
+            problem = (
+                f"{name or 'text'!r}: the {draft.type} at offset {offset} is over max_size "
+                f"({options.max_size})"
+            )
+            if options.oversized == "error":
+                raise OversizedError(
+                    f"{problem}. Raise max_size, or set oversized to 'split' or 'keep'."
+                )
+            logger.warning("%s, and was kept whole", problem)
+    padding = [Removed(a, b, "table_padding") for draft in drafts for a, b in draft.padding]
+    return with_previous(drafts) if options.overlap else drafts, document.source.located(padding)
 
 
 class _Packer:
-    __slots__ = ("document", "drafts", "options", "protected", "ruler", "run", "shortcut")
-
-    def __init__(self, document: Document, ruler: Ruler, name: str | None) -> None:
-        self.document = document
+    def __init__(self, ruler: Ruler) -> None:
         self.ruler = ruler
         self.options = ruler.options
-        self.protected = ProtectedPacker(ruler, name)
-        self.shortcut = pack_whole_blocks if ruler.counts_chars else pack_as_one
         self.run: Run = []
         self.drafts: list[Draft] = []
 
-    def walk(self) -> None:
+    def walk(self, sections: list[Section]) -> list[Draft]:
         flush_level, run = self.options.flush_level, self.run
         bare: Section | None = None  # has a title, and so far nothing under it
-        for section in self.document.sections:
+        for section in sections:
             if bare and section.level <= bare.level:
                 self._keep_heading(bare)
                 bare = None
@@ -57,6 +60,7 @@ class _Packer:
             self._keep_heading(bare)
         if run:
             self._flush("end")
+        return self.drafts
 
     def _keep_heading(self, section: Section) -> None:
         """A heading with nothing under it is in no breadcrumbs, so its line is content."""
@@ -67,22 +71,22 @@ class _Packer:
         body, ruler, inline_size = section.body, self.ruler, self.options.inline_size
         taken = 0
         for index, block in enumerate(body):
-            if block[0] not in PROTECTED:
+            if block.kind not in kinds.PROTECTED:
                 continue
-            kind, start, end = block
-            size = ruler.size(start, end)
-            if size <= inline_size and kind != kinds.TABLE and inline_size:
+            size = ruler.size(block.start, block.end)
+            if size <= inline_size and block.kind != kinds.TABLE and inline_size:
                 continue
             first, last, fits = self._bind(section, index, taken, size)
             if first > taken:
                 self.run.append((section, body[taken:first]))
             if self.run:
                 self._flush("protected")
-            start, end = body[first][1], body[last][2]
+            start, end = body[first].start, body[last].end
             if fits:
-                self.drafts.append(self.protected.whole(section, kind, start, end))
+                content, kind = ruler.text[start:end], kinds.chunk_type(block.kind)
+                self.drafts.append(Draft(content, kind, section, start, end, "protected"))
             else:
-                self.drafts += self.protected.pack(section, block, start, end)
+                self.drafts += pack_alone(ruler, section, block, start, end)
             taken = last + 1
         if taken < len(body):
             self.run.append((section, body[taken:] if taken else body))
@@ -90,13 +94,13 @@ class _Packer:
     def _bind(self, section: Section, index: int, floor: int, size: int) -> tuple[int, int, bool]:
         """The first and last block of a protected block's chunk, and whether that fits."""
         body, ruler = section.body, self.ruler
-        _, block_start, block_end = body[index]
+        block_start, block_end = body[index].span
         first = last = index
         if self.options.bind:
-            first, last = bound_range(self.document.source.text, body, index, floor)
+            first, last = bound_range(ruler.text, body, index, floor)
         low, high = first, last
         while True:
-            start, end = body[low][1], body[high][2]
+            start, end = body[low].start, body[high].end
             estimate = size
             if low < high:
                 estimate += ruler.size(start, block_start) + ruler.size(block_end, end)
@@ -104,7 +108,9 @@ class _Packer:
                 return low, high, True
             if low == high:
                 return first, last, False  # too large anyway, so its captions do no harm
-            if block_start - start > end - block_end:
+            if ruler.document.distance(start, block_start) > ruler.document.distance(
+                block_end, end
+            ):
                 low += 1
             else:
                 high -= 1
@@ -113,24 +119,8 @@ class _Packer:
         run = self.run
         # Headings with nothing under them never trail a chunk.
         trailing = len(run)
-        while trailing and run[trailing - 1][1][0][0] == kinds.HEADING:
+        while trailing and run[trailing - 1][1][0].kind == kinds.HEADING:
             trailing -= 1
         for part in (run[:trailing], run[trailing:]) if 0 < trailing < len(run) else (run,):
-            drafts = self.shortcut(self.ruler, part, reason)
-            self.drafts += drafts or self._through_buffer(part, reason)
+            self.drafts += pack_run(self.ruler, part, reason)
         run.clear()
-
-    def _through_buffer(self, run: Run, reason: FlushReason) -> list[Draft]:
-        ruler = self.ruler
-        pieces = [
-            Piece(kind, start, end, section, True)
-            for section, blocks in run
-            for kind, start, end in blocks
-        ]
-        drafts = Buffer(ruler, self.protected, trust=True).pack(pieces, reason)
-        # A user's length function may count a join in any way at all.
-        if not ruler.is_predictable and not all(
-            draft.oversized or ruler.holds(draft.section, draft.content) for draft in drafts
-        ):
-            drafts = Buffer(ruler, self.protected, trust=False).pack(pieces, reason)
-        return drafts

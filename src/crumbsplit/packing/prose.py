@@ -1,14 +1,15 @@
 """Cut prose at its best boundaries: sentences, lines, words, and graphemes last."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 from crumbsplit.chunk import Span
-from crumbsplit.markdown import kinds
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.nested import is_within
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.packing.draft import Piece
+from crumbsplit.markdown.sentences import sentence_starts
+from crumbsplit.packing.piece import Piece
 
 FRAGMENT = "fragment"
 
@@ -20,8 +21,6 @@ _INLINE = compile_pattern(
 _NEWLINE = compile_pattern("\n")
 _SPACE = compile_pattern(r"\s++")
 _LEADING_SPACE = compile_pattern(r"(?P<lines>\s*\n)?\s*+")
-_ONLY_MARKER = compile_pattern(r"(?:\A|\n)[-+*> \t]*+(?:\w{1,3}[.)])?\s*+\Z")
-_SENTENCE_WINDOW = 20_000
 
 
 def cut_prose(text: str, piece: Piece, stride: int, sentences_only: bool = False) -> list[Piece]:
@@ -35,7 +34,7 @@ def cut_prose(text: str, piece: Piece, stride: int, sentences_only: bool = False
     for fineness in range(piece.fineness, 1 if sentences_only else len(cutters)):
         cuts: Iterable[int] = cutters[fineness](body, stride)
         if inline and fineness < _CUTS_INLINE:
-            cuts = [cut for cut in cuts if not _is_inside(inline, cut)]
+            cuts = [cut for cut in cuts if not is_within(inline, cut)]
         parts = list(_between(body, cuts, keep_indent=fineness < _LOSES_INDENT))
         if parts != [(0, len(body))]:
             kind, at = piece.kind if cutters is _LINES_FIRST else FRAGMENT, piece.start
@@ -46,18 +45,8 @@ def cut_prose(text: str, piece: Piece, stride: int, sentences_only: bool = False
     return []
 
 
-def sentence_starts(body: str, _: int = 0) -> Iterator[int]:
-    import sentencex
-
-    start = 0
-    while start < len(body):
-        # sentencex takes quadratic time over a run of backticks.
-        window = body[start : start + _SENTENCE_WINDOW].replace("```", "___")
-        ends = [found["end_index"] for found in sentencex.get_sentence_boundaries("en", window)]
-        for end in ends[:-1]:
-            if not _ONLY_MARKER.search(window[max(end - 24, 0) : end]):  # "2." is no sentence
-                yield start + end
-        start += len(window)
+def _sentences(body: str, _: int) -> Iterator[int]:
+    return sentence_starts(body)
 
 
 def _lines(body: str, _: int) -> Iterator[int]:
@@ -109,15 +98,10 @@ _FINE: tuple[_Cutter, ...] = (
     _graphemes,
     _code_points,
 )
-_CUTTERS = (sentence_starts, _lines, *_FINE)
-_LINES_FIRST = (_lines, sentence_starts, *_FINE)
+_CUTTERS = (_sentences, _lines, *_FINE)
+_LINES_FIRST = (_lines, _sentences, *_FINE)
 _LOSES_INDENT = 3  # the index of the first `_words`
 _CUTS_INLINE = 5  # the index of the second
-
-
-def _is_inside(ranges: list[Span], position: int) -> bool:
-    index = bisect_left(ranges, (position, position))
-    return index > 0 and position < ranges[index - 1][1]
 
 
 def _between(body: str, cuts: Iterable[int], keep_indent: bool) -> Iterator[Span]:

@@ -1,12 +1,14 @@
 """Protected blocks inside lists, quotes and containers. Only a block to be cut needs this."""
 
 import re
+from bisect import bisect_right
 
-from crumbsplit.markdown import kinds
-from crumbsplit.markdown.blocks import exact_kind
-from crumbsplit.markdown.dialects import MARKER_LINE
-from crumbsplit.markdown.kinds import Block
-from crumbsplit.markdown.pairs import join_html_tables
+from crumbsplit.chunk import Span
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.dialects import MARKER_LINE
+from crumbsplit.markdown.blocks.pairs import join_html_tables
+from crumbsplit.markdown.blocks.top_level import exact_kind, parse_blocks
 from crumbsplit.markdown.patterns import compile_pattern
 
 NESTING_KINDS = frozenset({kinds.LIST, kinds.QUOTE, kinds.CONTAINER})
@@ -25,13 +27,12 @@ _INDENTATION = compile_pattern(r"^[ \t]++", re.MULTILINE)
 
 def protected_inside(text: str, block: Block) -> list[Block]:
     """The protected blocks at any depth of `block`, as whole lines, in order."""
-    _, start, end = block
-    body = text[start:end]
+    body = text[block.start : block.end]
     if not _may_hold_protected(body):
         return []
-    from crumbsplit.markdown.parser import line_starts, walk
+    from crumbsplit.markdown.blocks.parser import line_starts, walk
 
-    starts = line_starts(body, start)
+    starts = line_starts(body, block.start)
     if _PAIRED_WITH_INDENTED_BODY.match(body):
         body = _INDENTATION.sub("", body)  # here indentation is layout, not code
     leaves = []
@@ -39,20 +40,23 @@ def protected_inside(text: str, block: Block) -> list[Block]:
         lines = text[starts[first] : starts[stop] - 1].rstrip() if kind not in NESTING_KINDS else ""
         if lines:
             kind = exact_kind(kind, content) if kind in (kinds.PARAGRAPH, kinds.HTML) else kind
-            leaves.append((kind, starts[first], min(starts[first] + len(lines), end)))
-    return [leaf for leaf in join_html_tables(text, leaves) if leaf[0] in kinds.PROTECTED]
+            leaves.append(Block(kind, starts[first], min(starts[first] + len(lines), block.end)))
+    return [leaf for leaf in join_html_tables(text, leaves) if leaf.kind in kinds.PROTECTED]
 
 
-def code_ranges(text: str, blocks: list[Block]) -> list[tuple[int, int]]:
-    """Where `blocks` hold code, at any depth."""
+def code_ranges(text: str, start: int) -> list[Span]:
+    """Where the text from `start` on holds code, at any depth."""
     return [
-        (start, end)
-        for block in blocks
-        for kind, start, end in (
-            protected_inside(text, block) if block[0] in NESTING_KINDS else [block]
-        )
-        if kind == kinds.CODE
+        leaf.span
+        for block in parse_blocks(text, start)
+        for leaf in (protected_inside(text, block) if block.kind in NESTING_KINDS else [block])
+        if leaf.kind == kinds.CODE
     ]
+
+
+def is_within(ranges: list[Span], position: int) -> bool:
+    index = bisect_right(ranges, (position, position))
+    return index > 0 and position < ranges[index - 1][1]
 
 
 def _may_hold_protected(body: str) -> bool:

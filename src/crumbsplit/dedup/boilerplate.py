@@ -9,11 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
+from crumbsplit.chunk import Removed
 from crumbsplit.dedup.sections import MIN_CHARS
-from crumbsplit.markdown import kinds
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.document import Document
-from crumbsplit.markdown.kinds import Block
-from crumbsplit.markdown.outline import Section
+from crumbsplit.markdown.headings.outline import Section
 
 SAMPLED_DOCUMENTS = 500
 _FEWEST_DOCUMENTS = 3
@@ -22,7 +23,15 @@ _SHARE_OF_BLOCK = 0.8
 
 _LINK = re.compile(r"\[([^\[\]]*+)\]\([^()]*+\)")
 _CANDIDATES = frozenset(
-    {kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE, kinds.HTML, kinds.IMAGE, kinds.CONTAINER}
+    {
+        kinds.PARAGRAPH,
+        kinds.LIST,
+        kinds.QUOTE,
+        kinds.HTML,
+        kinds.IMAGE,
+        kinds.CONTAINER,
+        kinds.HEADING,
+    }
 )
 
 
@@ -38,7 +47,7 @@ class Boilerplate:
         total = 0
         for name, document in documents:
             total += 1
-            blocks = [b for b in document.blocks if b[0] in _CANDIDATES or b[0] == kinds.HEADING]
+            blocks = [b for b in document.blocks if b.kind in _CANDIDATES]
             for line in {line for block in blocks for line, _ in _lines(document, block)}:
                 key = hash(line)  # only lines that recur are worth their memory
                 counts[key] += 1
@@ -50,22 +59,23 @@ class Boilerplate:
             {line: first_seen[key] for key, line in repeated.items() if counts[key] >= least}
         )
 
-    def find(self, document: Document, name: str | None) -> set[int]:
-        """The starts of the blocks that go from one document."""
-        blocks = [block for block in document.blocks if block[0] not in kinds.NOISE]
-        going: set[int] = set()
+    def drop_from(self, document: Document, name: str | None) -> tuple[Document, list[Removed]]:
+        blocks = [block for block in document.blocks if block.kind not in kinds.NOISE]
+        going: set[Block] = set()
         for is_common, grouped in groupby(blocks, lambda block: self._is_common(document, block)):
             run = list(grouped)
             # Short common lines amid the text are its structure, such as "Returns:".
             is_at_edge = run[0] == blocks[0] or run[-1] == blocks[-1]
-            if is_common and (is_at_edge or sum(end - start for _, start, end in run) >= MIN_CHARS):
+            if is_common and (is_at_edge or sum(b.end - b.start for b in run) >= MIN_CHARS):
                 keepers = {self.keepers.get(line) for b in run for line, _ in _lines(document, b)}
                 if name not in keepers:
-                    going.update(start for _, start, _ in run)
-        return going - _needed_headings(document.sections, going)
+                    going.update(run)
+        going -= _needed_headings(document.sections, going)
+        removed = [Removed(b.start, b.end, "boilerplate") for b in blocks if b in going]
+        return document.without(going), document.source.located(removed)
 
     def _is_common(self, document: Document, block: Block) -> bool:
-        if block[0] not in _CANDIDATES and block[0] != kinds.HEADING:
+        if block.kind not in _CANDIDATES:
             return False
         lines = _lines(document, block)
         odd = [(line, is_link) for line, is_link in lines if line not in self.keepers]
@@ -79,21 +89,21 @@ class Boilerplate:
 def _lines(document: Document, block: Block) -> list[tuple[str, bool]]:
     """Each line's words, and whether it has a link. The current page's entry often has none."""
     lines = []
-    for line in document.source.text[block[1] : block[2]].split("\n"):
-        label, links = _LINK.subn(r"\1", line) if block[0] != kinds.IMAGE else (line, 0)
+    for line in document.source.text[block.start : block.end].split("\n"):
+        label, links = _LINK.subn(r"\1", line) if block.kind != kinds.IMAGE else (line, 0)
         if words := " ".join(label.split()):
             lines.append((words, links > 0))
     return lines
 
 
-def _needed_headings(sections: list[Section], going: set[int]) -> set[int]:
+def _needed_headings(sections: list[Section], going: set[Block]) -> set[Block]:
     """A heading stays while anything under it stays."""
     needed = set()
     for section in sections:
-        stays = section.heading is not None and section.heading[1] not in going
-        if stays or any(b[1] not in going and b[0] not in kinds.NOISE for b in section.body):
+        stays = section.heading is not None and section.heading not in going
+        if stays or any(b not in going and b.kind not in kinds.NOISE for b in section.body):
             above: Section | None = section
             while above and above.heading:
-                needed.add(above.heading[1])
+                needed.add(above.heading)
                 above = above.parent
     return needed

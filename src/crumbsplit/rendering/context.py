@@ -1,11 +1,24 @@
-"""The lines that tell a reader where a chunk comes from."""
+"""The text to embed: a chunk's content, after the lines that say where it comes from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+
+from crumbsplit.markdown.document import JOINT
 
 CONTEXT = "Context: "
 ALSO_IN = "Also in: "
 SEPARATOR = " > "
 ELLIPSIS = "…"
+
+
+def embedded_text(
+    context: str, content: str, also_in: Sequence[str] = (), overlap: str = ""
+) -> str:
+    """Packing measures this text, and a chunk's `text` is this text."""
+    if also_in:
+        context += ("\n" if context else "") + ALSO_IN + "; ".join(also_in)
+    if overlap:
+        content = overlap + JOINT + content
+    return context + JOINT + content if context else content
 
 
 def context_line(path: tuple[str, ...], measure: Callable[[str], int], limit: int) -> str:

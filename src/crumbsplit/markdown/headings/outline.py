@@ -1,11 +1,13 @@
 """Blocks grouped under their headings."""
 
-from crumbsplit.markdown import kinds
-from crumbsplit.markdown.kinds import Block
-from crumbsplit.markdown.titles import read_heading
+from typing import Final
+
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.headings.titles import read_heading
 from crumbsplit.result import Trail
 
-Headings = dict[int, tuple[int, str]]  # level and title, by index among the blocks
+Headings = dict[Block, tuple[int, str]]  # the level and title of each heading, in order
 
 
 class Section:
@@ -21,13 +23,13 @@ class Section:
         heading: Block | None,
         body: list[Block],
     ) -> None:
-        self.parent = parent
-        self.level = level
-        self.title = title
-        self.heading = heading
-        self.body = body
+        self.parent: Final = parent
+        self.level: Final = level
+        self.title: Final = title
+        self.heading: Final = heading
+        self.body: Final = body
         above = parent.path if parent else ()
-        self.path: tuple[str, ...] = (*above, title) if title else above
+        self.path: Final[tuple[str, ...]] = (*above, title) if title else above
 
     def shared_with(self, other: "Section") -> "Section":
         """The innermost section that covers both."""
@@ -51,9 +53,9 @@ class Section:
 
 def read_headings(text: str, blocks: list[Block]) -> Headings:
     return {
-        index: read_heading(text[start:end])
-        for index, (kind, start, end) in enumerate(blocks)
-        if kind == kinds.HEADING
+        block: read_heading(text[block.start : block.end])
+        for block in blocks
+        if block.kind == kinds.HEADING
     }
 
 
@@ -63,13 +65,13 @@ def outline(blocks: list[Block], headings: Headings, trail: Trail = ()) -> list[
     for level, title in trail:
         current = Section(current, level, title, None, [])
     sections = [current]
-    taken = 0
-    for index, (level, title) in headings.items():
-        current.body = blocks[taken:index]
+    for block in blocks:
+        if block.kind != kinds.HEADING:
+            current.body.append(block)
+            continue
+        level, title = headings[block]
         while current.level >= level and current.parent:
             current = current.parent
-        current = Section(current, level, title, blocks[index], [])
+        current = Section(current, level, title, block, [])
         sections.append(current)
-        taken = index + 1
-    current.body = blocks[taken:]
     return sections

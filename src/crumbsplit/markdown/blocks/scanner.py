@@ -11,10 +11,10 @@ from functools import cache
 
 from markdown_it.common.html_blocks import block_names
 
-from crumbsplit.markdown import kinds
-from crumbsplit.markdown.dialects import INDENTED_LABEL, MARKER_LINE, MATH_OPENER
-from crumbsplit.markdown.kinds import Block
-from crumbsplit.markdown.parser import parse_some
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.dialects import INDENTED_LABEL, MARKER_LINE, MATH_OPENER
+from crumbsplit.markdown.blocks.parser import parse_some
 from crumbsplit.markdown.patterns import compile_pattern
 
 # Starts of lines, after their indentation.
@@ -135,21 +135,21 @@ def scan(
             kind = _KINDS[found.lastindex]
             if kind in _NEEDS_WORK and not (kind == kinds.TABLE and _columns_agree(found)):
                 break
-            append((kind, found.start(1), found.end()))
+            append(Block(kind, found.start(1), found.end()))
         if kind == _END:
             return blocks
         start = found.start(1)
         if kind == kinds.LIST and (end := _list_end(text, start, found)):
-            append((kind, start, end))
+            append(Block(kind, start, end))
         else:
             blocks += _prose_before_table(text, start) or fallback(text, start)
-            end = blocks[-1][2]
+            end = blocks[-1].end
 
 
 def _prose_before_table(text: str, start: int) -> list[Block]:
     found = _PROSE_BEFORE_TABLE.match(text, start)
     if found and _columns_agree(found):
-        return [(kinds.PARAGRAPH, start, found.end("prose"))]
+        return [Block(kinds.PARAGRAPH, start, found.end("prose"))]
     return []
 
 

@@ -6,7 +6,7 @@ from markdown_it import rules_block
 from markdown_it.rules_block import StateBlock
 
 from crumbsplit.errors import LimitError
-from crumbsplit.markdown import dialects, kinds
+from crumbsplit.markdown.blocks import dialects, kinds
 from crumbsplit.markdown.patterns import compile_pattern
 
 MAX_NESTING = 200  # in parser levels: a quote takes one, a list two

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from crumbsplit.markdown import kinds
-from crumbsplit.markdown.kinds import HEADING, PARAGRAPH, Block
-from crumbsplit.markdown.pairs import join_containers, join_html_tables, leaves_table_open
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import HEADING, PARAGRAPH
+from crumbsplit.markdown.blocks.pairs import join_containers, join_html_tables, leaves_table_open
 from crumbsplit.markdown.patterns import compile_pattern
 
 _IMAGE = (
@@ -37,44 +38,42 @@ _VAGUE = frozenset({kinds.HTML, kinds.MARKER})
 @cache
 def _scanner() -> Callable[[str, int], list[Block]]:
     """Loaded on first use, since it and markdown-it-py would double the time of our import."""
-    from crumbsplit.markdown.scanner import scan
+    from crumbsplit.markdown.blocks.scanner import scan
 
     return scan
 
 
 def parse_blocks(text: str, start: int = 0) -> list[Block]:
     """The top-level blocks of `text`, whose lines end in `\\n`."""
-    blocks = _scanner()(text, start)
-    telling = [
-        index
-        for index, (kind, start, end) in enumerate(blocks)
-        if (text[start] in _TELLING_STARTS if kind == PARAGRAPH else kind in _VAGUE)
-        or text[end - 1] in _TELLING_ENDS
-    ]
+    blocks: list[Block] = []
     has_open_table = has_markers = False
-    replaced: dict[int, list[Block]] = {}
-    for index in telling:
-        kind, start, end = blocks[index]
-        content = text[start:end].rstrip()
-        end = start + len(content)
-        if not content:
-            replaced[index] = []
-        elif kind == HEADING and _ENDS_SENTENCE_THEN_RULE.search(content):
-            # Pages joined with "\n---\n" would turn each page's last paragraph into a heading.
-            sentence = (PARAGRAPH, start, start + len(content[:-4].rstrip()))
-            replaced[index] = [sentence, (kinds.RULE, end - 3, end)]
-        elif kind == PARAGRAPH and _NO_BREAK_HEADING.fullmatch(content):
-            kind = HEADING
-        elif content[0] in _TELLING_STARTS if kind == PARAGRAPH else kind in _VAGUE:
-            has_markers |= kind == kinds.MARKER
-            is_html, kind = kind == kinds.HTML, exact_kind(kind, content)
-            has_open_table |= is_html and kind in kinds.PROTECTED and leaves_table_open(content)
-        blocks[index] = (kind, start, end)
-    if replaced:
-        blocks = [new for at, block in enumerate(blocks) for new in replaced.get(at, (block,))]
+    for block in _scanner()(text, start):
+        is_vague = (
+            text[block.start] in _TELLING_STARTS
+            if block.kind == PARAGRAPH
+            else block.kind in _VAGUE
+        )
+        if not is_vague and text[block.end - 1] not in _TELLING_ENDS:
+            blocks.append(block)
+        elif content := text[block.start : block.end].rstrip():
+            blocks += _corrected(block, content, is_vague)
+            has_markers |= block.kind == kinds.MARKER
+            if block.kind == kinds.HTML and blocks[-1].kind in kinds.PROTECTED:
+                has_open_table |= leaves_table_open(content)
     if has_open_table:
         blocks = join_html_tables(text, blocks)
     return join_containers(text, blocks) if has_markers else blocks
+
+
+def _corrected(block: Block, content: str, is_vague: bool) -> list[Block]:
+    kind, start, end = block.kind, block.start, block.start + len(content)
+    if kind == HEADING and _ENDS_SENTENCE_THEN_RULE.search(content):
+        # Pages joined with "\n---\n" would turn each page's last paragraph into a heading.
+        sentence = Block(PARAGRAPH, start, start + len(content[:-4].rstrip()))
+        return [sentence, Block(kinds.RULE, end - 3, end)]
+    if kind == PARAGRAPH and _NO_BREAK_HEADING.fullmatch(content):
+        return [Block(HEADING, start, end)]
+    return [Block(exact_kind(kind, content) if is_vague else kind, start, end)]
 
 
 def exact_kind(kind: str, content: str) -> str:

@@ -3,23 +3,28 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import replace
 
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.packing.draft import Draft
-from crumbsplit.packing.prose import sentence_starts
+from crumbsplit.markdown.sentences import sentence_starts
+from crumbsplit.rendering.draft import Draft
 
 _WORD = compile_pattern(r"\S++")
 # Half a fence or table would garble the chunk that follows it.
 _PROTECTED_LINE = compile_pattern(r"^[-+*>0-9.) \t]*+(?:```|~~~|\$\$|\|).*+", re.MULTILINE)
 
 
-def link_overlaps(drafts: list[Draft]) -> None:
-    previous = None
+def with_previous(drafts: list[Draft]) -> list[Draft]:
+    """Give each draft of running text the one before it in the same section."""
+    linked = []
+    before: Draft | None = None
     for draft in drafts:
         if draft.type == "text" and draft.opens_in:
-            if previous and previous.closes_in is draft.opens_in:
-                draft.overlap_from = previous
-            previous = draft
+            if before and before.closes_in is draft.opens_in:
+                draft = replace(draft, previous=before.content)
+            before = draft
+        linked.append(draft)
+    return linked
 
 
 def overlap_text(previous: str, is_short_enough: Callable[[str], bool]) -> str:

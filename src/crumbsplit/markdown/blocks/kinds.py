@@ -1,10 +1,8 @@
-"""A block is a kind and a range of the text. It is a plain tuple, since there are millions."""
+"""The kinds of block."""
 
 from typing import Final
 
 from crumbsplit.chunk import ChunkType
-
-Block = tuple[str, int, int]
 
 HEADING: Final = "heading"
 PARAGRAPH: Final = "paragraph"

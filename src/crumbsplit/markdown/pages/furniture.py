@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable
 
-from crumbsplit.markdown.binding import ends_in_colon, is_caption
-from crumbsplit.markdown.kinds import PARAGRAPH
+from crumbsplit.chunk import Removed
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import PARAGRAPH
+from crumbsplit.markdown.labels import caption_in, ends_in_colon
+from crumbsplit.markdown.pages.page import Page
+from crumbsplit.markdown.pages.seams import LIST_ITEM
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.seams import LIST_ITEM, Page
-from crumbsplit.markdown.source import Source
 
 _DEEPEST_LINE = 4
 _LONGEST_LINE = 160
@@ -27,32 +29,34 @@ _NUMBER_IN_LINE = compile_pattern(
 )
 
 
-def strip_furniture(source: Source, pages: list[Page]) -> None:
+def strip_furniture(text: str, pages: list[Page]) -> tuple[list[Page], list[Removed]]:
     """Peel recurring lines off both edges of `pages`, outermost first."""
-    text = source.text
+    pages = list(pages)
+    removed: list[Removed] = []
     for _ in range(_DEEPEST_LINE):
-        peeled = False
+        peeled = len(removed)
         for at_top in (True, False):
-            places: dict[Hashable, list[tuple[Page, int, int]]] = defaultdict(list)
+            places: dict[Hashable, list[tuple[int, int, int]]] = defaultdict(list)
             for index, page in enumerate(pages):
                 if page.is_blank or (page.starts_in_code if at_top else page.ends_in_code):
                     continue
                 start, end = page.first_line(text) if at_top else page.last_line(text)
                 is_all = (start, end) == (page.start, page.end)
                 if key := _key(text, start, end, index, is_all):
-                    places[key].append((page, start, end))
+                    places[key].append((index, start, end))
             for key, lines in places.items():
                 is_number = isinstance(key, tuple) and not key[0]
                 if len(lines) < max(2 if is_number else 3, _SHARE_OF_PAGES * len(pages)):
                     continue
                 # A header that was converted to a heading is the title once.
-                for page, start, end in lines[text.startswith("#", lines[0][1]) :]:
-                    source.remove(start, end, "page_furniture")
-                    page.start, page.end = (end, page.end) if at_top else (page.start, start)
-                    page.trim(text)
-                    peeled = True
-        if not peeled:
-            return
+                for index, start, end in lines[text.startswith("#", lines[0][1]) :]:
+                    removed.append(Removed(start, end, "page_furniture"))
+                    page = pages[index]
+                    left = (end, page.end) if at_top else (page.start, start)
+                    pages[index] = page.narrowed(text, *left)
+        if len(removed) == peeled:
+            break
+    return [page for page in pages if not page.is_blank], removed
 
 
 def _key(text: str, start: int, end: int, page_index: int, is_all: bool) -> Hashable | None:
@@ -67,8 +71,8 @@ def _key(text: str, start: int, end: int, page_index: int, is_all: bool) -> Hash
         is_all
         or _STRUCTURE.match(line)
         or LIST_ITEM.match(line)
-        or ends_in_colon(text, start, end)
-        or is_caption(text, (PARAGRAPH, start, end))
+        or ends_in_colon(text, Block(PARAGRAPH, start, end))
+        or caption_in(text, Block(PARAGRAPH, start, end))
     ):
         return None
     if not line.startswith("#") and (number := _NUMBER_IN_LINE.search(line)):

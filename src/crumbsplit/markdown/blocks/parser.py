@@ -7,8 +7,8 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from crumbsplit.markdown import kinds, rules
-from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.blocks import kinds, rules
+from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.patterns import compile_pattern
 
 _KINDS = {
@@ -82,5 +82,5 @@ def _top_level(text: str, start: int, end: int, env: dict[str, Any]) -> list[Blo
         if depth == 0:
             while stop > first + 1 and not text[starts[stop - 1] : starts[stop]].strip(" \t\n"):
                 stop -= 1
-            blocks.append((kind, starts[first], starts[stop] - 1))
+            blocks.append(Block(kind, starts[first], starts[stop] - 1))
     return blocks

@@ -51,7 +51,7 @@ def _without_markup(title: str) -> str:
     parts = []
     for plain, _, inner, _, word, label, escaped, other in _SIMPLE_MARKUP.findall(title):
         if other:
-            from crumbsplit.markdown.inline import parsed_title
+            from crumbsplit.markdown.headings.inline import parsed_title
 
             return parsed_title(title)
         parts.append(plain or inner or word or label or escaped)

@@ -4,9 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from crumbsplit.markdown import kinds
-from crumbsplit.markdown.dialects import marker_events
-from crumbsplit.markdown.kinds import Block
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.dialects import marker_events
 from crumbsplit.markdown.patterns import compile_pattern
 
 Event = tuple[int, str, bool]  # a block's index, a name, and whether the block opens it
@@ -28,7 +28,8 @@ def leaves_table_open(html: str) -> bool:
 def join_html_tables(text: str, blocks: list[Block]) -> list[Block]:
     """CommonMark ends HTML at a blank line, though a table or figure may hold many."""
     events: list[Event] = []
-    for index, (kind, start, end) in enumerate(blocks):
+    for index, block in enumerate(blocks):
+        kind, start, end = block.kind, block.start, block.end
         may_open = kind in (kinds.TABLE, kinds.IMAGE, kinds.HTML) or text[start] in " \t"
         is_html = text[end - 1] == ">" or text[start : start + 80].lstrip(" \t>").startswith("<")
         if kind == kinds.HTML or (is_html and kind != kinds.COMMENT):
@@ -37,9 +38,9 @@ def join_html_tables(text: str, blocks: list[Block]) -> list[Block]:
                 (index, name.lower(), not slash) for slash, name in found if slash or may_open
             )
     joins = [
-        (first, last, blocks[first][0])
+        (first, last, blocks[first].kind)
         for _, first, last in _pairs(events)
-        if blocks[first][0] in (kinds.TABLE, kinds.IMAGE)
+        if blocks[first].kind in (kinds.TABLE, kinds.IMAGE)
     ]
     return _joined(blocks, joins)
 
@@ -47,19 +48,19 @@ def join_html_tables(text: str, blocks: list[Block]) -> list[Block]:
 def join_containers(text: str, blocks: list[Block]) -> list[Block]:
     events = [
         (index, name, opens)
-        for index, (kind, start, end) in enumerate(blocks)
-        if kind == kinds.MARKER
-        for name, opens in marker_events(text[start:end])
+        for index, block in enumerate(blocks)
+        if block.kind == kinds.MARKER
+        for name, opens in marker_events(text[block.start : block.end])
     ]
     headings = None
     joins = []
     for name, first, last in _pairs(events):
         if name == "summary":
             continue
-        if not (name in _CODE_SHORTCODES or _ASIDE.match(text, *blocks[first][1:])):
+        if not (name in _CODE_SHORTCODES or _ASIDE.match(text, *blocks[first].span)):
             # A layout wrapper around whole sections must not hide their headings.
             if headings is None:
-                headings = [at for at, block in enumerate(blocks) if block[0] == kinds.HEADING]
+                headings = [at for at, block in enumerate(blocks) if block.kind == kinds.HEADING]
             if bisect_left(headings, first) < bisect_left(headings, last):
                 continue
         joins.append((first, last, kinds.CODE if name in _CODE_SHORTCODES else kinds.CONTAINER))
@@ -89,8 +90,8 @@ def _joined(blocks: list[Block], joins: list[tuple[int, int, str]]) -> list[Bloc
     for first, last, kind in sorted(joins, key=lambda join: (join[0], -join[1])):
         if first >= taken:
             joined += blocks[taken:first]
-            joined.append((kind, blocks[first][1], blocks[last][2]))
+            joined.append(Block(kind, blocks[first].start, blocks[last].end))
         elif last >= taken:  # opened on the line that closed the one before
-            joined[-1] = (*joined[-1][:2], blocks[last][2])
+            joined[-1] = Block(joined[-1].kind, joined[-1].start, blocks[last].end)
         taken = max(taken, last + 1)
     return joined + blocks[taken:]

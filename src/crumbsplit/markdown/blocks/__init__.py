@@ -1,0 +1,1 @@
+"""Where each block begins and ends, and what kind it is."""

@@ -1,0 +1,1 @@
+"""Titles, and the sections under them."""

@@ -1,0 +1,1 @@
+"""Pages: where they break, what recurs on them, and how they join."""

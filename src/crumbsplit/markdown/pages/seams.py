@@ -1,0 +1,101 @@
+"""How the end of one page meets the start of the next."""
+
+from itertools import pairwise
+
+from crumbsplit.chunk import Removed
+from crumbsplit.markdown.pages.page import Page
+from crumbsplit.markdown.pages.tables import repeated_header
+from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.source import Edit
+
+_SHORTEST_REPEAT = 16
+_LONGEST_REPEAT = 1000
+_SHORTEST_CUT_LINE = 8  # words; a shorter line without a full stop is as likely a label
+
+NOT_PROSE = compile_pattern(r"[ ]{4}|[ ]*+(?:[#|<>\t]|```|~~~|\$\$|!\[|:::|[-*_=]{3})")
+LIST_ITEM = compile_pattern(r"[ ]*+(?:[-+*]|\d++[.)])[ ]")
+_SENTENCE_START = compile_pattern(r"(?:[.!?][\"'”’)]*+\s++|[。！？]\s*+|\n\n)(?=\S)")
+_REST_OF_LINE = compile_pattern(r"[^\S\n]*+(?=\S)")
+_CJK = compile_pattern("[\u3040-\u30ff\u3400-\u9fff，、]")
+_WORD = compile_pattern(r"[A-Za-z0-9]++|\S")
+_JOINING_WORD = compile_pattern(
+    r"(?:,|\b(?:a|an|the|of|in|on|at|to|by|for|from|with|and|or|is|was))\Z"
+)
+
+
+def join_pages(text: str, body_start: int, pages: list[Page]) -> tuple[list[Edit], list[Removed]]:
+    """The edits that leave only the pages, each joined to the next as its text asks."""
+    if not pages:
+        return [(body_start, len(text), "")], []
+    edits, removed = [(body_start, pages[0].start, "\n")], []
+    before = pages[0]  # what is left of the last page that has anything left
+    for previous, after in pairwise(pages):
+        continues = before.ends_in_code
+        if not continues and (header := repeated_header(text, previous, after)):
+            removed.append(header)
+            continues = not text.startswith("\n\n", header.end)
+            after = after.narrowed(text, header.end, after.end)
+        same_line = False
+        if not continues and (repeat := _repeat(text, before, after)):
+            removed.append(repeat)
+            rest = _REST_OF_LINE.match(text, repeat.end, after.end)
+            same_line = rest is not None
+            after = after.narrowed(text, rest.end() if rest else repeat.end, after.end)
+        if not after.is_blank:
+            joint = "\n" if continues else _prose_joint(text, before, after, same_line)
+            edits.append((before.end, after.start, joint))
+            before = after
+    return [*edits, (before.end, len(text), "")], removed
+
+
+def _repeat(text: str, before: Page, after: Page) -> Removed | None:
+    """The sentences that open `after`, if they also closed `before`."""
+    if not _is_prose(text, before, after):
+        return None
+    floor = max(before.start, before.end - _LONGEST_REPEAT)
+    starts = [found.end() for found in _SENTENCE_START.finditer(text, floor, before.end)]
+    first = _WORD.search(text, after.start, after.end)
+    starts = [floor, *starts] if floor == before.start else starts
+    if not first or not (starts := [at for at in starts if text.startswith(first[0], at)]):
+        return None
+    opening = _WORD.finditer(text, after.start, min(after.end, after.start + 2 * _LONGEST_REPEAT))
+    next_words = list(opening)
+    for start in starts:
+        words = _WORD.findall(text, start, before.end)
+        is_long = before.end - start >= _SHORTEST_REPEAT
+        if is_long and words == [word[0] for word in next_words[: len(words)]]:
+            end = next_words[len(words) - 1].end()
+            kept = (start, before.end)
+            return Removed(next_words[0].start(), end, "page_boundary_duplicate", kept)
+    return None
+
+
+def _is_prose(text: str, before: Page, after: Page) -> bool:
+    return not (
+        after.is_blank
+        or NOT_PROSE.match(text, *before.last_line(text))
+        or NOT_PROSE.match(text, after.start, after.end)
+        or LIST_ITEM.match(text, after.start, after.end)
+    )
+
+
+def _prose_joint(text: str, before: Page, after: Page, same_line: bool) -> str:
+    """What goes between two pages: a blank line, unless a sentence runs across."""
+    if not _is_prose(text, before, after):
+        return "\n\n"
+    line = text[slice(*before.last_line(text))][-_LONGEST_REPEAT:]
+    opening = text[slice(*after.first_line(text))].lstrip()
+    last, first = line[-1], opening[0]
+    if _CJK.match(last) and _CJK.match(first):
+        return "" if "。" in opening else "\n\n"
+    if last == "-" and first.islower():
+        return ""
+    unfinished = last.isalnum() or last in ",;)–—"
+    continues = (
+        first.islower()
+        or _JOINING_WORD.search(line)
+        or (
+            last.islower() and len(line.split()) >= _SHORTEST_CUT_LINE and not LIST_ITEM.match(line)
+        )
+    )
+    return " " if same_line or (unfinished and continues and first not in "*_") else "\n\n"

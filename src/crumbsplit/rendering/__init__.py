@@ -1,0 +1,1 @@
+"""The text to embed, and its size."""

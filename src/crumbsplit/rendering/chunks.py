@@ -1,0 +1,77 @@
+"""Turn drafts into chunks: the text to embed, the caller's offsets and page numbers."""
+
+from itertools import accumulate, takewhile
+
+from crumbsplit.chunk import Chunk, Duplicate, Span
+from crumbsplit.markdown.pages.markers import PageNumbers
+from crumbsplit.markdown.source import Source
+from crumbsplit.rendering.context import SEPARATOR, embedded_text
+from crumbsplit.rendering.draft import Draft
+from crumbsplit.rendering.overlap import overlap_text
+from crumbsplit.rendering.ruler import Ruler
+
+
+def render_chunks(
+    drafts: list[Draft], ruler: Ruler, name: str | None, pages: PageNumbers | None
+) -> list[Chunk]:
+    source = ruler.document.source
+    occurrences: dict[str, int] = {}
+    chunks = []
+    for draft in drafts:
+        text = _text(draft, ruler)
+        occurrence = occurrences[text] = occurrences.get(text, -1) + 1
+        first_page = last_page = None
+        if pages:
+            start, end = source.extent(draft.start, draft.end)
+            first_page, last_page = pages.at(start), pages.at(end - 1)
+        copies = [Duplicate(name, c.section.path, _spans(c, source)) for c in draft.copies]
+        chunks.append(
+            Chunk(
+                draft.content,
+                text.removesuffix(draft.content),
+                draft.type,
+                draft.section.path,
+                _spans(draft, source),
+                draft.reason,
+                name,
+                first_page,
+                last_page,
+                draft.oversized,
+                tuple(copies),
+                len(copies),
+                occurrence,
+            )
+        )
+    return chunks
+
+
+def _spans(draft: Draft, source: Source) -> tuple[Span, ...]:
+    return tuple([span for start, end in draft.ranges for span in source.spans(start, end)])
+
+
+def _text(draft: Draft, ruler: Ruler) -> str:
+    """Other headings, and then overlap, use what room the content has left."""
+    context = ruler.context(draft.section)
+    also_in = _also_in(draft, ruler) if draft.copies and ruler.options.context else []
+    overlap = _overlap(draft, also_in, ruler) if draft.previous else ""
+    return embedded_text(context, draft.content, also_in, overlap)
+
+
+def _also_in(draft: Draft, ruler: Ruler) -> list[str]:
+    """The other headings that the content stood under, as far as there is room."""
+    others = dict.fromkeys(copy.section.path for copy in draft.copies)
+    paths = [SEPARATOR.join(path) for path in others if path and path != draft.section.path]
+    spare = ruler.room(draft.section) - ruler.size_of(draft.content)
+    sizes = accumulate(ruler.size_of(path) + ruler.size_of("; ") for path in paths)
+    for count in range(sum(1 for _ in takewhile(spare.__ge__, sizes)), 0, -1):
+        if ruler.allows(embedded_text(ruler.context(draft.section), draft.content, paths[:count])):
+            return paths[:count]
+    return []
+
+
+def _overlap(draft: Draft, also_in: list[str], ruler: Ruler) -> str:
+    def is_short_enough(tail: str) -> bool:
+        text = embedded_text(ruler.context(draft.section), draft.content, also_in, tail)
+        return ruler.size_of(tail) <= ruler.options.overlap and ruler.allows(text)
+
+    return overlap_text(draft.previous, is_short_enough)

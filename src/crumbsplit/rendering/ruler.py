@@ -1,0 +1,65 @@
+"""All measuring: the size of a range, and whether a chunk fits with its context line."""
+
+from crumbsplit.markdown.document import Document
+from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.options import Options
+from crumbsplit.rendering.context import context_line, embedded_text
+from crumbsplit.sizing import NAMED_LENGTHS
+
+
+class Ruler:
+    """Characters add up. Tokens nearly do, so their sums are estimates that `fits` checks."""
+
+    def __init__(self, document: Document, options: Options) -> None:
+        self.document = document
+        self.text = document.source.text
+        self.options = options
+        self.measure = options.length_function
+        self.counts_chars = self.measure is len
+        # For these, an estimate well under the limit needs no second count.
+        self.is_predictable = self.counts_chars or type(self.measure) in NAMED_LENGTHS
+        self._base = self.measure("")  # special tokens, counted once per chunk
+        self._contexts: dict[Section, str] = {}
+        self._rooms: dict[Section, int] = {}
+        self._gaps: dict[str, int] = {"": 0}
+
+    def size(self, start: int, end: int) -> int:
+        return end - start if self.counts_chars else self.size_of(self.text[start:end])
+
+    def size_of(self, text: str) -> int:
+        if len(text) > 2:
+            return self.measure(text) - self._base
+        if text not in self._gaps:
+            self._gaps[text] = self.measure(text) - self._base
+        return self._gaps[text]
+
+    def context(self, section: Section) -> str:
+        line = self._contexts.get(section)
+        if line is None:
+            line = ""
+            if self.options.context and section.path:
+                line = context_line(section.path, self.measure, self.options.max_size // 3)
+            self._contexts[section] = line
+        return line
+
+    def room(self, section: Section) -> int:
+        """How much content a chunk under `section` can hold."""
+        room = self._rooms.get(section)
+        if room is None:
+            taken = self.measure(embedded_text(self.context(section), ""))
+            room = self._rooms[section] = self.options.max_size - taken
+        return room
+
+    def fits(self, section: Section, start: int, end: int, estimate: int, trust: bool) -> bool:
+        """With `trust`, an estimate that is not close to the limit settles it."""
+        room = self.room(section)
+        if self.counts_chars or (trust and abs(estimate - room) > room // 10 + 8):
+            return estimate <= room
+        return self.holds(section, self.text[start:end])
+
+    def holds(self, section: Section, content: str) -> bool:
+        """Whether the final text is within the limit, by measuring it."""
+        return self.allows(embedded_text(self.context(section), content))
+
+    def allows(self, text: str) -> bool:
+        return self.measure(text) <= self.options.max_size
