@@ -164,7 +164,7 @@ def options_for_model(name: str, max_tokens: int | None, options: dict[str, Any]
             raise OptionError(f"A model sets {clash}: leave it out, or lower it with max_tokens.")
     if max_tokens is not None:
         check_type("max_tokens", max_tokens, int)
-    length, limit = model_sizing(name, max_tokens)
+    length, limit, _ = model_sizing(name, max_tokens)
     return {"oversized": "split", **options, "length_function": length, "max_size": limit}
 
 

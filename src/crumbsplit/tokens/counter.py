@@ -1,0 +1,37 @@
+"""Exact counts of tokens that reuse the counts of a text's parts.
+
+Packing measures a block, and then each chunk that holds it. Words recur even more.
+"""
+
+from collections.abc import Callable
+
+_MOST_CHARACTERS = 4_000_000
+_ENTRY_COST = 20  # in characters, so that short keys are bounded too
+
+
+class Memo(dict[str, int]):
+    """Looks a count up, or works it out. It starts afresh when full."""
+
+    def __init__(self, count: Callable[[str], int]) -> None:
+        self.count = count
+        self.characters = 0
+
+    def __missing__(self, text: str) -> int:
+        count = self.count(text)
+        self.characters += len(text) + _ENTRY_COST
+        if self.characters > _MOST_CHARACTERS:
+            self.clear()
+            self.characters = 0
+        else:
+            self[text] = count
+        return count
+
+
+class TokenCounter:
+    """Counts for any tokenizer: it sees each distinct text once."""
+
+    def __init__(self, count: Callable[[str], int]) -> None:
+        self.texts = Memo(count)
+
+    def count(self, text: str) -> int:
+        return self.texts[text]

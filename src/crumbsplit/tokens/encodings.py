@@ -1,0 +1,80 @@
+"""Count in tiktoken's encodings, which never join a word to the space after it."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from crumbsplit.errors import OptionError, missing_extra
+from crumbsplit.tokens.counter import Memo, TokenCounter
+
+_BETWEEN_WORDS = re.compile(r" (?<=\S )")
+# A blank line joins the punctuation before it, and in o200k_base a slash after it.
+_BETWEEN_PARAGRAPHS = re.compile(r"\n\n(?=[^\s/])")
+_TO_LAST_LETTER = re.compile(r".*(?=[^\W_])", re.DOTALL)
+# tiktoken's pattern overflows its stack, and panics, on a run of a million blanks.
+_LONGEST_RUN = 15 * 2**16
+_LONG_RUN = re.compile(rf"(?<!\s)\s{{{_LONGEST_RUN + 1},}}")
+
+
+class EncodingCounter(TokenCounter):
+    def __init__(self, encode: Callable[[str], list[int]]) -> None:
+        super().__init__(self._count_words)
+        self.encode = encode
+        self.plain = Memo(self._encoded)
+        self.after_space = Memo(self._encoded_after_space)
+        self.before_paragraph = Memo(self._count_before_paragraph)
+
+    def count(self, text: str) -> int:
+        if "\n\n" not in text:
+            return self.texts[text]
+        paragraphs = _BETWEEN_PARAGRAPHS.split(text)
+        return self.texts[paragraphs.pop()] + sum(
+            map(self.before_paragraph.__getitem__, paragraphs)
+        )
+
+    def _count_before_paragraph(self, text: str) -> int:
+        """With its blank line, which changes nothing before the last letter or digit."""
+        head = _TO_LAST_LETTER.match(text)
+        tail = text[head.end() :] if head else text
+        return self.texts[text] - self.plain[tail] + self.plain[tail + "\n\nx"] - 1
+
+    def _count_words(self, text: str) -> int:
+        words = _BETWEEN_WORDS.split(text)
+        return self.plain[words.pop(0)] + sum(map(self.after_space.__getitem__, words))
+
+    def _encoded_after_space(self, word: str) -> int:
+        return self._encoded(" " + word)
+
+    def _encoded(self, text: str) -> int:
+        if len(text) > _LONGEST_RUN:
+            return sum([len(self.encode(part)) for part in encodable_parts(text)])
+        return len(self.encode(text))
+
+
+def encodable_parts(text: str) -> list[str]:
+    """The text, cut only inside runs of blanks that are too long for tiktoken."""
+    cuts = [0]
+    if len(text) > _LONGEST_RUN:
+        for run in _LONG_RUN.finditer(text):
+            cuts += range(run.start() + _LONGEST_RUN, run.end(), _LONGEST_RUN)
+    return [text[start:end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
+
+
+@cache
+def encoding_counter(encoding: str) -> EncodingCounter:
+    try:
+        import tiktoken
+        from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
+    except ImportError as error:
+        raise missing_extra("Counting tiktoken tokens", "tiktoken") from error
+    # A plugin's encoding may divide text in another way than tiktoken's own.
+    known = list(ENCODING_CONSTRUCTORS)
+    if encoding not in known:
+        raise OptionError(f"encoding must be one of {', '.join(known)}, not {encoding!r}.")
+    try:
+        return EncodingCounter(tiktoken.get_encoding(encoding).encode_ordinary)
+    except OSError as error:
+        raise OptionError(
+            f"Cannot download the tiktoken encoding {encoding!r}. "
+            f"Offline, set TIKTOKEN_CACHE_DIR to a folder that holds it."
+        ) from error

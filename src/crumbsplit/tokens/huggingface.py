@@ -1,0 +1,59 @@
+"""Load a tokenizer.json, and choose how to count with it."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from crumbsplit.errors import OptionError, missing_extra
+from crumbsplit.tokens.counter import TokenCounter
+from crumbsplit.tokens.files import model_file, unknown_model
+from crumbsplit.tokens.wordpiece import WordPieceCounter, word_boundaries
+
+
+class HubTokenizer:
+    """Either major version of `tokenizers`, with no padding and no truncation."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            from tokenizers import Tokenizer
+        except ImportError as error:
+            raise missing_extra("Counting a Hugging Face model's tokens", "huggingface") from error
+        try:
+            # Saved tokenizers often pad and truncate, which would make every text the same length.
+            settings = json.loads(path.read_bytes()) | {"padding": None, "truncation": None}
+            self.tokenizer: Any = Tokenizer.from_str(json.dumps(settings))
+        except Exception as error:  # tokenizers raises plain Exception
+            raise OptionError(f"{str(path)!r} is not a tokenizer.json file: {error}") from error
+        if hasattr(self.tokenizer, "compile"):  # from 1.0, only a compiled one encodes
+            self.tokenizer = self.tokenizer.compile()
+        self.boundaries = word_boundaries(settings)
+
+    def encode(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text).ids)
+
+    def count(self, text: str) -> int:
+        """A lone surrogate, which `tokenizers` refuses, counts as a question mark."""
+        return len(self.tokenizer.encode(text.encode(errors="replace").decode()))
+
+
+def huggingface_encoder(model: str) -> Callable[[str], list[int]]:
+    """A function from text to token ids."""
+    return _tokenizer(model).encode
+
+
+@cache
+def huggingface_counter(model: str) -> TokenCounter:
+    tokenizer = _tokenizer(model)
+    if tokenizer.boundaries:
+        return WordPieceCounter(tokenizer.count, tokenizer.boundaries)
+    return TokenCounter(tokenizer.count)
+
+
+@cache
+def _tokenizer(model: str) -> HubTokenizer:
+    path = Path(model) if Path(model).is_file() else model_file(model, "tokenizer.json")
+    if path is None:
+        raise unknown_model(model)
+    return HubTokenizer(path)
