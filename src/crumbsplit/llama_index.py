@@ -18,6 +18,7 @@ from crumbsplit.adapting.settings import (
 from crumbsplit.adapting.splitting import Output, merged_metadata, split_inputs
 from crumbsplit.chunker import ALGORITHM_VERSION, Chunker, options_for_model
 from crumbsplit.errors import OptionError, missing_extra
+from crumbsplit.tokens.encodings import encodable_parts
 
 try:
     from llama_index.core.callbacks import CallbackManager
@@ -197,4 +198,4 @@ class _TokenCount:
         self.tokenizer = tokenizer
 
     def __call__(self, text: str) -> int:
-        return len(self.tokenizer(text))
+        return sum(len(self.tokenizer(part)) for part in encodable_parts(text))

@@ -7,10 +7,11 @@ import pytest
 import tiktoken
 from hypothesis import given
 from hypothesis import strategies as st
+from llama_index.core import Document
 from tiktoken_ext.openai_public import r50k_pat_str
 from tokenizers import Tokenizer
 
-from crumbsplit import Chunker
+from crumbsplit import Chunker, DedupNodeParser
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
 from crumbsplit.tokens import counter
 from crumbsplit.tokens.encodings import EncodingCounter
@@ -112,5 +113,7 @@ def test_a_run_of_blanks_that_tiktoken_cannot_take_is_counted(blank):
 
 def test_a_run_of_blanks_does_not_end_the_split():
     chunker = Chunker(max_size=256, length_function=TiktokenLength())
-    chunks = chunker.split("One" + " " * 1_100_000 + "two.").chunks
-    assert [chunk.text for chunk in chunks] == ["One", "two."]
+    text = "One" + " " * 1_100_000 + "two."
+    assert [chunk.text for chunk in chunker.split(text).chunks] == ["One", "two."]
+    nodes = DedupNodeParser(chunk_size=256)([Document(text=text)])
+    assert [node.text for node in nodes] == ["One", "two."]

@@ -53,10 +53,11 @@ class EncodingCounter(TokenCounter):
 
 def encodable_parts(text: str) -> list[str]:
     """The text, cut only inside runs of blanks that are too long for tiktoken."""
+    if len(text) <= _LONGEST_RUN:
+        return [text]
     cuts = [0]
-    if len(text) > _LONGEST_RUN:
-        for run in _LONG_RUN.finditer(text):
-            cuts += range(run.start() + _LONGEST_RUN, run.end(), _LONGEST_RUN)
+    for run in _LONG_RUN.finditer(text):
+        cuts += range(run.start() + _LONGEST_RUN, run.end(), _LONGEST_RUN)
     return [text[start:end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
 
 

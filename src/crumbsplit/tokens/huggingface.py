@@ -40,19 +40,19 @@ class HubTokenizer:
 
 def huggingface_encoder(model: str) -> Callable[[str], list[int]]:
     """A function from text to token ids."""
-    return _tokenizer(model).encode
+    return load_tokenizer(model).encode
 
 
 @cache
 def huggingface_counter(model: str) -> TokenCounter:
-    tokenizer = _tokenizer(model)
+    tokenizer = load_tokenizer(model)
     if tokenizer.boundaries:
         return WordPieceCounter(tokenizer.count, tokenizer.boundaries)
     return TokenCounter(tokenizer.count)
 
 
 @cache
-def _tokenizer(model: str) -> HubTokenizer:
+def load_tokenizer(model: str) -> HubTokenizer:
     path = Path(model) if Path(model).is_file() else model_file(model, "tokenizer.json")
     if path is None:
         raise unknown_model(model)
