@@ -1,4 +1,7 @@
-"""Speed beside the peers, on one core: python -m benchmarks.speed FOLDER"""
+"""Speed beside the peers, in CPU time on one core: python -m benchmarks.speed FOLDER
+
+It measures whichever build of crumbsplit, and whichever release of tokenizers, is imported.
+"""
 
 import argparse
 import gc
@@ -7,150 +10,124 @@ import time
 from pathlib import Path
 from statistics import geometric_mean
 
-import chonkie
-import semchunk
-import tiktoken
-from langchain_core.documents import Document as LangChainDocument
-from langchain_text_splitters import MarkdownHeaderTextSplitter, RecursiveCharacterTextSplitter
-from llama_index.core import Document as LlamaIndexDocument
-from llama_index.core.node_parser import MarkdownNodeParser, SentenceSplitter
-from semantic_text_splitter import MarkdownSplitter
+import tokenizers
 
+from benchmarks import contenders
 from benchmarks.corpora import read_corpora
-from benchmarks.peers import HEADERS
-from crumbsplit import Chunker, DedupNodeParser, SemanticBufferSplitter, sizing
+from crumbsplit.markdown.blocks import scanner
 from crumbsplit.markdown.blocks.parser import parse_some
-from crumbsplit.markdown.blocks.scanner import scan
 from crumbsplit.markdown.front_matter import read_front_matter
 
-SIZE, TOKENS = 1500, 512
-ENCODING = tiktoken.get_encoding("cl100k_base")
-BY_TOKENS = Chunker(max_size=TOKENS, oversized="split", length_function=sizing.TiktokenLength())
+IS_COMPILED = not scanner.__file__.endswith(".py")
 
 
-def count_tokens(text):
-    return len(ENCODING.encode_ordinary(text))
-
-
-def contenders(texts):
-    """Three groups of functions, each of which splits all of `texts`."""
-    chunker, splitter, parser = Chunker(), SemanticBufferSplitter(), DedupNodeParser()
-    by_header = MarkdownHeaderTextSplitter(HEADERS)
-    recursive = RecursiveCharacterTextSplitter(chunk_size=SIZE, chunk_overlap=0)
-    rust = MarkdownSplitter(SIZE)
-    documents = [LangChainDocument(text, metadata={"source": "a.md"}) for text in texts]
-    by_section = MarkdownNodeParser()
-    sentences = SentenceSplitter(chunk_size=SIZE // 4, chunk_overlap=0)
-    inputs = [LlamaIndexDocument(text=text) for text in texts]
-    token_recursive = RecursiveCharacterTextSplitter(
-        chunk_size=TOKENS, chunk_overlap=0, length_function=count_tokens
-    )
-    token_rust = MarkdownSplitter.from_tiktoken_model("gpt-4", TOKENS)
-
-    def each(split):
-        return lambda: [split(text) for text in texts]
-
-    return (
-        {
-            "core": each(lambda text: [chunk.text for chunk in chunker.split(text).chunks]),
-            "header": each(lambda text: recursive.split_documents(by_header.split_text(text))),
-            "recursive": each(recursive.split_text),
-            "rust": each(rust.chunks),
-            "splitter": lambda: splitter.split_documents(documents),
-        },
-        {"parser": lambda: parser(inputs), "llama": lambda: sentences(by_section(inputs))},
-        {
-            "tokens": each(lambda text: [chunk.text for chunk in BY_TOKENS.split(text).chunks]),
-            # These two cache counts, so each round gets a new one.
-            "chonkie": lambda: each(chonkie.RecursiveChunker(ENCODING, TOKENS).chunk)(),
-            "semchunk": lambda: each(semchunk.chunkerify(lambda t: count_tokens(t), TOKENS))(),
-            "token recursive": each(token_recursive.split_text),
-            "token rust": each(token_rust.chunks),
-        },
-    )
-
-
-def best_times(functions, rounds):
-    """The functions take turns, so that a busy moment on the machine favours none.
-
-    Every cache of token counts is emptied before each turn.
-    """
-    times = dict.fromkeys(functions, float("inf"))
+def best_times(makers, texts, rounds):
+    """The contenders take turns, so that a busy moment on the machine favours none."""
+    times = dict.fromkeys(makers, float("inf"))
     for _ in range(rounds):
-        for name, function in functions.items():
-            chonkie.RecursiveChunker._estimate_token_count.cache_clear()
-            sizing._word_counts("cl100k_base").clear()
+        for name, make in makers.items():
+            split = make()
             gc.collect()
-            start = time.perf_counter()
-            function()
-            times[name] = min(times[name], time.perf_counter() - start)
+            start = time.process_time()
+            for text in texts:
+                split(text)
+            times[name] = min(times[name], time.process_time() - start)
     return times
 
 
+def characters(texts, rounds):
+    times = best_times(contenders.IN_CHARACTERS, texts, rounds or 5)
+    return {
+        "MB/s": size_of(texts) / 1e6 / times["classic"],
+        "vs LangChain header + recursive": times["pair"] / times["classic"],
+        "vs LangChain recursive": times["recursive"] / times["classic"],
+        "vs semantic-text-splitter": times["rust"] / times["classic"],
+        "Fell back, %": 100 * fallback_share(texts),
+    }
+
+
+def adapters(texts, rounds):
+    times = best_times(contenders.ADAPTERS, texts, rounds or 2)
+    return {
+        "LangChain adapter": times["pair"] / times["splitter"],
+        "LlamaIndex adapter": times["llama"] / times["parser"],
+    }
+
+
+def cl100k(texts, rounds):
+    times = best_times(contenders.IN_CL100K, texts, rounds or 5)
+    return {"cl100k_base vs chonkie": times["chonkie"] / times["ours"]}
+
+
+def minilm(texts, rounds):
+    times = best_times(contenders.in_tokens_of(contenders.MINILM), texts, rounds or 2)
+    return {"MiniLM vs chonkie": times["chonkie"] / times["ours"]}
+
+
+def unigram(texts, rounds):
+    times = best_times(contenders.in_tokens_of(contenders.UNIGRAM), texts, rounds or 1)
+    return {"XLM-RoBERTa vs chonkie": times["chonkie"] / times["ours"]}
+
+
+def token_peers(texts, rounds):
+    times = best_times(contenders.OTHERS_IN_CL100K, texts, rounds or 1)
+    ours = times.pop("ours")
+    return {f"cl100k_base vs {name}": seconds / ours for name, seconds in times.items()}
+
+
+USUAL = [characters, adapters, cl100k, minilm]
+PARTS = {part.__name__: part for part in [*USUAL, unigram, token_peers]}
+
+
+def size_of(texts):
+    return sum(len(text.encode()) for text in texts)
+
+
 def fallback_share(texts):
-    parsed = 0
+    parsed = []
 
     def counted(text, start):
-        nonlocal parsed
         blocks = parse_some(text, start)
-        parsed += len(text[start : blocks[-1].end].encode())
+        parsed.append(text[start : blocks[-1].end])
         return blocks
 
     for text in texts:
-        scan(text, read_front_matter(text, None)[1], counted)
-    return parsed / sum(len(text.encode()) for text in texts)
+        scanner.scan(text, read_front_matter(text, None)[1], counted)
+    return size_of(parsed) / size_of(texts)
 
 
-def token_passes(texts):
-    """How many times over the text reaches the tokenizer."""
-    counts, tokenized = sizing._word_counts("cl100k_base"), 0
-
-    def counted(text):
-        nonlocal tokenized
-        tokenized += len(text)
-        return ENCODING.encode_ordinary(text)
-
-    counts.clear()
-    counts.encode = counted
-    for text in texts:
-        BY_TOKENS.split(text)
-    counts.encode = ENCODING.encode_ordinary
-    return tokenized / sum(map(len, texts))
-
-
-def measure(texts):
-    times = {}
-    for functions, rounds in zip(contenders(texts), (9, 3, 3), strict=True):
-        times |= best_times(functions, rounds)
-    token_peers = ("chonkie", "semchunk", "token recursive", "token rust")
-    return {
-        "MB/s": sum(len(text.encode()) for text in texts) / 1e6 / times["core"],
-        "vs LangChain header + recursive": times["header"] / times["core"],
-        "vs LangChain recursive": times["recursive"] / times["core"],
-        "vs semantic-text-splitter": times["rust"] / times["core"],
-        "LangChain adapter": times["header"] / times["splitter"],
-        "LlamaIndex adapter": times["llama"] / times["parser"],
-        "512 tokens vs fastest peer": min(times[name] for name in token_peers) / times["tokens"],
-        "Token passes": token_passes(texts),
-    }
+def print_row(*cells):
+    shown = (f"{cell:.2f}" if isinstance(cell, float) else cell for cell in cells)
+    print(f"| {' | '.join(shown)} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder with one corpus in each subfolder")
-    corpora = read_corpora(parser.parse_args().folder)
+    parser.add_argument(
+        "-p", "--part", action="append", choices=PARTS, help="default: the first four"
+    )
+    parser.add_argument("--rounds", type=int, help="each contender keeps its best round")
+    arguments = parser.parse_args()
+    parts = [PARTS[name] for name in arguments.part] if arguments.part else USUAL
+    corpora = read_corpora(arguments.folder)
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     gc.freeze()  # so that no contender pays for walking the frameworks' own objects
+    print(f"{'Compiled' if IS_COMPILED else 'Pure Python'}, tokenizers {tokenizers.__version__}\n")
     rows = []
     for name, texts in corpora.items():
-        rows.append(row := measure(texts))
-        if len(rows) == 1:
-            print(f"| Corpus | {' | '.join(row)} | Fell back |\n|---|{'--:|' * (len(row) + 1)}")
-        cells = " | ".join(f"{value:.2f}" for value in row.values())
-        print(f"| {name} | {cells} | {fallback_share(texts):.1%} |", flush=True)
-    means = " | ".join(f"**{geometric_mean(row[key] for row in rows):.2f}**" for key in rows[0])
-    print(f"| **Geometric mean** | {means} | |")
+        row = {key: value for part in parts for key, value in part(texts, arguments.rounds).items()}
+        if not rows:
+            print_row("Corpus", *row)
+            print(f"|---|{'--:|' * len(row)}")
+        rows.append(row)
+        print_row(name, *row.values())
+    means = (
+        "" if key.endswith("%") else f"**{geometric_mean(row[key] for row in rows):.2f}**"
+        for key in rows[0]
+    )
+    print_row("**Geometric mean**", *means)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,112 @@
+"""Who runs in the speed benchmark. Each entry makes a function of one text, with cold caches."""
+
+from functools import cache
+
+import chonkie
+import semchunk
+import tiktoken
+from chonkie.tokenizer import TokenizersAutoTokenizer
+from langchain_core.documents import Document as LangChainDocument
+from langchain_text_splitters import MarkdownHeaderTextSplitter, RecursiveCharacterTextSplitter
+from llama_index.core import Document as LlamaIndexDocument
+from llama_index.core.node_parser import MarkdownNodeParser, SentenceSplitter
+from semantic_text_splitter import MarkdownSplitter
+
+from benchmarks.peers import HEADERS
+from crumbsplit import Chunker, DedupNodeParser, SemanticBufferSplitter
+from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
+from crumbsplit.tokens.encodings import encoding_counter
+from crumbsplit.tokens.files import model_file
+from crumbsplit.tokens.huggingface import HubTokenizer, huggingface_counter, load_tokenizer
+
+SIZE, TOKENS, WINDOW = 1500, 512, 256
+ENCODING = tiktoken.get_encoding("cl100k_base")
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+UNIGRAM = "FacebookAI/xlm-roberta-base"
+
+
+def ours(**options):
+    chunker = Chunker(**options)
+    return lambda text: [chunk.text for chunk in chunker.split(text).chunks]
+
+
+def recursive(size=SIZE, length=len):
+    return RecursiveCharacterTextSplitter(chunk_size=size, chunk_overlap=0, length_function=length)
+
+
+def langchain_pair():
+    by_header, by_size = MarkdownHeaderTextSplitter(HEADERS), recursive()
+    return lambda text: by_size.split_documents(by_header.split_text(text))
+
+
+def langchain_adapter():
+    splitter = SemanticBufferSplitter()
+    return lambda text: splitter.split_documents(
+        [LangChainDocument(text, metadata={"source": "a"})]
+    )
+
+
+def llama_index_pair():
+    by_section = MarkdownNodeParser()
+    sentences = SentenceSplitter(chunk_size=SIZE // 4, chunk_overlap=0)
+    return lambda text: sentences(by_section([LlamaIndexDocument(text=text)]))
+
+
+def llama_index_adapter():
+    parser = DedupNodeParser()
+    return lambda text: parser([LlamaIndexDocument(text=text)])
+
+
+def count_tokens(text):
+    return len(ENCODING.encode_ordinary(text))
+
+
+def ours_in_cl100k():
+    encoding_counter.cache_clear()
+    return ours(max_size=TOKENS, oversized="split", length_function=TiktokenLength())
+
+
+def chonkie_with(tokenizer, size):
+    chonkie.RecursiveChunker._estimate_token_count.cache_clear()
+    return chonkie.RecursiveChunker(tokenizer, size).chunk
+
+
+@cache
+def in_tokens_of(model):
+    """Both sides load the tokenizer anew, since it has caches of its own."""
+    path = model_file(model, "tokenizer.json")
+
+    def ours_in_tokens():
+        load_tokenizer.cache_clear()
+        huggingface_counter.cache_clear()
+        return ours(
+            max_size=WINDOW, oversized="split", length_function=HuggingFaceLength(str(path))
+        )
+
+    def chonkie_in_tokens():
+        loaded = HubTokenizer(path)
+        return chonkie_with(TokenizersAutoTokenizer(loaded.tokenizer), WINDOW - loaded.count(""))
+
+    return {"ours": ours_in_tokens, "chonkie": chonkie_in_tokens}
+
+
+IN_CHARACTERS = {
+    "classic": ours,
+    "pair": langchain_pair,
+    "recursive": lambda: recursive().split_text,
+    "rust": lambda: MarkdownSplitter(SIZE).chunks,
+}
+ADAPTERS = {
+    "splitter": langchain_adapter,
+    "pair": langchain_pair,
+    "parser": llama_index_adapter,
+    "llama": llama_index_pair,
+}
+IN_CL100K = {"ours": ours_in_cl100k, "chonkie": lambda: chonkie_with(ENCODING, TOKENS)}
+OTHERS_IN_CL100K = {
+    "ours": ours_in_cl100k,
+    # semchunk caches by the function, so it gets a new one.
+    "semchunk": lambda: semchunk.chunkerify(lambda text: count_tokens(text), TOKENS),
+    "LangChain recursive": lambda: recursive(TOKENS, count_tokens).split_text,
+    "semantic-text-splitter": lambda: MarkdownSplitter.from_tiktoken_model("gpt-4", TOKENS).chunks,
+}
