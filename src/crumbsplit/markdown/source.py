@@ -16,7 +16,7 @@ MAX_CHARS = 500_000_000
 Edit = tuple[int, int, str]  # a range, and what replaces it
 
 _CRLF = compile_pattern("\r\n")
-_SURROGATE = compile_pattern("[\ud800-\udfff]")
+_SURROGATE = compile_pattern(r"[\ud800-\udfff]")
 _ENCODED_AT_ONCE = 1 << 20
 
 

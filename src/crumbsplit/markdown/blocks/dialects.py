@@ -11,7 +11,7 @@ _SHORTCODE = r"\{\{[<%].*[>%]\}\}[ \t]*+$"
 _TAG_NAME = r"(?:details|summary|[A-Z][a-z][\w.]*+)"
 _COMPONENT = rf"</?{_TAG_NAME}(?=[ \t/>]).*>[ \t]*+$"
 # These open or close a body that is not indented.
-MARKER_LINE = rf"(?:{_COLONS}|{_SLASHES}|{_SHORTCODE}|{_COMPONENT})"
+MARKER_LINE: str = rf"(?:{_COLONS}|{_SLASHES}|{_SHORTCODE}|{_COMPONENT})"
 
 MATH_OPENER = r"(?:\$\$|\\\[[ \t]*+$|\\begin\{[A-Za-z]++\*?\})"
 
