@@ -1,0 +1,27 @@
+"""`markup="strip"`: leave what a reader of the rendered page sees, and the structure."""
+
+from typing import Final
+
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.rendering.markup.blocks import block_edits, note_definitions
+from crumbsplit.rendering.markup.components import Components
+from crumbsplit.rendering.markup.links import Definitions
+from crumbsplit.rendering.markup.spacing import Edit
+
+_VERBATIM: Final = frozenset({kinds.CODE, kinds.MATH, kinds.COMMENT, kinds.RULE})
+
+
+def markup_edits(text: str, blocks: list[Block]) -> list[Edit]:
+    """Ordered edits that strip the markup from the top-level `blocks`. None crosses a block."""
+    ranges = [(b.kind, b.start, b.end) for b in blocks if b.kind not in _VERBATIM]
+    definitions, wrappers = Definitions(text), Components(text)
+    if "]:" in text:
+        for kind, start, end in ranges:
+            if text.find("]:", start, end) >= 0:
+                note_definitions(kind, text[start:end], definitions)
+    edits: list[Edit] = []
+    for kind, start, end in ranges:
+        found = block_edits(kind, text[start:end], definitions, wrappers)
+        edits += [(start + low, start + high, new) for low, high, new in found]
+    return edits

@@ -1,0 +1,197 @@
+"""Read running text from left to right, as CommonMark does, and note where its markup is."""
+
+import re
+from html import unescape
+from html.entities import html5
+
+from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.rendering.markup import links
+from crumbsplit.rendering.markup.components import SHORTCODE, Components
+from crumbsplit.rendering.markup.emphasis import Run, emphasis_edits
+from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, NOTHING, SPACE, Edit
+from crumbsplit.rendering.markup.tags import TAG, Tags, stands_alone
+
+_IN_MARKDOWN = compile_pattern(r"[\\<&${\[\]]|!\[|`++|\*++|_++")
+_IN_HTML = compile_pattern(r"[<&{]|\n[ \t]++(?![>\n])")
+_TICKS = compile_pattern(r"`++")
+_ESCAPE = compile_pattern(r"\\[!-/:-@\[-`{-~]|(?<![ ])\\\n")
+_ENTITY = compile_pattern(r"&(?:#[0-9]{1,7}+;|#[xX][0-9a-fA-F]{1,6}+;|(\w{2,32}+;))")
+_AUTOLINK = compile_pattern(
+    r"<(?:([A-Za-z][\w+.-]{1,31}+://|mailto:|[\w.+-]++@[\w-]++\.)|[A-Za-z][\w+.-]{1,31}+:)"
+    r"[^\s<>]*+>"
+)
+_HIDDEN = compile_pattern(r"<(script|style)(?=[\s>])")
+_TEMPLATE = compile_pattern(r"\{\{[^{}\n`\[<]*+\}\}")
+_FORMULA = r"(?:[^$`\\\]*]++|\\[^()\[\]]|\](?!\([^()\s]*?[/#.])|(?!\*\*\s)\*)"
+_HAS_TEX = r"(?=(?:[^$\\^_]|\\[^A-Za-z()\[\]]|_(?!\{))*+(?:\\[A-Za-z]|[_^]))"
+_HAS_OPERATOR = r"(?=(?:[^$\\^_=+*{]|\\[^A-Za-z()\[\]])*+(?:\\[A-Za-z]|[_^=+{]|\*(?!\*)))"
+MATHS = compile_pattern(
+    rf"\$\$[^$`]++\$\$|\$(?!\s){_FORMULA}++(?<!\s)\$(?![A-Za-z0-9])"
+    rf"|\$(?![0-9]){_HAS_TEX}(?:{_FORMULA}|\\[()\[\]])++\$(?![0-9])"
+    rf"|\\\({_HAS_OPERATOR}{_FORMULA}++\\\)|\\\[{_HAS_OPERATOR}{_FORMULA}++\\\]"
+)
+_COMPONENT = compile_pattern(r"[A-Z][a-z]")
+
+
+class Inline:
+    """Collects the edits of one block, whose quote marks and list markers are blanked out."""
+
+    def __init__(self, text: str, labels: set[str], components: Components, breaks: str) -> None:
+        self.text, self.labels, self.components = text, labels, components
+        self.edits: list[Edit] = []
+        self.tags = Tags(text, self.edits, breaks)
+        self._opened: set[str] = set()
+        self._absent: dict[str, int] = {}  # by closing mark, the end of a range that lacks it
+
+    def markdown(self, low: int, high: int) -> None:
+        text, at = self.text, low
+        runs: list[Run] = []
+        brackets: list[tuple[int, int, int]] = []  # each one's range, and the runs before it
+        last_link = -1  # no link holds another
+        last_ticks: dict[int, int] = {}
+        while found := _IN_MARKDOWN.search(text, at, high):
+            start, at = found.span()
+            mark = text[start]
+            if mark == "`":
+                at = self._code_span(start, at, high, last_ticks)
+            elif mark in "*_":
+                if not self.tags.in_code:
+                    runs.append(Run(text, start, at, low, high))
+            elif mark in "![":
+                brackets.append((start, at, len(runs)))
+            elif mark == "]":
+                if not brackets:
+                    continue
+                opener, label, count = brackets.pop()
+                is_image = text[opener] == "!"
+                if (is_image or opener > last_link) and (
+                    end := self._link(opener, label, start, high)
+                ):
+                    self.edits += emphasis_edits(text, runs[count:])
+                    del runs[count:]
+                    at, last_link = end, last_link if is_image else opener
+            elif mark in "$\\":
+                if maths := MATHS.match(text, start, high):
+                    at = maths.end()
+                elif _ESCAPE.match(text, start, high):
+                    self.edits.append((start, at, ""))
+                    at += 1
+            else:
+                at = self._shared(start, high, False, 0)
+        if len(runs) > 1:
+            self.edits += emphasis_edits(text, runs)
+
+    def html(self, low: int, high: int) -> None:
+        """Raw HTML, in which Markdown's marks are text and indentation is layout."""
+        text, at, count = self.text, low, len(self.edits)
+        margin = low - text.rfind("\n", 0, low) - 1
+        while found := _IN_HTML.search(text, at, high):
+            start, at = found.span()
+            if text[start] != "\n":
+                at = self._shared(start, high, True, margin)
+            elif not self.tags.in_pre and len(self.edits) > count and start + 1 + margin < at:
+                self.edits.append((start + 1 + margin, at, ""))
+
+    def _shared(self, start: int, high: int, in_html: bool, margin: int) -> int:
+        """Take what starts with `&`, `<` or `{`. Returns where to read on."""
+        text = self.text
+        if text[start] == "&":
+            return self._entity(start, high)
+        if text.startswith("<!--", start):
+            return self._hide(start, start + 2, high, "-->")
+        if text[start] == "{":
+            return start + 1 if self.tags.in_code else self._braces(start, high)
+        if not in_html and (address := _AUTOLINK.match(text, start, high)):
+            end = address.end()
+            if address[1]:  # and not <host:port>
+                self.edits += [(start, start + 1, BETWEEN_WORDS), (end - 1, end, BETWEEN_WORDS)]
+            return end
+        if in_html and not self.tags.in_code and (hidden := _HIDDEN.match(text, start, high)):
+            return self._hide(start, start, high, f"</{hidden[1]}>")
+        if not (tag := TAG.match(text, start, high)):
+            return start + 1
+        if not _COMPONENT.match(tag["name"]):
+            return self.tags.take(tag, in_html, margin)
+        return tag.end() if self.tags.in_code else self._component(tag)
+
+    def _component(self, tag: re.Match[str]) -> int:
+        self.edits += (edits := self.components.edits(self.text, tag, self._opened))
+        return max(tag.end(), edits[-1][1]) if edits else tag.end()
+
+    def _hide(self, start: int, search: int, high: int, closer: str) -> int:
+        if self._absent.get(closer) != high:
+            if (end := self.text.find(closer, search, high)) >= 0:
+                self.edits.append((start, end + len(closer), "" if self.tags.in_code else NOTHING))
+                return end + len(closer)
+            self._absent[closer] = high
+        return start + 1
+
+    def _entity(self, start: int, high: int) -> int:
+        found = _ENTITY.match(self.text, start, high)
+        if not found or (found[1] and found[1] not in html5):
+            return start + 1
+        character = unescape(found[0]).replace("\xad", "")
+        if character.isspace():
+            character = " " if self.tags.in_code else SPACE
+        self.edits.append((start, found.end(), character))
+        return found.end()
+
+    def _braces(self, start: int, high: int) -> int:
+        text = self.text
+        if text.startswith("{/*", start):
+            return self._hide(start, start + 3, high, "*/}")
+        if shortcode := SHORTCODE.match(text, start, high):
+            return self._component(shortcode)
+        if found := links.ATTRIBUTES.match(text, start, high):
+            has_selector = found[0].lstrip("{ ")[0] in ".#"
+            if text[start + 1] == ":" or (
+                has_selector
+                and (text.endswith(("`", "*", "]"), 0, start) or stands_alone(text, *found.span()))
+            ):
+                self.edits.append((start, found.end(), NOTHING))
+                return found.end()
+        found = _TEMPLATE.match(text, start, high)
+        return found.end() if found else start + 1
+
+    def _code_span(self, start: int, end: int, high: int, last_ticks: dict[int, int]) -> int:
+        """Where the code ends. `last_ticks` gets the last run of each length, once one is open."""
+        if not last_ticks or last_ticks.get(end - start, -1) >= end:
+            for run in _TICKS.finditer(self.text, end, high):
+                if run.end() - run.start() == end - start:
+                    return run.end()
+            runs = _TICKS.finditer(self.text, start, high)
+            last_ticks.update((run.end() - run.start(), run.start()) for run in runs)
+        return end
+
+    def _link(self, opener: int, label: int, closer: int, high: int) -> int:
+        """Where the link or image ends whose text is `label:closer`, or 0 if it is none."""
+        text = self.text
+        is_image, before = text[opener] == "!", text[opener - 1 : opener]
+        follows_word = not is_image and before.isascii() and before.isalnum()
+        if target := links.TARGET.match(text, closer + 1, high):
+            if follows_word and target["to"] and not links.is_address(target["to"]):
+                return 0  # handlers[i](event)
+            end = target.end()
+        elif not (end := self._reference(label, closer, high, follows_word)):
+            return 0
+        if attributes := links.ATTRIBUTES.match(text, end, high):
+            end = attributes.end()
+        first, last = text[label], text[closer - 1]
+        left = right = NOTHING if label == closer or first.isspace() or last.isspace() else ""
+        if is_image or label == closer or (follows_word and first.isdecimal()):
+            left = BETWEEN_WORDS
+        if is_image or (text.startswith("[", end) and (last.isalnum() or last == "`")):
+            right = BETWEEN_WORDS
+        self.edits += [(opener, label, left), (closer, end, right)]
+        return end
+
+    def _reference(self, label: int, closer: int, high: int, follows_word: bool) -> int:
+        if not self.labels:
+            return 0
+        second = links.LABEL.match(self.text, closer + 1, high)
+        if not second and follows_word:
+            return 0  # items[1]
+        named = second if second and second["label"] else links.LABEL.match(self.text, label - 1)
+        if not named or links.normal_label(named["label"]) not in self.labels:
+            return 0
+        return second.end() if second else closer + 1

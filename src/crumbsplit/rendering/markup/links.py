@@ -1,0 +1,69 @@
+"""Link targets, link definitions and attribute lists."""
+
+import re
+from collections.abc import Iterator
+
+from crumbsplit.markdown.patterns import compile_pattern
+
+_TEMPLATE = r"\{\{[^{}\n]*+\}\}|\{%[^{}\n]*+\}"  # as in [a]({{< ref "b" >}})
+_PLAIN = rf"[^\x00-\x20()\\{{]++|{_TEMPLATE}|\\[^ \n]|[\\{{]"
+_DESTINATION = rf"(?:{_PLAIN})"
+for _ in range(4):  # levels of parentheses
+    _DESTINATION = rf"(?:{_PLAIN}|\({_DESTINATION}*+\))"
+_DESTINATION = rf"(?P<to><(?:[^<>\n\\]++|\\.)*+>|(?!<){_DESTINATION}++)"
+_TITLE = r"""(?:"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|\((?:[^()\\]++|\\.)*+\))"""
+_LABEL = r"\[(?P<label>(?:[^\[\]\\]++|\\.)*+)\]"
+_GAP = r"[ \t]*+\n?+[ \t]*+"
+_SELECTOR = r"[#.][^\W\d][\w:.-]*+"
+_ATTRIBUTE = rf"""(?:{_SELECTOR}|[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s{{}},"']++))"""
+
+TARGET = compile_pattern(
+    rf"\({_GAP}(?:{_DESTINATION}(?:(?=\s){_GAP}{_TITLE})?+{_GAP})?+\)", re.DOTALL
+)
+LABEL = compile_pattern(_LABEL, re.DOTALL)
+ATTRIBUTES = compile_pattern(rf"\{{:?[ ]*+(?:{_ATTRIBUTE}\s*+)++\}}")
+_DEFINITION = compile_pattern(
+    rf"\s*+(?P<all>(?!\[\^|\[\s*+\]){_LABEL}:{_GAP}{_DESTINATION}"
+    rf"(?:(?=\s){_GAP}{_TITLE}[ \t]*+(?![^\n]))?+)[ \t]*+(?![^\n])",
+    re.DOTALL,
+)
+_ADDRESS_SIGN = compile_pattern(r"[/#<{]|\w[.:]\w")
+
+
+def normal_label(label: str) -> str:
+    return " ".join(label.split()).casefold()
+
+
+def is_address(destination: str) -> bool:
+    return _ADDRESS_SIGN.search(destination) is not None
+
+
+class Definitions:
+    """The link definitions of a document."""
+
+    def __init__(self, text: str) -> None:
+        self.labels: set[str] = set()
+        self._text = text
+        self._used: set[str] | None = None
+
+    def note(self, text: str, start: int, end: int) -> None:
+        self.labels.update(normal_label(found["label"]) for found in self.at(text, start, end))
+
+    def at(self, text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+        """The definitions that a paragraph starts with."""
+        while found := _DEFINITION.match(text, start, end):
+            # A line such as `[ERROR]: timeout` has the form of one, but nothing links to it.
+            if not (is_address(found["to"]) or self._is_used(found["label"])):
+                return
+            yield found
+            start = found.end()
+
+    def _is_used(self, label: str) -> bool:
+        if self._used is None:
+            uses = (
+                found["label"]
+                for found in LABEL.finditer(self._text)
+                if not self._text.startswith(":", found.end())
+            )
+            self._used = set(map(normal_label, uses))
+        return normal_label(label) in self._used

@@ -1,0 +1,185 @@
+"""HTML tags. What may be a word in angle brackets stays."""
+
+import re
+from typing import Final
+
+from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.rendering.markup import spacing, wrappers
+from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, IN_CODE, NOTHING, SPACE, Edit
+from crumbsplit.rendering.markup.wrappers import names
+
+_BLOCKS: Final = names(
+    "address article aside blockquote body br caption center col colgroup dd details div dl dt "
+    "figcaption figure footer h1 h2 h3 h4 h5 h6 header hr html li main nav ol p pre section "
+    "summary tbody tfoot ul"
+)
+_TABLES: Final = names("table td th thead tr")
+_CODE: Final = names("code kbd pre samp tt")
+_STRUCK: Final = names("del s strike")
+_MEDIA: Final = names(
+    "audio button circle defs ellipse embed g iframe img line object path picture polygon "
+    "polyline rect source svg track use video"
+)
+_STYLES: Final = names(
+    "a abbr b bdi big cite dfn em font i ins label mark nobr q small span strong sub sup time u "
+    "var wbr"
+)
+_KNOWN: Final = _BLOCKS | _TABLES | _CODE | _STRUCK | _MEDIA | _STYLES
+_NEVER_CLOSED: Final = names("br col hr wbr")
+_OFTEN_UNCLOSED: Final = names("center div li p")
+
+TAG = compile_pattern(
+    r"<(?P<closes>/?)(?P<name>[A-Za-z][\w.-]*+)(?P<attributes>(?:\s++[\w:@][\w:.-]*+"
+    rf"""(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|{wrappers.EXPRESSION}(?![^\s/>])|[^\s"'<>`]++))?+)*+)"""
+    r"\s*+(?P<empty>[/\\]?)>"
+)
+_ENDS_LINE = compile_pattern(r"(?:[ \t]*+</[\w.]++>){0,9}+[ \t]*+(?![^\n])")
+_AS_A_WORD = compile_pattern(r"[ ][a-z]|[.,;:)/]")
+_SCRIPT = compile_pattern(r"([^<>]{1,200}+)</su[bp]>(.?)", re.IGNORECASE)
+_SIMPLE_SCRIPT = compile_pattern(r"[-−+]?\w*+\.?|[^\w\s]|\[\w++\](?:\([^()]*+\))?")
+_NO_EXPONENT = compile_pattern(r"(?<=\d<sup>)(?:st|nd|rd|th)<|[®™©]|&(?:reg|trade|copy);")
+_OPENS_CODE = compile_pattern(r"(?:<code\b[^<>]*+>)?+(?:\n([ ]*+))?+")
+_WHITE_SPACE = compile_pattern(r"\s*+")
+
+
+def margin_before(text: str, position: int) -> int:
+    """Where the spaces before `position` start."""
+    while position and text[position - 1] in " \t":
+        position -= 1
+    return position
+
+
+def starts_line(text: str, position: int) -> bool:
+    margin = margin_before(text, position)
+    return margin == 0 or text[margin - 1] == "\n"
+
+
+def stands_alone(text: str, start: int, end: int) -> bool:
+    return starts_line(text, start) and _ENDS_LINE.match(text, end) is not None
+
+
+class Tags:
+    """Takes the HTML tags of one block, in order."""
+
+    def __init__(self, text: str, edits: list[Edit], line_break: str) -> None:
+        self.text, self.edits, self.line_break = text, edits, line_break
+        self.in_code = self.in_pre = False
+        self._closed = wrappers.closed_names(text) if "</" in text else {}
+        self._open: dict[str, list[str]] = {}  # by name, what each closing tag will leave
+        self._numbers: list[int] = []  # of the next item of each open list, or 0 for a bullet
+
+    def take(self, tag: re.Match[str], in_html: bool, margin: int) -> int:
+        """Edit a tag, if it is one. Returns where to read on."""
+        name, (start, end) = tag["name"].lower(), tag.span()
+        if name not in _KNOWN or (tag["closes"] and tag["attributes"]):
+            return end
+        if tag["closes"]:
+            if self._open.get(name) or in_html or _ENDS_LINE.match(self.text, end):
+                self._close(name, start, end)
+            return end
+        is_closed = self._closed.get(name, -1) > start
+        if is_closed or self._is_tag_though_unclosed(tag, name, in_html):
+            return self._opens(tag, name, is_closed, margin)
+        return end
+
+    def _is_tag_though_unclosed(self, tag: re.Match[str], name: str, in_html: bool) -> bool:
+        if "=" in tag["attributes"] or tag["empty"] or name in _NEVER_CLOSED:
+            return True
+        if in_html and stands_alone(self.text, *tag.span()) and name not in _MEDIA:
+            return True
+        is_layout = name in _BLOCKS or name in _TABLES if in_html else name in _OFTEN_UNCLOSED
+        if not is_layout or self.in_code or not (in_html or tag["name"] == name):
+            return False
+        follows_word = self.text[max(tag.start() - 2, 0) : tag.start()].rstrip(">").endswith(" ")
+        return not _AS_A_WORD.match(self.text, tag.end()) and (in_html or not follows_word)
+
+    def _opens(self, tag: re.Match[str], name: str, is_closed: bool, margin: int) -> int:
+        start, end = tag.span()
+        new = closing = self._spacing(name)
+        if name in _TABLES:
+            spans = [
+                f' {key}="{value}"'
+                for key, value in wrappers.attributes(tag["attributes"])
+                if key in ("rowspan", "colspan") and value.isdecimal() and value != "1"
+            ]
+            new = f"<{name}{''.join(spans)}>"
+        elif name == "img":
+            if alt := dict(wrappers.attributes(tag["attributes"])).get("alt"):
+                self.edits += [(start, start, new), (end, end, new)]
+                new = alt
+        elif name in ("sup", "sub") and is_closed:
+            new, closing = self._script(name, start, end)
+        elif name in _STRUCK:
+            new = closing = "~~"
+        elif name in ("abbr", "dfn"):
+            title = dict(wrappers.attributes(tag["attributes"])).get("title")
+            closing = f" ({title})" if title else closing
+        elif name in ("ol", "ul"):
+            first = dict(wrappers.attributes(tag["attributes"])).get("start", "")[:9]
+            self._numbers.append(int(first) if first.isdecimal() else int(name == "ol"))
+        elif name == "li":
+            self.edits.append((start, start, new))
+            new, end = self._item_marker(), _end_of(_WHITE_SPACE, self.text, end, tag.endpos)
+        elif name == "pre" and is_closed and not self.in_pre:
+            self.edits.append((start, start, new))
+            opening = _OPENS_CODE.match(self.text, end, tag.endpos)
+            assert opening
+            new, end = IN_CODE, opening.end() - max(len(opening[1] or "") - margin, 0)
+            self.in_pre = True
+        self.in_code |= is_closed and name in _CODE
+        if not tag["empty"]:
+            self._open.setdefault(name, []).append(closing)
+        self.edits.append((start, end, new))
+        return end
+
+    def _close(self, name: str, start: int, end: int) -> None:
+        new = self._open[name].pop() if self._open.get(name) else self._spacing(name)
+        if name in _TABLES:
+            new = f"</{name}>"
+        elif name in ("ol", "ul") and self._numbers:
+            self._numbers.pop()
+        elif name in ("a", "kbd") and self.text.startswith(f"<{name}", end) and not self.in_pre:
+            new = BETWEEN_WORDS
+        elif self.in_pre and (name == "pre" or self.text.startswith("</pre>", end)):
+            if starts_line(self.text, start):
+                start = max(margin_before(self.text, start) - 1, self.edits[-1][1])
+            if name == "pre":
+                self.edits.append((end, end, self.line_break))
+                new, self.in_pre = IN_CODE, False
+        if name in _CODE:
+            self.in_code = self.in_pre
+        self.edits.append((start, end, new))
+
+    def _spacing(self, name: str) -> str:
+        if self.in_pre and name in _BLOCKS:
+            return "\n" if self.line_break == spacing.LINE else " "
+        if self.in_code:
+            return SPACE if name in _BLOCKS else IN_CODE
+        if name in _BLOCKS:
+            return self.line_break
+        return BETWEEN_WORDS if name in _MEDIA else NOTHING
+
+    def _item_marker(self) -> str:
+        if not self._numbers or not self._numbers[-1]:
+            return "- "
+        self._numbers[-1] += 1
+        return f"{self._numbers[-1] - 1}. "
+
+    def _script(self, name: str, start: int, end: int) -> tuple[str, str]:
+        """What stands before and after raised or lowered text: `10^6`, `2^(n-1)`, `x_i`, `H2O`."""
+        before = self.text[start - 1 : start]
+        found = _SCRIPT.match(self.text, end)
+        content, after = found.groups() if found else ("", "")
+        is_short = bool(found and _SIMPLE_SCRIPT.fullmatch(content))
+        if not before.strip() and (name == "sub" or not is_short):
+            return NOTHING, BETWEEN_WORDS  # small print
+        is_formula = before.isalpha() and content.isdecimal() and not after.isdecimal()
+        if is_formula if name == "sub" else _NO_EXPONENT.match(self.text, end):
+            return "", ""
+        mark = "^" if name == "sup" else "_"
+        return (mark, BETWEEN_WORDS) if is_short else (mark + "(", ")")
+
+
+def _end_of(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
+    found = pattern.match(text, start, end)
+    return found.end() if found else start

@@ -1,0 +1,138 @@
+"""What `markup="strip"` leaves of each kind of markup, and what it must leave alone."""
+
+import pytest
+
+from tests.rendering.stripping import strip
+
+TABLE = "| a | b |\n|---|---|\n"
+
+STRIPPED = [
+    # Links and images
+    ('See [the guide](a/b_(c).md "Title") now.', "See the guide now."),
+    ("[![Build](b.svg)](ci) ![Cover](c.svg)![Docs](d.svg)", "Build Cover Docs"),
+    ("Before ![](a.png) after", "Before after"),
+    ("[Home](/)[Docs](/docs)", "Home Docs"),
+    ("In 2021[3](#note) it rose", "In 2021 3 it rose"),
+    ("[a][One], [one][] and [ONE], not b[i][j]\n\n[one]: /x 'T'", "a, one and ONE, not b[i][j]"),
+    ("- [a][x]\n\n  [x]: https://a.org\n- b", "- a\n\n- b"),
+    ("[a]\n\n[a]: word", "a"),
+    ('[a]({{< ref "b c" >}}) [d](/{{< param v >}}/e)', "a d"),
+    ('[a]\n\n[a]: {{< relref "b" >}}', "a"),
+    ("<https://a.org/_b_> or <me@a.org>", "https://a.org/_b_ or me@a.org"),
+    ("> a [b\n> c](/d\n> 'e') f", "> a b\n> c f"),
+    ("[a](b){.internal target=_blank} ![c](d){ width=50% }", "a c"),
+    ("Text\n{: .note }", "Text"),
+    # Emphasis, escapes and entities
+    ("*a* **b** ***c*** _d_ __e__ **f *g* h**", "a b c d e f g h"),
+    ("声明*路径*的**参数**。", "声明路径的参数。"),
+    ("**`a*b`** costs **$5** or *$6*", "`a*b` costs $5 or $6"),
+    (r"1\. a\_b \*c\* \(see d\) \[1\]", "1. a_b *c* (see d) [1]"),
+    ("one\\\ntwo", "one\ntwo"),
+    ("a &amp; b &lt;c&gt; &#233;&#x41; &amp;lt; d&nbsp;e", "a & b <c> éA &lt; d e"),
+    ("&nbsp;", ""),
+    # Headings
+    ("## The *big* [one](x) { #big }", "## The big one"),
+    ('## Pumps[¶](#pumps "Link") ##', "## Pumps"),
+    ('# <a id="x"></a> C# <small>v2</small>', "# C# v2"),
+    ("Title {#t}\n==========", "Title\n==="),
+    # HTML
+    ("10<sup>6</sup>, 2<sup>n-1</sup>, 1<sup>st</sup>", "10^6, 2^(n-1), 1st"),
+    ("10<sup><b>6</b></sup> 3<sup>2</sup>4", "10^(6) 3^2 4"),
+    ("H<sub>2</sub>O, 101<sub>2</sub>, x<sub>i</sub>", "H2O, 101_2, x_i"),
+    ("<del>ten</del> <s>nine</s> eight", "~~ten~~ ~~nine~~ eight"),
+    ("one<br>two<br/>\nthree <!-- no --> four", "one two\nthree four"),
+    ("<p>one</p><p>two</p>", "one\ntwo"),
+    ('<div class="a">\n  <p>\n    one\n  </p>\n  <p>two</p>\n</div>', "one\ntwo"),
+    ('<p align="center">\n  <a href="x"><img\n src="y" alt="A &amp; B"\n></a>\n</p>', "A & B"),
+    ("<ol><li>one<li>two</ol><ul>\n<li>three</li>\n</ul>", "1. one\n2. two\n- three"),
+    ('<abbr title="Object mapper">ORM</abbr>s', "ORM (Object mapper)s"),
+    ("<kbd>Ctrl</kbd><kbd>C</kbd>", "Ctrl C"),
+    ("<code>__a__ *b* &lt;T&gt;</code>", "__a__ *b* <T>"),
+    ("<pre><code>  a  *b*\n\n\n    <b>c</b>  &lt;\n</code></pre>", "  a  *b*\n\n\n    c  <"),
+    ("<div>\n<style>p { top: 0 }</style>\nText\n</div>", "Text"),
+    ('<div markdown="1">\n*a*\n</div>', "a"),
+    ("</div>", ""),
+    ("- a\n\n  <div>\n\n  b\n\n  </div>\n\n- c", "- a\n\n  b\n\n- c"),
+    ("> <div>\n>\n> a\n>\n> <hr>\n>\n> b", "> a\n>\n> b"),
+    # Tables
+    ("| a    |   b |\n|:-----|----:|\n| *c*  |     |", TABLE + "| c | |"),
+    (TABLE + r"| a\|b `c\|d` | e&#124;f<br>g |", TABLE + r"| a\|b `c\|d` | e\|f g |"),
+    (TABLE + "| ![](x)   | <ul><li>c</li><li>d</li></ul> |", TABLE + "| | - c - d |"),
+    (
+        '<table class="x">\n  <tbody>\n    <tr><td rowspan=2 align="left"><p>a</p><p>b</p></td>'
+        "</tr>\n\n    <tr><td><b>c</b></td></tr>\n  </tbody>\n</table>",
+        '<table>\n<tr><td rowspan="2">a b</td></tr>\n\n    <tr><td>c</td></tr>\n</table>',
+    ),
+    (
+        "<table><tr><td><pre>a\n\n*b*  \\_\n</pre></td></tr></table>",
+        "<table><tr><td>a\n\n*b*  \\_</td></tr></table>",
+    ),
+    # Wrappers
+    (":::note Mind *this*\n\nText\n\n:::", "note: Mind this\n\nText"),
+    (":::tip[Title]{.wide}\nText\n:::", "tip: Title\nText"),
+    ('::: {.warning title="Hot"}\nText\n:::', "warning: Hot\nText"),
+    (":::{note}\nText\n:::", "note\nText"),
+    ("::: pkg.Class", "pkg.Class"),
+    ("//// tab | Linux\n\n/// tip\n\nText\n\n///\n\n////", "Linux\n\ntip\n\nText"),
+    ('!!! tip "Mind"\n\n    *a*\n\n        *b*', "- tip: Mind\n\n    a\n\n        *b*"),
+    ('=== "C"\n    ```c\n    *a*\n    ```', "- C\n    ```c\n    *a*\n    ```"),
+    ('{{% alert title="Mind" color="warning" %}}\nText\n{{% /alert %}}', "warning: Mind\nText"),
+    ("{{< note >}}Text{{< /note >}}", "note: Text"),
+    ('{{< figure src="a.png" caption="A kiln" >}}', "A kiln"),
+    ('{% tabs %}\n{% tab title="Mac" %}\nText\n{% endtab %}\n{% endtabs %}', "Mac\nText"),
+    ('{% hint style="danger" %}\nText\n{% endhint %}', "danger\nText"),
+    ("<details open>\n<summary><b>More</b></summary>\n\n*a*\n\n</details>", "More\n\na"),
+    ('<Update label="v2">\n  ## Maps\n\n  Text\n</Update>', "v2\n\n  ## Maps\n\n  Text"),
+    (
+        '<Tabs groupId="os">\n  <TabItem value="mac" label="macOS" default>\n'
+        "    See [a](b).\n\n    ```\n    *c*\n    ```\n  </TabItem>\n</Tabs>",
+        "  - macOS\n    See a.\n\n    ```\n    *c*\n    ```",
+    ),
+    ("<Warning>Hot *oil*</Warning>", "Warning: Hot oil"),
+    (
+        '<ParamField path="id" type="string" required>\nText\n</ParamField>',
+        "ParamField: path=id type=string required\nText",
+    ),
+    ("<DocCardList />", ""),
+    ("> [!NOTE]\n> Text", "> NOTE\n> Text"),
+    (
+        f"<Tabs>\n<Tab>\n{TABLE}</Tab>\n<Tab>\nText\n</Tab>\n</Tabs>",
+        f"{TABLE}\nText",
+    ),
+]
+
+KEPT = [
+    "snake_case_name, 2 * 3 * 4, 2*3*4, a*b + c*d and 2**8 or 2**9",
+    "`__init__`, __init__.py, obj.__dict__ and `` a`*b* ``",
+    "https://a.org/_b_/c and ~~struck~~",
+    "a[i][j], [x], - [ ] and handlers[i](event)",
+    "[ERROR]: timeout",
+    "Text[^1]\n\n[^1]: https://a.org",
+    "List<String>, Vec<U>, Box<Link>, <your-key>, <host:port> and <Enter>",
+    "Give <path> or <source> to the <table> and <p> elements, if a <b and c> d",
+    "<script> has been read\n\n    *code*",
+    "<dependency>\n  <version>1</version>\n</dependency>",
+    "Put it between <script> and </script> tags",
+    r"$a_1 * b_2 *c* \{x\}$, $ \alpha_{1}\,b_{2} $, \(x_1 \cdot y_1\) and $$a *b* c$$",
+    "$$\na *b* \\\\ c\n$$",
+    "AT&T, a &b; c, ?x=1&copy=2, C:\\Users and run \\\nnext",
+    "The set {a=1}, {.items} or {#1}, {{ _a_ }} and {{< param version >}}",
+    "{% if a %}\nText\n{% endif %}",
+    "# C#\n\n## The set {a, b}",
+    "```md\n*a* [b](c)\n```\n\n    *d* &amp;",
+    "- a\n\n  ```\n  *b*  <br>\n\n\n  ```\n\n      *c*\n\n> ~~~\n> [d](e)\n> ~~~",
+    "{{< highlight c >}}\n*a* b\n{{< /highlight >}}",
+    "```\n[a]: /b\n```\n\n[a]",
+    "<!-- *kept* by request -->",
+    TABLE + "| *c | d* |",
+]
+
+
+@pytest.mark.parametrize(("text", "expected"), STRIPPED)
+def test_markup_goes(text, expected):
+    assert strip(text) == expected
+
+
+@pytest.mark.parametrize("text", KEPT)
+def test_what_only_looks_like_markup_stays(text):
+    assert strip(text) == text
