@@ -18,6 +18,12 @@ SHAPES = {
     "lead-ins": _numbered("Step {}:\n\n"),
     "pages": _numbered("Header\n\nText of sheet {0} that goes on\n\nPage {0}\f"),
     "quote lines": lambda n: ">>>>>>>> text\n" * n,
+    "quotes that end early": lambda n: "> # h\nb\n" * (n // 10),
+    "distinct environments": lambda n: "".join(
+        f"\\begin{{{''.join(chr(97 + int(digit)) for digit in str(at))}}}\n***\n"
+        for at in range(n // 10)
+    ),
+    "a long title": lambda n: "# " + "a" * n + "\n\n" + _numbered("## {0}\n\nText {0}.\n\n")(n),
     "brackets": lambda n: "[" * 20 * n,
     "open links": lambda n: "[a](" * 5 * n,
     "backticks": lambda n: "a" + "`" * 20 * n,

@@ -26,7 +26,7 @@ from crumbsplit.rendering.ruler import Ruler
 from crumbsplit.result import SplitResult, Tally, Trail
 
 # Raised by any release that gives other chunks for the same input and options.
-ALGORITHM_VERSION = 1
+ALGORITHM_VERSION = 2
 
 
 class Chunker:
@@ -50,6 +50,8 @@ class Chunker:
         keep_comments: Treat blocks of HTML comments as text.
         infer_headings: Take bold lines for headings, and levels from section numbers.
         page_marker: A regular expression for page breaks, besides the built-in ones.
+        prefix: What you put before each chunk when you embed it, such as `"passage: "`. It counts
+            towards `max_size`, and is not in `text`.
     """
 
     __slots__ = ("options",)
@@ -73,6 +75,7 @@ class Chunker:
         keep_comments: bool = False,
         infer_headings: bool = False,
         page_marker: str | None = None,
+        prefix: str = "",
     ) -> None:
         least, target, most = resolve_sizes(min_size, target_size, max_size, length_function)
         self.options = Options(
@@ -92,6 +95,7 @@ class Chunker:
             keep_comments=keep_comments,
             infer_headings=infer_headings,
             page_marker=page_marker,
+            prefix=prefix,
         )
 
     @classmethod

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, TypedDict, get_args
 
 from crumbsplit.errors import OptionError
+from crumbsplit.pickles import allow_older_pickles
 
 LengthFunction = Callable[[str], int]
 OversizedPolicy = Literal["keep", "split", "error"]
@@ -35,6 +36,7 @@ class ChunkerOptions(TypedDict, total=False):
     keep_comments: Annotated[bool, "Treat blocks of HTML comments as text (off)."]
     infer_headings: Annotated[bool, "Find headings in bold lines and section numbers (off)."]
     page_marker: Annotated[str | None, "A regular expression for page breaks."]
+    prefix: Annotated[str, "Leave room for this text, which you put first when you embed."]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,7 @@ class Options:
     keep_comments: bool
     infer_headings: bool
     page_marker: str | None
+    prefix: str = ""
 
     def __post_init__(self) -> None:
         check_int("inline_size", self.inline_size, least=0)
@@ -75,6 +78,14 @@ class Options:
             )
         if self.page_marker is not None:
             _check_page_marker(self.page_marker)
+        check_type("prefix", self.prefix, str)
+        if self.prefix and self.length_function(self.prefix) >= self.max_size:
+            raise OptionError(
+                f"prefix leaves no room in max_size ({self.max_size}): raise the limit."
+            )
+
+
+allow_older_pickles(Options)
 
 
 def resolve_sizes(

@@ -1,4 +1,5 @@
 import pytest
+from markdown_it import rules_block
 
 from benchmarks.shapes import SHAPES
 from crumbsplit import Chunker, LimitError
@@ -44,3 +45,29 @@ def test_deep_nesting_within_the_limit_loses_nothing(marker):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_guarantees_hold_on_extreme_shapes(shape):
     guarantees.check_all(SHAPES[shape](1500), Chunker(oversized="split"))
+
+
+def test_a_huge_heading_is_text_and_so_is_not_repeated_in_every_record():
+    title = " ".join(f"word{number}" for number in range(1000))
+    chunks = Chunker().split(f"# {title}\n\n## A\n\nOne.\n\n## B\n\nTwo.").chunks
+    assert [chunk.breadcrumbs for chunk in chunks[-2:]] == [("A",), ("B",)]
+    assert " ".join(chunk.text for chunk in chunks[:-2]) == f"# {title}"
+
+
+@pytest.mark.parametrize("unit", ["> # h\nb\n", "> ```\nb\n", "> > # h\n> b\n"])
+def test_quotes_that_end_early_are_not_read_again_and_again(unit, monkeypatch):
+    stock, lines_offered = rules_block.blockquote, []
+
+    def counted(state, line, end, silent):
+        lines_offered.append(0 if silent else end - line)
+        return stock(state, line, end, silent)
+
+    monkeypatch.setattr(rules_block, "blockquote", counted)
+    Chunker().split(unit * 500 + "lazy")
+    assert 1000 <= sum(lines_offered) < 50 * 1000
+
+
+@pytest.mark.parametrize(("inner", "kind"), [(100, "math"), (101, "text")])
+def test_a_formula_holds_a_limited_number_of_others(inner, kind):
+    formula = "\\begin{align}\n" + "\\begin{cases} x \\end{cases} y\n" * inner + "\\end{align}"
+    assert [chunk.type for chunk in Chunker(max_size=9000).split(formula).chunks] == [kind]

@@ -3,7 +3,7 @@
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.blocks.top_level import parse_blocks
+from crumbsplit.markdown.blocks.top_level import LONGEST_HEADING, parse_blocks
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.front_matter import read_front_matter
 from crumbsplit.markdown.headings.inference import infer_headings
@@ -36,7 +36,7 @@ def read_document(
 
     title = front_matter.get("title") if front_matter else None
     if type(title) in (str, int, float) and all(level > 1 for level, _ in headings.values()):
-        trail = trail or ((0, " ".join(str(title).split())),)
+        trail = trail or ((0, " ".join(str(title)[:LONGEST_HEADING].split())),)
     trail = tuple((level, storable(title)) for level, title in trail) if trail else ()
     document = Document(source, blocks, outline(blocks, headings, trail), front_matter or {}, pages)
     return document, bom + preamble + payloads + page_breaks

@@ -37,8 +37,8 @@ def pack_run(ruler: Ruler, run: Run, reason: FlushReason) -> list[Draft]:
     if draft := _under_target(ruler, run, reason):
         return [draft]
     drafts = _Buffer(ruler, trust=True).pack(run, reason)
-    # A user's length function may count a join in any way at all.
-    if not ruler.is_predictable and not all(
+    # Counts need not add up across a join, so only the count of the final text is sure.
+    if not ruler.counts_chars and not all(
         draft.oversized or ruler.holds(draft.section, draft.content) for draft in drafts
     ):
         drafts = _Buffer(ruler, trust=False).pack(run, reason)

@@ -104,7 +104,7 @@ class _Packer:
             estimate = size
             if low < high:
                 estimate += ruler.size(start, block_start) + ruler.size(block_end, end)
-            if ruler.fits(section, start, end, estimate, ruler.is_predictable):
+            if ruler.fits(section, start, end, estimate, trust=False):
                 return low, high, True
             if low == high:
                 return first, last, False  # too large anyway, so its captions do no harm

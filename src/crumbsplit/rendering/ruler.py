@@ -4,7 +4,6 @@ from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.options import Options
 from crumbsplit.rendering.context import context_line, embedded_text
-from crumbsplit.sizing import NAMED_LENGTHS
 
 
 class Ruler:
@@ -16,9 +15,9 @@ class Ruler:
         self.options = options
         self.measure = options.length_function
         self.counts_chars = self.measure is len
-        # For these, an estimate well under the limit needs no second count.
-        self.is_predictable = self.counts_chars or type(self.measure) in NAMED_LENGTHS
         self._base = self.measure("")  # special tokens, counted once per chunk
+        prefix_size = self.measure(options.prefix) - self._base if options.prefix else 0
+        self._longest_context = (options.max_size - prefix_size) // 3
         self._contexts: dict[Section, str] = {}
         self._rooms: dict[Section, int] = {}
         self._gaps: dict[str, int] = {"": 0}
@@ -38,7 +37,7 @@ class Ruler:
         if line is None:
             line = ""
             if self.options.context and section.path:
-                line = context_line(section.path, self.measure, self.options.max_size // 3)
+                line = context_line(section.path, self.measure, self._longest_context)
             self._contexts[section] = line
         return line
 
@@ -46,12 +45,12 @@ class Ruler:
         """How much content a chunk under `section` can hold."""
         room = self._rooms.get(section)
         if room is None:
-            taken = self.measure(embedded_text(self.context(section), ""))
+            taken = self.measure(self.options.prefix + embedded_text(self.context(section), ""))
             room = self._rooms[section] = self.options.max_size - taken
         return room
 
     def fits(self, section: Section, start: int, end: int, estimate: int, trust: bool) -> bool:
-        """With `trust`, an estimate that is not close to the limit settles it."""
+        """With `trust`, an estimate that is not close to the limit settles it, for now."""
         room = self.room(section)
         if self.counts_chars or (trust and abs(estimate - room) > room // 10 + 8):
             return estimate <= room
@@ -62,4 +61,4 @@ class Ruler:
         return self.allows(embedded_text(self.context(section), content))
 
     def allows(self, text: str) -> bool:
-        return self.measure(text) <= self.options.max_size
+        return self.measure(self.options.prefix + text) <= self.options.max_size

@@ -32,6 +32,7 @@ def _build() -> MarkdownIt:
     ruler = parser.block.ruler
     ruler.before("table", "nesting_limit", rules.nesting_limit)
     ruler.at("table", rules.table, {"alt": ["paragraph", "reference"]})
+    ruler.at("blockquote", rules.quote, {"alt": ["paragraph", "reference", "blockquote", "list"]})
     ruler.at("reference", rules.definitions)
     for rule in (rules.marker, rules.indented_container, rules.display_math):
         interrupts = ["paragraph", "reference", "blockquote"]

@@ -12,6 +12,9 @@ from crumbsplit.markdown.patterns import compile_pattern
 MAX_NESTING = 200  # in parser levels: a quote takes one, a list two
 UNDECIDED = "undecided"  # set in the parser's env when a rule needed more text than it had
 
+_MOST_INNER_ENVIRONMENTS = 100
+_FIRST_QUOTE_WINDOW = 8  # lines
+
 _LABEL = compile_pattern(dialects.INDENTED_LABEL)
 _MARKER = compile_pattern(dialects.MARKER_LINE)
 _MATH_OPENER = compile_pattern(dialects.MATH_OPENER)
@@ -48,6 +51,29 @@ def table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         row += 1
     state.parentType = parent
     return _emit(state, kinds.TABLE, line, row)
+
+
+def quote(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """The stock rule, in a window that doubles until the quote ends inside it.
+
+    On its own it reads on to the next blank line, however soon an unmarked line ends the quote.
+    """
+    if not rules_block.blockquote(state, line, end, True):
+        return False
+    # Remembered, so that a quote inside another does not start small on each attempt.
+    key, count, line_max = f"quote {state.level} {line}", len(state.tokens), state.lineMax
+    while not silent and (stop := line + state.env.get(key, _FIRST_QUOTE_WINDOW)) < end:
+        was_undecided, state.lineMax = state.env.pop(UNDECIDED, False), stop
+        rules_block.blockquote(state, line, stop, False)
+        state.lineMax = line_max
+        is_settled = not state.env.pop(UNDECIDED, False) and state.line + 2 < stop
+        if was_undecided:
+            state.env[UNDECIDED] = True
+        if is_settled:
+            return True
+        del state.tokens[count:]
+        state.env[key] = 2 * (stop - line)
+    return rules_block.blockquote(state, line, end, silent)
 
 
 def marker(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -87,18 +113,20 @@ def display_math(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     text = state.src[opener.end() : state.eMarks[line]]
     # A `$$` inside a paragraph may be the end of a formula, so it does not reach past a gap.
     spans_gaps = opening == "$$" and not text.strip() and not silent
-    row = line
+    row, inner = line, 0
     while closing not in text:
         row += 1
         if row >= end:
             state.env[UNDECIDED] = True
             return False
         text = _text(state, row)
+        inner += opening != "$$" and text.startswith("\\begin")
         if not text:
             if not spans_gaps:
                 return False
         elif (
             state.sCount[row] < state.blkIndent
+            or inner > _MOST_INNER_ENVIRONMENTS
             or _NEVER_MATH.match(text)
             or (opening != "$$" and text.startswith((opening, "\\begin") if silent else opening))
         ):

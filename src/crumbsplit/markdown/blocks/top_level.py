@@ -10,6 +10,8 @@ from crumbsplit.markdown.blocks.kinds import HEADING, PARAGRAPH
 from crumbsplit.markdown.blocks.pairs import join_containers, join_html_tables, leaves_table_open
 from crumbsplit.markdown.patterns import compile_pattern
 
+LONGEST_HEADING = 2000  # every chunk under a heading repeats its title
+
 _IMAGE = (
     r"(?:!\[(?:[^\[\]]|\[[^\[\]]*+\])*+\](?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])"
     r"(?:\{[^{}]*+\})?|<img\b[^<>]*+>)"
@@ -53,7 +55,8 @@ def parse_blocks(text: str, start: int = 0) -> list[Block]:
             if block.kind == PARAGRAPH
             else block.kind in _VAGUE
         )
-        if not is_vague and text[block.end - 1] not in _TELLING_ENDS:
+        is_long = block.end - block.start > LONGEST_HEADING
+        if not (is_vague or is_long or text[block.end - 1] in _TELLING_ENDS):
             blocks.append(block)
         elif content := text[block.start : block.end].rstrip():
             blocks += _corrected(block, content, is_vague)
@@ -71,6 +74,8 @@ def _corrected(block: Block, content: str, is_vague: bool) -> list[Block]:
         # Pages joined with "\n---\n" would turn each page's last paragraph into a heading.
         sentence = Block(PARAGRAPH, start, start + len(content[:-4].rstrip()))
         return [sentence, Block(kinds.RULE, end - 3, end)]
+    if len(content) > LONGEST_HEADING and (kind == HEADING or content[0] == "#"):
+        return [Block(PARAGRAPH, start, end)]
     if kind == PARAGRAPH and _NO_BREAK_HEADING.fullmatch(content):
         return [Block(HEADING, start, end)]
     return [Block(exact_kind(kind, content) if is_vague else kind, start, end)]
