@@ -74,6 +74,19 @@ def test_prompts(tmp_path, config, prompts):
     assert model_prompts(folder_with(tmp_path, config_sentence_transformers=config)) == prompts
 
 
+@pytest.mark.parametrize("given", [{}, {"prefix": "passage: "}, {"prefix": ""}])
+def test_chunks_leave_room_for_the_document_prompt(tmp_path, given):
+    prompt = "Represent this document for search: "
+    model = folder_with(tmp_path, config_sentence_transformers={"prompts": {"document": prompt}})
+    chunker, prefix = (
+        Chunker.for_model(model, 40, target_size=40, **given),
+        given.get("prefix", prompt),
+    )
+    texts = [chunk.text for chunk in chunker.split("kiln " * 300).chunks]
+    assert 37 <= max(chunker.options.length_function(prefix + text) for text in texts) <= 40
+    assert all(text.startswith("kiln") for text in texts)
+
+
 def output_of(code, cache, **settings):
     """In a new process, since the Hub's client reads its settings once."""
     command = [sys.executable, "-c", f"import crumbsplit, huggingface_hub as hub; {code}"]
