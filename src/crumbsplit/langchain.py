@@ -14,10 +14,13 @@ from crumbsplit.sizing import TiktokenLength
 try:
     from langchain_core.documents import Document
     from langchain_text_splitters import TextSplitter
+
+    from crumbsplit.bindings.langchain_distinct import DistinctRetriever
+    from crumbsplit.bindings.langchain_sync import LangChainIndex
 except ImportError as error:
     raise missing_extra("SemanticBufferSplitter", "langchain") from error
 
-__all__ = ["SemanticBufferSplitter"]
+__all__ = ["DistinctRetriever", "SemanticBufferSplitter", "SyncedIndex"]
 
 _IGNORED = ("separator", "separators", "keep_separator", "is_separator_regex", "strip_whitespace")
 
@@ -26,6 +29,13 @@ class _Keywords(AdapterOptions, total=False):
     chunk_size: int | None
     chunk_overlap: int | None
     add_start_index: bool
+
+
+class SyncedIndex(LangChainIndex):
+    """Keeps a vector store equal to a set of documents, and embeds each distinct text once."""
+
+    def _default_splitter(self) -> TextSplitter:
+        return SemanticBufferSplitter()
 
 
 class SemanticBufferSplitter(TextSplitter):

@@ -27,10 +27,13 @@ try:
     from llama_index.core.schema import BaseNode, ImageDocument, ImageNode, NodeRelationship
     from llama_index.core.utils import get_tokenizer, get_tqdm_iterable
     from pydantic import BaseModel, computed_field, create_model, field_serializer
+
+    from crumbsplit.bindings.llama_index_distinct import DistinctPostprocessor
+    from crumbsplit.bindings.llama_index_sync import LlamaIndexIndex
 except ImportError as error:
     raise missing_extra("DedupNodeParser", "llama-index") from error
 
-__all__ = ["DedupNodeParser"]
+__all__ = ["DedupNodeParser", "DistinctPostprocessor", "SyncedIndex"]
 
 _DEFAULT_CHUNK_SIZE = 1024
 _OPTIONS = (*OPTIONS, "tokenizer")
@@ -42,6 +45,13 @@ _IGNORED = (
     "secondary_chunking_regex",
     "chunking_tokenizer_fn",
 )
+
+
+class SyncedIndex(LlamaIndexIndex):
+    """Keeps a vector store equal to a set of documents, and embeds each distinct text once."""
+
+    def _default_splitter(self) -> TextSplitter:
+        return DedupNodeParser()
 
 
 class _Keywords(AdapterOptions, total=False):

@@ -1,0 +1,1 @@
+"""Sync and distinct hits, bound to each framework."""

@@ -1,0 +1,137 @@
+"""Sync for LangChain's documents, embeddings and vector stores."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from langchain_core.documents import Document
+from langchain_core.embeddings import Embeddings
+from langchain_core.vectorstores import VectorStore
+from langchain_text_splitters import TextSplitter
+
+from crumbsplit.chunk import store_key
+from crumbsplit.sync.calls import Calls
+from crumbsplit.sync.errors import SyncError
+from crumbsplit.sync.index import Index, Name
+from crumbsplit.sync.rows import Entry, Row, Vector
+from crumbsplit.sync.sources import SourceKey
+from crumbsplit.sync.store import name_of
+
+
+class _SavedEmbeddings(Embeddings):
+    """LangChain's stores embed for themselves, so this hands them the vectors that we have."""
+
+    def __init__(self, inner: Embeddings, model: str) -> None:
+        self.inner, self.model = inner, model
+        self._offers: dict[int, dict[str, Vector]] = {}  # one for each run under way
+
+    @contextmanager
+    def offering(self, entries: list[Entry]) -> Iterator[None]:
+        self._offers[id(entries)] = {entry.row.text: entry.vector for entry in entries}
+        try:
+            yield
+        finally:
+            del self._offers[id(entries)]
+
+    def _offered(self, texts: list[str]) -> list[Vector]:
+        for offer in list(self._offers.values()):
+            if all(text in offer for text in texts):
+                return [offer[text] for text in texts]
+        return []
+
+    def embed_documents(self, texts: list[str]) -> list[Vector]:
+        return self._offered(texts) or self.inner.embed_documents(texts)
+
+    async def aembed_documents(self, texts: list[str]) -> list[Vector]:
+        return self._offered(texts) or await self.inner.aembed_documents(texts)
+
+    def embed_query(self, text: str) -> Vector:
+        return self.inner.embed_query(text)
+
+    async def aembed_query(self, text: str) -> Vector:
+        return await self.inner.aembed_query(text)
+
+
+class LangChainIndex(Index[Document, VectorStore, TextSplitter]):
+    def __init__(
+        self,
+        ledger: Name,
+        embeddings: Embeddings,
+        *,
+        model: str,
+        namespace: str = "default",
+        source_key: SourceKey = None,
+        batch_size: int = 64,
+    ) -> None:
+        super().__init__(ledger, model, namespace, source_key, batch_size)
+        if not hasattr(embeddings, "embed_documents"):
+            raise TypeError(f"embeddings must be an Embeddings, not {type(embeddings).__name__}.")
+        self._embeddings = _SavedEmbeddings(embeddings, model)
+
+    @property
+    def embeddings(self) -> Embeddings:
+        """Build the store with this, in place of the model."""
+        return self._embeddings
+
+    def _split(self, splitter: TextSplitter, source: str, documents: list[Document]) -> list[Row]:
+        return [
+            Row(chunk.page_content, chunk.page_content, {"metadata": chunk.metadata})
+            for chunk in splitter.split_documents(documents)
+        ]
+
+    def _embed(self, calls: Calls, texts: list[str]) -> list[Vector]:
+        model = self._embeddings.inner
+        return calls.read((model.embed_documents, model.aembed_documents), texts)
+
+    def _bind(self, store: VectorStore, calls: Calls) -> "_Store":
+        if not hasattr(store, "add_documents"):
+            raise TypeError(f"store must be a VectorStore, not {type(store).__name__}.")
+        # Not every store has the `embeddings` property.
+        for held in (getattr(store, "embeddings", None), *vars(store).values()):
+            if isinstance(held, _SavedEmbeddings) and held.model == self._model:
+                return _Store(store, held, calls)
+        raise SyncError(
+            "This store would embed every row itself. Build it with the embeddings of this index, "
+            "as in Chroma(embedding_function=index.embeddings)."
+        )
+
+
+class _Store:
+    def __init__(self, store: VectorStore, embeddings: _SavedEmbeddings, calls: Calls) -> None:
+        self._store, self._embeddings, self._calls = store, embeddings, calls
+        self.name = name_of(store)
+
+    def _own(self, ids: list[str]) -> list[str]:
+        """PGVector's collections share a table and its ids, and would take each other's rows."""
+        if any(kind.__name__ == "PGVector" for kind in type(self._store).__mro__):
+            return [store_key(self.name, id) for id in ids]
+        return ids
+
+    def add(self, entries: list[Entry]) -> None:
+        store, ids = self._store, self._own([entry.id for entry in entries])
+        documents = [
+            Document(entry.row.text, metadata=entry.row.fields["metadata"], id=id)
+            for id, entry in zip(ids, entries, strict=True)
+        ]
+        with self._embeddings.offering(entries):
+            self._calls.write((store.add_documents, store.aadd_documents), documents, ids=ids)
+
+    def delete(self, ids: list[str]) -> None:
+        try:
+            self._delete(ids)
+        except ValueError:  # FAISS, for one, deletes nothing unless it holds every id
+            count = self.count(ids)
+            if count in (None, len(ids)):
+                raise
+            if count:
+                self._delete([id for id in ids if self.count([id])])
+
+    def _delete(self, ids: list[str]) -> None:
+        if self._calls.write((self._store.delete, self._store.adelete), self._own(ids)) is False:
+            raise SyncError("The store says that it failed to delete rows: sync again.")
+
+    def count(self, ids: list[str]) -> int | None:
+        store = self._store
+        try:
+            return len(self._calls.read((store.get_by_ids, store.aget_by_ids), self._own(ids)))
+        except NotImplementedError:
+            return None

@@ -1,0 +1,151 @@
+"""Sync for LlamaIndex's documents, embedding models and vector stores."""
+
+from typing import Any
+
+from llama_index.core import VectorStoreIndex
+from llama_index.core.base.embeddings.base import BaseEmbedding
+from llama_index.core.node_parser import NodeParser
+from llama_index.core.schema import (
+    BaseNode,
+    Document,
+    MetadataMode,
+    NodeRelationship,
+    ObjectType,
+    RelatedNodeInfo,
+    TextNode,
+)
+from llama_index.core.vector_stores import SimpleVectorStore
+from llama_index.core.vector_stores.types import BasePydanticVectorStore
+
+from crumbsplit.sync.calls import Calls
+from crumbsplit.sync.index import Index, Name
+from crumbsplit.sync.rows import Entry, Row, Vector
+from crumbsplit.sync.sources import SOURCE_KEYS, SourceKey
+from crumbsplit.sync.store import name_of
+
+Target = BasePydanticVectorStore | VectorStoreIndex
+
+
+class LlamaIndexIndex(Index[Document, Target, NodeParser]):
+    def __init__(
+        self,
+        ledger: Name,
+        embed_model: BaseEmbedding,
+        *,
+        model: str,
+        namespace: str = "default",
+        source_key: SourceKey = None,
+        batch_size: int | None = None,
+    ) -> None:
+        if not hasattr(embed_model, "get_text_embedding_batch"):
+            kind = type(embed_model).__name__
+            raise TypeError(f"embed_model must be a BaseEmbedding, not {kind}.")
+        batch_size = embed_model.embed_batch_size if batch_size is None else batch_size
+        super().__init__(ledger, model, namespace, source_key, batch_size)
+        self._embed_model = embed_model
+
+    def _split(self, splitter: NodeParser, source: str, documents: list[Document]) -> list[Row]:
+        for document in documents:
+            # With a path in the embedded string, no two files would share a vector.
+            document.excluded_embed_metadata_keys += [
+                key
+                for key, value in document.metadata.items()
+                if key in SOURCE_KEYS or (key != "title" and str(value) == source)
+            ]
+        return [
+            Row(text, node.get_content(MetadataMode.EMBED), _fields(node))
+            for node in splitter.get_nodes_from_documents(documents)
+            if (text := node.get_content(MetadataMode.NONE)).strip()
+        ]
+
+    def _embed(self, calls: Calls, texts: list[str]) -> list[Vector]:
+        model = self._embed_model
+        return calls.read((model.get_text_embedding_batch, model.aget_text_embedding_batch), texts)
+
+    def _bind(self, store: Target, calls: Calls) -> "_Store":
+        if isinstance(store, VectorStoreIndex):
+            if not store.vector_store.stores_text:
+                return _StoreWithDocstore(store, calls)
+            store = store.vector_store
+        if not hasattr(store, "delete_nodes"):
+            raise TypeError(f"store must be a vector store, not {type(store).__name__}.")
+        return _Store(store, calls)
+
+
+def _fields(node: Any) -> dict[str, Any]:
+    """No offsets and no links to neighbours, which an edit elsewhere would outdate."""
+    is_renamed = "metadata_separator" in vars(node)
+    return {
+        "metadata": node.metadata,
+        "excluded_embed_metadata_keys": sorted(set(node.excluded_embed_metadata_keys)),
+        "excluded_llm_metadata_keys": sorted(set(node.excluded_llm_metadata_keys)),
+        "text_template": node.text_template,
+        "metadata_template": node.metadata_template,
+        # Every release takes this spelling as an argument.
+        "metadata_seperator": node.metadata_separator if is_renamed else node.metadata_seperator,
+    }
+
+
+def _node(entry: Entry) -> BaseNode:
+    source = RelatedNodeInfo(node_id=entry.source, node_type=ObjectType.DOCUMENT)
+    return TextNode(
+        id_=entry.id,
+        text=entry.row.text,
+        embedding=entry.vector,
+        relationships={NodeRelationship.SOURCE: source},
+        **entry.row.fields,
+    )
+
+
+class _Store:
+    def __init__(self, store: BasePydanticVectorStore, calls: Calls) -> None:
+        self._store, self._calls = store, calls
+        self.name = name_of(store)
+
+    def add(self, entries: list[Entry]) -> None:
+        self._calls.write((self._store.add, self._store.async_add), list(map(_node, entries)))
+
+    def delete(self, ids: list[str]) -> None:
+        store = self._store
+        if isinstance(store, SimpleVectorStore) and not self.count(ids):
+            return  # it would go through all its rows
+        if self._exists():
+            self._calls.write((store.delete_nodes, store.adelete_nodes), node_ids=ids)
+
+    def count(self, ids: list[str]) -> int | None:
+        store = self._store
+        if isinstance(store, SimpleVectorStore):
+            return sum(id in store.data.embedding_dict for id in ids)
+        if not self._exists():
+            return 0
+        try:
+            return len(self._calls.read((store.get_nodes, store.aget_nodes), node_ids=ids))
+        except NotImplementedError:
+            return None
+
+    def _exists(self) -> bool:
+        """Qdrant's collection is made by the first add, and every other call fails until then."""
+        store: Any = self._store
+        if not hasattr(store, "_acollection_exists"):
+            return True
+        pair = (store._collection_exists, store._acollection_exists)
+        return bool(self._calls.read(pair, self.name))
+
+
+class _StoreWithDocstore(_Store):
+    """The in-memory store holds no text: its index keeps that."""
+
+    def __init__(self, index: VectorStoreIndex, calls: Calls) -> None:
+        super().__init__(index.vector_store, calls)
+        self._index = index
+
+    def add(self, entries: list[Entry]) -> None:
+        self._index.insert_nodes(list(map(_node, entries)))
+
+    def delete(self, ids: list[str]) -> None:
+        super().delete(ids)
+        index = self._index
+        for id in ids:
+            index.index_struct.nodes_dict.pop(id, None)
+            index.docstore.delete_document(id, raise_error=False)
+        index.storage_context.index_store.add_index_struct(index.index_struct)

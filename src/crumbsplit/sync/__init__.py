@@ -1,0 +1,6 @@
+"""Keep a vector store equal to a set of documents, embedding each distinct text once."""
+
+from crumbsplit.sync.errors import SyncError
+from crumbsplit.sync.report import SyncReport
+
+__all__ = ["SyncError", "SyncReport"]

@@ -1,0 +1,80 @@
+"""One run serves both forms: in the async one it works on a thread, and calls on the loop."""
+
+import asyncio
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Pair = tuple[Callable[..., T], Callable[..., Awaitable[T]]]  # a method and its async form
+
+
+class Calls:
+    """Calls the blocking method of each pair."""
+
+    def read(self, pair: Pair[T], *arguments: Any, **keywords: Any) -> T:
+        return pair[0](*arguments, **keywords)
+
+    def write(self, pair: Pair[T], *arguments: Any, **keywords: Any) -> T:
+        return pair[0](*arguments, **keywords)
+
+    def iterate(self, items: Iterable[T] | AsyncIterable[T]) -> Iterator[T]:
+        if not isinstance(items, Iterable):
+            raise TypeError("documents must be an iterable. For an async one, use async_sync.")
+        return iter(items)
+
+
+class _LoopCalls(Calls):
+    """Cancelling stops a read, and waits for a write, which must not land after the run's end."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._reading: asyncio.Task[Any] | None = None
+        self._is_cancelled = False
+
+    def read(self, pair: Pair[T], *arguments: Any, **keywords: Any) -> T:
+        return self._wait(lambda: pair[1](*arguments, **keywords), is_read=True)
+
+    def write(self, pair: Pair[T], *arguments: Any, **keywords: Any) -> T:
+        return self._wait(lambda: pair[1](*arguments, **keywords), is_read=False)
+
+    def _wait(self, start: Callable[[], Awaitable[T]], *, is_read: bool) -> T:
+        async def call() -> T:
+            if self._is_cancelled:
+                raise asyncio.CancelledError
+            self._reading = asyncio.current_task() if is_read else None
+            return await start()
+
+        return asyncio.run_coroutine_threadsafe(call(), self._loop).result()
+
+    def iterate(self, items: Iterable[T] | AsyncIterable[T]) -> Iterator[T]:
+        for item in self._pull(items) if isinstance(items, AsyncIterable) else items:
+            if self._is_cancelled:
+                raise CancelledError
+            yield item
+
+    def _pull(self, items: AsyncIterable[T]) -> Iterator[T]:
+        stream = aiter(items)
+        try:
+            while True:
+                yield self._wait(stream.__anext__, is_read=True)
+        except StopAsyncIteration:
+            return
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        if self._reading:
+            self._reading.cancel()
+
+
+async def on_thread(run: Callable[[Calls], T]) -> T:
+    calls = _LoopCalls()
+    thread = ThreadPoolExecutor(1)  # the loop's own must stay free for the calls that we wait for
+    work = asyncio.wrap_future(thread.submit(copy_context().run, run, calls))
+    thread.shutdown(wait=False)
+    try:
+        return await asyncio.shield(work)
+    finally:
+        calls.cancel()
+        await asyncio.gather(work, return_exceptions=True)

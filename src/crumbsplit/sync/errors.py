@@ -1,0 +1,20 @@
+"""The error of a sync, and notes on the errors of others."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from crumbsplit.errors import CrumbsplitError
+
+
+class SyncError(CrumbsplitError):
+    """A sync cannot go on safely. The message names the fix."""
+
+
+@contextmanager
+def noted(note: str) -> Iterator[None]:
+    """A model's or a store's error keeps its type, so that callers can retry on it."""
+    try:
+        yield
+    except Exception as error:
+        error.add_note(note)
+        raise

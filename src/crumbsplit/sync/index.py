@@ -1,0 +1,152 @@
+"""The methods of `SyncedIndex`. A binding adds what is particular to its framework."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterable, Iterable, Iterator, Sequence
+from functools import partial
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, Generic, TypedDict, TypeVar, Unpack
+
+from crumbsplit.errors import OptionError
+from crumbsplit.options import check_int, check_type
+from crumbsplit.sync.calls import Calls, on_thread
+from crumbsplit.sync.report import SyncReport
+from crumbsplit.sync.rows import Row, check_metadata
+from crumbsplit.sync.run import Run
+from crumbsplit.sync.sources import SourceKey, required_source
+from crumbsplit.sync.store import Store
+
+Document = TypeVar("Document")
+Target = TypeVar("Target")
+Splitter = TypeVar("Splitter")
+Name = str | PathLike[str]
+
+
+class Flags(TypedDict, total=False):
+    prune: bool
+    dry_run: bool
+    rewrite: bool
+    force: bool
+    show_progress: bool
+
+
+class Index(ABC, Generic[Document, Target, Splitter]):
+    def __init__(
+        self, ledger: Name, model: str, namespace: str, source_key: SourceKey, batch_size: int
+    ) -> None:
+        for option, name in (
+            ("ledger", fspath(ledger)),
+            ("model", model),
+            ("namespace", namespace),
+        ):
+            check_type(option, name, str)
+            if not name:
+                raise OptionError(f"{option} must not be empty.")
+        if ledger == ":memory:":
+            raise OptionError("The ledger must outlast a run: give the path of a file.")
+        if not (source_key is None or isinstance(source_key, str) or callable(source_key)):
+            raise TypeError("source_key must be a metadata key, or a function of a document.")
+        check_int("batch_size", batch_size, least=1)
+        self._run = partial(Run, Path(ledger).expanduser().absolute(), namespace, model, batch_size)
+        self._model, self._source_key = model, source_key
+
+    def sync(
+        self,
+        documents: Iterable[Document],
+        store: Target,
+        splitter: Splitter | None = None,
+        **flags: Unpack[Flags],
+    ) -> SyncReport:
+        """Make the store's rows for these documents' sources equal to a fresh split of them.
+
+        Args:
+            splitter: By default, ours with the retrieval preset.
+            prune: Also remove the namespace's other sources.
+            force: Prune even if under half as many sources remain.
+            dry_run: Give the report, and change nothing.
+            rewrite: Write every row of the namespace again, from the saved vectors.
+            show_progress: Draw progress bars on standard error.
+        """
+        return self._sync(documents, store, splitter, flags, Calls())
+
+    async def async_sync(
+        self,
+        documents: Iterable[Document] | AsyncIterable[Document],
+        store: Target,
+        splitter: Splitter | None = None,
+        **flags: Unpack[Flags],
+    ) -> SyncReport:
+        """`sync`, through the async methods of the model and the store."""
+        return await on_thread(partial(self._sync, documents, store, splitter, flags))
+
+    def remove(
+        self, sources: Iterable[Name], store: Target, *, dry_run: bool = False
+    ) -> SyncReport:
+        """Delete these sources' rows. A source that has none is passed over."""
+        return self._remove(sources, store, dry_run, Calls())
+
+    async def async_remove(
+        self, sources: Iterable[Name], store: Target, *, dry_run: bool = False
+    ) -> SyncReport:
+        """`remove`, through the async methods of the store."""
+        return await on_thread(partial(self._remove, sources, store, dry_run))
+
+    def _sync(
+        self,
+        documents: Iterable[Document] | AsyncIterable[Document],
+        store: Target,
+        splitter: Splitter | None,
+        flags: Flags,
+        calls: Calls,
+    ) -> SyncReport:
+        for flag, value in flags.items():
+            if flag not in Flags.__annotations__:
+                known = ", ".join(Flags.__annotations__)
+                raise TypeError(f"sync has no option {flag!r}. It takes {known}.")
+            check_type(flag, value, bool)
+        splitter = self._default_splitter() if splitter is None else splitter
+        _refuse_corpus_wide(splitter)
+        return self._run(
+            self._bind(store, calls),
+            partial(self._embed, calls),
+            self._with_sources(calls.iterate(documents)),
+            partial(self._split, splitter),
+            **flags,
+        )()
+
+    def _remove(
+        self, sources: Iterable[Name], store: Target, dry_run: bool, calls: Calls
+    ) -> SyncReport:
+        if isinstance(sources, str):
+            raise TypeError("sources must be a list, not one string: put it in a list.")
+        names = list(dict.fromkeys(map(str, sources)))
+        embed = partial(self._embed, calls)
+        return self._run(self._bind(store, calls), embed, removed=names, dry_run=dry_run)()
+
+    def _with_sources(self, documents: Iterable[Any]) -> Iterator[tuple[str, Any]]:
+        for number, document in enumerate(documents, start=1):
+            source = required_source(document, self._source_key, number)
+            check_metadata(source, document.metadata)
+            yield source, document
+
+    @abstractmethod
+    def _default_splitter(self) -> Splitter: ...
+
+    @abstractmethod
+    def _split(self, splitter: Splitter, source: str, documents: list[Document]) -> list[Row]:
+        """The rows of one source. The documents are copies."""
+
+    @abstractmethod
+    def _embed(self, calls: Calls, texts: list[str]) -> Sequence[Sequence[float]]: ...
+
+    @abstractmethod
+    def _bind(self, store: Target, calls: Calls) -> Store: ...
+
+
+def _refuse_corpus_wide(splitter: object) -> None:
+    for option, harmless in (("dedup_scope", "document"), ("drop_boilerplate", False)):
+        if (value := getattr(splitter, option, None)) and value != harmless:
+            raise OptionError(
+                f"With {option}={value!r}, a source's chunks depend on other sources, and an edit "
+                "there would lose text. Leave it out: sync embeds a repeated text only once."
+            )
