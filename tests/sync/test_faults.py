@@ -1,0 +1,96 @@
+"""Fail a run at each point, then sync other input and compare with a fresh split.
+
+CRUMBSPLIT_ALL_FAULTS=1 gives the stores on disk every point that those in memory get.
+"""
+
+import multiprocessing
+import os
+import signal
+from contextlib import suppress
+from itertools import count
+
+import pytest
+
+from tests.sync.faults import Fault, failing, small_batches
+from tests.sync.rigs import IN_MEMORY, ON_DISK, RIGS, page
+
+EXHAUSTIVE = bool(os.environ.get("CRUMBSPLIT_ALL_FAULTS"))
+
+BEFORE = {"a.md": page("ash", "bark"), "b.md": page("bark", "clay"), "c.md": page("dust")}
+AFTER = {"a.md": page("ash", "elm", "fern"), "renamed.md": BEFORE["b.md"], "c.md": ""}
+ASIDE = {"aside.md": page("ash")}
+
+
+def check_recovery(rig, turn):
+    """Leaves the rig at BEFORE."""
+    if turn % 4 < 2:
+        rig.sync(ASIDE)
+        held = rig.held()
+        for source in BEFORE | AFTER | ASIDE:
+            texts = {files.get(source, "") for files in (BEFORE | ASIDE, AFTER | ASIDE)}
+            versions = [rig.fresh({source: text}) for text in texts]
+            assert [row for row in held if row[0] == source] in versions
+    rig.sync(BEFORE, prune=True)
+    assert rig.held() == rig.fresh(BEFORE)
+
+
+@pytest.mark.parametrize("rewrite", [False, True], ids=["edit", "rewrite"])
+@pytest.mark.parametrize("name", RIGS)
+def test_an_error_at_each_point(name, rewrite, open_rig):
+    rig, kinds = open_rig(name), set()
+    every_statement = EXHAUSTIVE or (name in IN_MEMORY and not rewrite)
+    with small_batches():
+        rig.sync(BEFORE)
+        for at in count():
+            with failing(rig, at, every_statement=every_statement) as passed, suppress(Fault):
+                rig.sync(AFTER, prune=True, rewrite=rewrite)
+                break
+            kinds.add(passed[at])
+            check_recovery(rig, at)
+    assert len(passed) <= at, "a fault was swallowed"
+    assert kinds >= {"before embed", "after commit", f"after {rig.store_methods[0]}"}
+    assert rig.held() == rig.fresh(AFTER)
+
+
+def test_an_error_at_each_point_of_a_first_load(rig):
+    for at in count():
+        rig.index, rig.store = rig.new_index(rig.folder / f"{at}.db"), rig.new_store("docs")
+        with small_batches(), failing(rig, at) as passed, suppress(Fault):
+            rig.sync(BEFORE)
+            break
+        rig.sync(AFTER, prune=True)
+        assert rig.held() == rig.fresh(AFTER)
+    assert 50 < len(passed) <= at
+
+
+def test_an_error_before_the_store_has_made_its_collection(any_rig):
+    rig = any_rig
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(type(rig.store), rig.store_methods[0], lambda *_, **__: 1 / 0)
+        rig.sync(BEFORE)
+    rig.sync(ASIDE)
+    assert rig.held() == rig.fresh(ASIDE)
+
+
+def recover_then_die(kind, folder, port, at):
+    rig = kind(folder, port)
+    with small_batches():
+        check_recovery(rig, at) if at else rig.sync(BEFORE)
+        options = {"every_statement": False, "after": EXHAUSTIVE}
+        with failing(rig, at, lambda: os.kill(os.getpid(), signal.SIGKILL), **options):
+            rig.sync(AFTER, prune=True)
+    assert rig.held() == rig.fresh(AFTER)
+
+
+@pytest.mark.parametrize("name", ON_DISK)
+def test_kill_9_at_each_point(name, recipe):
+    """With no handler left to run, the point after one call is the point before the next."""
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload([__name__, "psycopg", *(r.package for r in RIGS.values())])
+    for at in count():
+        process = processes.Process(target=recover_then_die, args=(*recipe(name), at))
+        process.start()
+        process.join()
+        if process.exitcode != -signal.SIGKILL:
+            break
+    assert process.exitcode == 0 and at > 10
