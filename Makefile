@@ -20,8 +20,8 @@ test: lint
 
 # The oldest LlamaIndex does not ship o200k_base, and the stores need newer frameworks.
 test-oldest: .venv-oldest/installed
-	.venv-oldest/bin/pytest tests/adapters tests/test_sizing.py tests/tokens/test_counts.py \
-		--ignore tests/adapters/test_stores.py -k 'not o200k'
+	.venv-oldest/bin/pytest tests/adapters tests/sync tests/test_sizing.py tests/tokens/test_counts.py \
+		--ignore tests/adapters/test_stores.py --ignore tests/sync/test_faults.py -k 'not o200k'
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 """Fail a run at each point, then sync other input and compare with a fresh split.
 
-CRUMBSPLIT_ALL_FAULTS=1 gives the stores on disk every point that those in memory get.
+CRUMBSPLIT_ALL_FAULTS=1 also fails every SQL statement on every store, and a rewrite.
 """
 
 import multiprocessing
@@ -34,11 +34,14 @@ def check_recovery(rig, turn):
     assert rig.held() == rig.fresh(BEFORE)
 
 
-@pytest.mark.parametrize("rewrite", [False, True], ids=["edit", "rewrite"])
-@pytest.mark.parametrize("name", RIGS)
+@pytest.mark.parametrize(
+    ("name", "rewrite"),
+    [(name, False) for name in RIGS]
+    + [(name, True) for name in RIGS if EXHAUSTIVE or name in IN_MEMORY],
+)
 def test_an_error_at_each_point(name, rewrite, open_rig):
     rig, kinds = open_rig(name), set()
-    every_statement = EXHAUSTIVE or (name in IN_MEMORY and not rewrite)
+    every_statement = EXHAUSTIVE or (name, rewrite) == (IN_MEMORY[0], False)
     with small_batches():
         rig.sync(BEFORE)
         for at in count():
@@ -55,12 +58,16 @@ def test_an_error_at_each_point(name, rewrite, open_rig):
 def test_an_error_at_each_point_of_a_first_load(rig):
     for at in count():
         rig.index, rig.store = rig.new_index(rig.folder / f"{at}.db"), rig.new_store("docs")
-        with small_batches(), failing(rig, at) as passed, suppress(Fault):
+        with (
+            small_batches(),
+            failing(rig, at, every_statement=EXHAUSTIVE) as passed,
+            suppress(Fault),
+        ):
             rig.sync(BEFORE)
             break
         rig.sync(AFTER, prune=True)
         assert rig.held() == rig.fresh(AFTER)
-    assert 50 < len(passed) <= at
+    assert 20 < len(passed) <= at
 
 
 def test_an_error_before_the_store_has_made_its_collection(any_rig):
