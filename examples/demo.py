@@ -1,12 +1,17 @@
-"""Split the sample documents through the core and both adapters."""
+"""Split the sample documents, then sync them to both frameworks' in-memory stores."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from textwrap import indent
 
 from langchain_core.documents import Document as LangChainDocument
+from langchain_core.embeddings import DeterministicFakeEmbedding
+from langchain_core.vectorstores import InMemoryVectorStore
 from llama_index.core import Document as LlamaIndexDocument
+from llama_index.core import MockEmbedding
+from llama_index.core.vector_stores import SimpleVectorStore
 
-from crumbsplit import Chunker, DedupNodeParser, SemanticBufferSplitter
+from crumbsplit import Chunker, DedupNodeParser, SemanticBufferSplitter, langchain, llama_index
 
 texts = {
     path.name: path.read_text(encoding="utf-8")
@@ -30,4 +35,26 @@ print(f"\n=== LangChain: {len(documents)} documents ===\nThe last has {documents
 nodes = DedupNodeParser().get_nodes_from_documents(
     [LlamaIndexDocument(text=text, metadata={"file_name": name}) for name, text in texts.items()]
 )
-print(f"\n=== LlamaIndex: {len(nodes)} nodes ===\nThe last has {nodes[-1].metadata}\n")
+print(f"\n=== LlamaIndex: {len(nodes)} nodes ===\nThe last has {nodes[-1].metadata}")
+
+edited = texts | {"crawled-ferry.md": texts["crawled-ferry.md"].replace("Dogs", "Pets")}
+renamed = {name.replace("kiln", "oven"): text for name, text in edited.items()}
+
+
+def show_sync(framework, index, store, document):
+    for step, files in (("a load", texts), ("an edit of one word", edited), ("a rename", renamed)):
+        documents = [document(text, {"source": name}) for name, text in files.items()]
+        print(f"\n=== {framework} sync: {step} ===\n{index.sync(documents, store, prune=True)}")
+
+
+with TemporaryDirectory() as folder:
+    index = langchain.SyncedIndex(
+        f"{folder}/1.db", DeterministicFakeEmbedding(size=8), model="fake"
+    )
+    store = InMemoryVectorStore(index.embeddings)
+    show_sync("LangChain", index, store, lambda text, m: LangChainDocument(text, metadata=m))
+
+    index = llama_index.SyncedIndex(f"{folder}/2.db", MockEmbedding(embed_dim=8), model="fake")
+    store = SimpleVectorStore()
+    show_sync("LlamaIndex", index, store, lambda text, m: LlamaIndexDocument(text=text, metadata=m))
+print()

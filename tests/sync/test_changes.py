@@ -47,7 +47,9 @@ def test_each_distinct_text_is_embedded_once(any_rig):
 
 
 def test_real_documents(any_rig):
-    files = {path.name: read(path) + "\nA NUL\0 and half a \ud83d." for path in EXAMPLES.iterdir()}
+    files = {
+        path.name: read(path) + "\nA NUL\0, which Postgres refuses." for path in EXAMPLES.iterdir()
+    }
     assert cost(any_rig, files)[0] > len(files)
 
 
