@@ -46,7 +46,10 @@ def test_equal_texts_get_distinct_uuids():
 def test_stored_records_still_open_and_keep_their_keys():
     stored = [json.loads(line) for line in read(STORED).splitlines()]
     assert [Chunk.from_dict(record).to_dict() for record in stored] == stored
-    assert [c.to_dict() for c in Chunker().split(STORED_FROM, source="g.md").chunks] == stored
+    fresh = Chunker().split(STORED_FROM, source="g.md").chunks
+    assert [Chunk.from_dict(chunk.to_dict()) for chunk in fresh] == fresh
+    uncited = [dataclasses.replace(chunk, anchor=None, section_span=None) for chunk in fresh]
+    assert [chunk.to_dict() for chunk in uncited] == stored
 
 
 def stored_pickle(name):

@@ -6,6 +6,8 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from crumbsplit.pickles import allow_older_pickles
+
 Span = tuple[int, int]
 ChunkType = Literal["text", "table", "code", "image", "math"]
 FlushReason = Literal["target", "heading", "protected", "max", "end"]
@@ -25,6 +27,7 @@ RemovalReason = Literal[
     "page_furniture",
     "continued_table_header",
     "table_padding",
+    "markup",
 ]
 
 # Stored keys derive from this value, so it never changes.
@@ -98,6 +101,8 @@ class Chunk:
     duplicates: tuple[Duplicate, ...]
     duplicates_total: int
     occurrence: int
+    anchor: str | None = None
+    section_span: Span | None = None  # None only in a chunk that was stored by release 0.1
 
     @property
     def text(self) -> str:
@@ -135,6 +140,8 @@ class Chunk:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON Lines record."""
+        span = self.section_span
+        citation = {"anchor": self.anchor, "section_span": list(span)} if span else {}
         return {
             "id": self.id,
             "uuid": self.uuid,
@@ -153,6 +160,7 @@ class Chunk:
                 "duplicates": [copy.to_dict() for copy in self.duplicates],
                 "duplicates_total": self.duplicates_total,
                 "occurrence": self.occurrence,
+                **citation,
             },
         }
 
@@ -160,6 +168,7 @@ class Chunk:
     def from_dict(cls, record: dict[str, Any]) -> Self:
         """Read a record that `to_dict` wrote."""
         content, metadata = record["content_only"], record["metadata"]
+        span = metadata.get("section_span")
         return cls(
             content,
             record["text"].removesuffix(content),
@@ -177,7 +186,12 @@ class Chunk:
             ),
             metadata["duplicates_total"],
             metadata["occurrence"],
+            metadata.get("anchor"),
+            (span[0], span[1]) if span else None,
         )
+
+
+allow_older_pickles(Chunk)
 
 
 def _spans(record: dict[str, Any]) -> tuple[Span, ...]:

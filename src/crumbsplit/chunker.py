@@ -12,17 +12,20 @@ from crumbsplit.markdown.noise import drop_noise
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.reading import read_document
 from crumbsplit.options import (
-    INLINE_PERCENT,
+    PRESET_TOKENS,
     DedupMode,
     LengthFunction,
+    Markup,
     Options,
     OversizedPolicy,
+    Preset,
     check_type,
-    resolve_sizes,
+    resolve_options,
 )
 from crumbsplit.packing.packer import pack
 from crumbsplit.rendering.chunks import render_chunks
 from crumbsplit.rendering.ruler import Ruler
+from crumbsplit.rendering.stripping import strip_markup
 from crumbsplit.result import SplitResult, Tally, Trail
 
 # Raised by any release that gives other chunks for the same input and options.
@@ -33,6 +36,8 @@ class Chunker:
     """Cuts Markdown into chunks. It keeps no state, so threads can share one.
 
     Args:
+        preset: `"retrieval"` sets other defaults: a chunk for each section, without markup, within
+            1,000 characters. Any option given beside it wins.
         target_size: A chunk ends once its content is this large.
         min_size: Smaller content is topped up, or joins the chunk before.
         max_size: The limit on a chunk's whole `text`. Sizes left out scale from this or from
@@ -50,6 +55,7 @@ class Chunker:
         keep_comments: Treat blocks of HTML comments as text.
         infer_headings: Take bold lines for headings, and levels from section numbers.
         page_marker: A regular expression for page breaks, besides the built-in ones.
+        markup: `"strip"` leaves only what a reader of the rendered page sees.
         prefix: What you put before each chunk when you embed it, such as `"passage: "`. It counts
             towards `max_size`, and is not in `text`.
     """
@@ -59,15 +65,16 @@ class Chunker:
     def __init__(
         self,
         *,
+        preset: Preset | None = None,
         target_size: int | None = None,
         min_size: int | None = None,
         max_size: int | None = None,
         length_function: LengthFunction = len,
         overlap: int = 0,
-        flush_level: int = 2,
+        flush_level: int | None = None,
         inline_size: int | None = None,
         bind: bool = True,
-        oversized: OversizedPolicy = "keep",
+        oversized: OversizedPolicy | None = None,
         context: bool = True,
         dedup: DedupMode = "exact",
         dedup_window: int | None = None,
@@ -75,28 +82,12 @@ class Chunker:
         keep_comments: bool = False,
         infer_headings: bool = False,
         page_marker: str | None = None,
+        markup: Markup | None = None,
         prefix: str = "",
     ) -> None:
-        least, target, most = resolve_sizes(min_size, target_size, max_size, length_function)
-        self.options = Options(
-            target_size=target,
-            min_size=least,
-            max_size=most,
-            inline_size=most * INLINE_PERCENT // 100 if inline_size is None else inline_size,
-            length_function=length_function,
-            overlap=overlap,
-            flush_level=flush_level,
-            bind=bind,
-            oversized=oversized,
-            context=context,
-            dedup=dedup,
-            dedup_window=dedup_window,
-            section_dedup=section_dedup,
-            keep_comments=keep_comments,
-            infer_headings=infer_headings,
-            page_marker=page_marker,
-            prefix=prefix,
-        )
+        given = dict(locals())
+        del given["self"]
+        self.options = resolve_options(given)
 
     @classmethod
     def for_model(cls, name: str, max_tokens: int | None = None, **options: Any) -> Self:
@@ -124,21 +115,23 @@ def run_stages(
     trail: Trail = (),
     pages: PageNumbers | None = None,
     boilerplate: Boilerplate | None = None,
+    title: str | None = None,
 ) -> SplitResult:
     check_type("text", text, str)
     if name is not None:
         check_type("source", name, str)
-    document, removed = read_document(text, name, options, trail)
+    document, removed = read_document(text, name, options, trail, title)
     block_count, last_trail = len(document.blocks), document.sections[-1].trail()
     document, menus = boilerplate.drop_from(document, name) if boilerplate else (document, [])
     document, repeats = drop_repeated_sections(document, name, options.section_dedup)
     document, noise = drop_noise(document, options.keep_comments)
+    document, markup = strip_markup(document) if options.markup == "strip" else (document, [])
     ruler = Ruler(document, options)
     drafts, padding = pack(ruler, name)
-    drafts, copies, distances = drop_repeated_chunks(drafts, document.source, name, options)
+    drafts, copies, distances = drop_repeated_chunks(drafts, ruler, name)
     chunks = render_chunks(drafts, ruler, name, pages or document.pages)
 
-    removed = [*removed, *menus, *repeats.removed, *noise, *padding, *copies]
+    removed = [*removed, *menus, *repeats.removed, *noise, *markup, *padding, *copies]
     removed.sort(key=lambda entry: entry.start)
     repeated = sum([len(draft.content) * len(draft.copies) for draft in drafts])
     warn_if_mostly_repeats(name, repeats.chars + repeated, len(text))
@@ -168,6 +161,9 @@ def options_for_model(name: str, max_tokens: int | None, options: dict[str, Any]
             raise OptionError(f"A model sets {clash}: leave it out, or lower it with max_tokens.")
     if max_tokens is not None:
         check_type("max_tokens", max_tokens, int)
+    length, limit, _ = model_sizing(name, max_tokens)
+    if options.get("preset") and max_tokens is None and options.get("target_size") is None:
+        limit = min(limit, max(PRESET_TOKENS, options.get("min_size") or 0))
     length, limit, prompt = model_sizing(name, max_tokens)
     defaults = {"oversized": "split", "prefix": prompt}
     return {**defaults, **options, "length_function": length, "max_size": limit}

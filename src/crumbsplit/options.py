@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypedDict, get_args
+from typing import Annotated, Any, Literal, TypedDict, get_args
 
 from crumbsplit.errors import OptionError
 from crumbsplit.pickles import allow_older_pickles
@@ -11,15 +11,19 @@ from crumbsplit.pickles import allow_older_pickles
 LengthFunction = Callable[[str], int]
 OversizedPolicy = Literal["keep", "split", "error"]
 DedupMode = Literal["off", "exact"]
+Preset = Literal["retrieval"]
+Markup = Literal["keep", "strip"]
 DedupScope = Literal["document", "corpus"]
 
 DEFAULT_MIN, DEFAULT_TARGET, DEFAULT_MAX = 800, 1500, 2500
 INLINE_PERCENT = 8
+PRESET_CHARS, PRESET_TOKENS = 1000, 256
 
 
 class ChunkerOptions(TypedDict, total=False):
     """The keywords of `Chunker`. The adapters' keywords and the command's flags derive from it."""
 
+    preset: Annotated[Preset | None, "retrieval: the rules that find the most answers."]
     target_size: Annotated[int | None, "A chunk ends once it is this large (1500)."]
     min_size: Annotated[int | None, "Smaller text is topped up or joined (800)."]
     max_size: Annotated[int | None, "The limit on a chunk's whole text (2500)."]
@@ -36,6 +40,7 @@ class ChunkerOptions(TypedDict, total=False):
     keep_comments: Annotated[bool, "Treat blocks of HTML comments as text (off)."]
     infer_headings: Annotated[bool, "Find headings in bold lines and section numbers (off)."]
     page_marker: Annotated[str | None, "A regular expression for page breaks."]
+    markup: Annotated[Markup, "keep, or strip link targets, tags and emphasis marks."]
     prefix: Annotated[str, "Leave room for this text, which you put first when you embed."]
 
 
@@ -60,6 +65,8 @@ class Options:
     infer_headings: bool
     page_marker: str | None
     prefix: str = ""
+    markup: Markup = "keep"
+    preset: Preset | None = None
 
     def __post_init__(self) -> None:
         check_int("inline_size", self.inline_size, least=0)
@@ -70,6 +77,7 @@ class Options:
         for name in ("bind", "context", "keep_comments", "infer_headings"):
             check_type(name, getattr(self, name), bool)
         check_choice("oversized", self.oversized, OversizedPolicy)
+        check_choice("markup", self.markup, Markup)
         check_choice("dedup", self.dedup, DedupMode)
         check_choice("section_dedup", self.section_dedup, DedupMode)
         if self.overlap > self.max_size:
@@ -88,7 +96,29 @@ class Options:
 allow_older_pickles(Options)
 
 
-def resolve_sizes(
+def resolve_options(given: dict[str, Any]) -> Options:
+    """Fill in the options that are `None`, from the preset or from the classic rules."""
+    least, target, most = given["min_size"], given["target_size"], given["max_size"]
+    length, preset = given["length_function"], given["preset"]
+    if preset is not None:
+        check_choice("preset", preset, Preset)
+        if length is len and target is None and most is None:
+            most = max(PRESET_CHARS, least) if isinstance(least, int) else PRESET_CHARS
+    least, target, most = _resolve_sizes(least, target, most, length)
+    if preset and given["target_size"] is None:
+        target = most
+    defaults = {
+        "flush_level": 6 if preset else 2,
+        "inline_size": most if preset else most * INLINE_PERCENT // 100,
+        "oversized": "split" if preset else "keep",
+        "markup": "strip" if preset else "keep",
+    }
+    left_out = {name: value for name, value in defaults.items() if given[name] is None}
+    sizes = {"min_size": least, "target_size": target, "max_size": most}
+    return Options(**{**given, **left_out, **sizes})
+
+
+def _resolve_sizes(
     least: int | None, target: int | None, most: int | None, length_function: LengthFunction
 ) -> tuple[int, int, int]:
     """Fill in the sizes that were left out, and return minimum, target and maximum."""

@@ -1,12 +1,13 @@
 """Chunk dedup: the first chunk with a given content stays."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import replace
 
 from crumbsplit.chunk import Removed
-from crumbsplit.markdown.source import Source
-from crumbsplit.options import Options
+from crumbsplit.rendering.context import SEPARATOR, embedded_text
 from crumbsplit.rendering.draft import Draft
+from crumbsplit.rendering.ruler import Ruler
 
 logger = logging.getLogger("crumbsplit")
 
@@ -14,22 +15,30 @@ _SIZEABLE_DOCUMENT = 5000
 
 
 def drop_repeated_chunks(
-    drafts: list[Draft], source: Source, name: str | None, options: Options
+    drafts: list[Draft], ruler: Ruler, name: str | None
 ) -> tuple[list[Draft], list[Removed], list[int]]:
     """The drafts that stay, the rest, and for each of those how far back its last copy was.
 
     Contents are compared, not their MD5s: that is faster, and no collision can lose text.
     """
+    options = ruler.options
     if options.dedup == "off" or len({draft.content for draft in drafts}) == len(drafts):
         return drafts, [], []
     window = options.dedup_window or len(drafts)
     kept: list[Draft] = []
     seen: dict[str, tuple[int, int]] = {}  # index among the kept, and of the last copy among all
     copies: dict[int, list[Draft]] = {}
+    named: dict[int, dict[tuple[str, ...], None]] = {}  # the paths that a survivor names
     removed, distances = [], []
     for position, draft in enumerate(drafts):
         index, last_position = seen.get(draft.content, (-1, 0))
-        if index < 0 or len(kept) - index > window:
+        goes = index >= 0 and len(kept) - index <= window
+        if goes and options.preset:
+            paths = named.setdefault(index, {kept[index].section.path: None})
+            goes = _can_name(kept[index], paths, draft.section.path, ruler)
+            if goes and draft.section.path:
+                paths[draft.section.path] = None
+        if not goes:
             index = len(kept)
             kept.append(draft)
         else:
@@ -46,7 +55,18 @@ def drop_repeated_chunks(
         seen[draft.content] = (index, position)
     for index, dropped in copies.items():
         kept[index] = replace(kept[index], copies=tuple(dropped))
-    return kept, source.located(removed), distances
+    return kept, ruler.document.source.located(removed), distances
+
+
+def _can_name(
+    survivor: Draft, named: Collection[tuple[str, ...]], path: tuple[str, ...], ruler: Ruler
+) -> bool:
+    """Whether a search for a copy's headings would find the survivor."""
+    if not path or path in named:
+        return True
+    others = [SEPARATOR.join(other) for other in (*named, path) if other != survivor.section.path]
+    text = embedded_text(ruler.context(survivor.section), survivor.content, others)
+    return ruler.options.context and ruler.allows(text)
 
 
 def warn_if_mostly_repeats(name: str | None, removed: int, total: int) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Final
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.offsets import Rewrite, Rewrites, apply_edits
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import Source
 
@@ -21,6 +22,7 @@ class Document:
     sections: Final[list[Section]]
     front_matter: Final[dict[str, Any]]
     pages: Final[PageNumbers | None]
+    span: Final[Span]  # of all its blocks, in the caller's text
     dropped: Final[frozenset[Block]] = frozenset()
     joints: Final[tuple[int, ...]] = ()  # where dropped blocks were cut out
     saved: Final[tuple[int, ...]] = ()  # how much shorter each of those made the text
@@ -54,9 +56,27 @@ class Document:
             _refiled(self.sections, moved),
             self.front_matter,
             self.pages,
+            self.span,
             joints=tuple(joints),
             saved=tuple([-shift for shift in shifts.values()]),
         )
+
+    def rewritten(self, rewrites: dict[Block, Rewrite]) -> "Document":
+        """With other content in some blocks."""
+        if not rewrites:
+            return self
+        moved, new_starts, shift = {}, [], 0
+        for block in self.blocks:
+            start = block.start + shift
+            if rewrite := rewrites.get(block):
+                new_starts.append(start)
+                shift += len(rewrite.content) - (block.end - block.start)
+            moved[block] = Block(block.kind, start, block.end + shift)
+        edits = [(rewrite.start, rewrite.end, rewrite.content) for rewrite in rewrites.values()]
+        text = apply_edits(self.source.text, 0, len(self.source.text), edits)
+        source = self.source.after(text, Rewrites(list(rewrites.values()), new_starts))
+        blocks, sections = list(moved.values()), _refiled(self.sections, moved)
+        return Document(source, blocks, sections, self.front_matter, self.pages, self.span)
 
     def distance(self, start: int, end: int) -> int:
         """How long a range was with the dropped blocks in it."""
@@ -97,5 +117,6 @@ def _refiled(sections: list[Section], moved: dict[Block, Block]) -> list[Section
         parent = section.parent and twins.get(section.parent, section.parent)
         heading = section.heading and moved.get(section.heading)
         body = [moved[block] for block in section.body if block in moved]
-        twins[section] = Section(parent, section.level, section.title, heading, body)
+        twin = twins[section] = Section(parent, section.level, section.title, heading, body)
+        twin.anchor, twin.span = section.anchor, section.span
     return list(twins.values())

@@ -1,24 +1,34 @@
 """From text to a document."""
 
+from urllib.parse import unquote
+
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.top_level import LONGEST_HEADING, parse_blocks
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.front_matter import read_front_matter
+from crumbsplit.markdown.headings.anchors import cite_sections
 from crumbsplit.markdown.headings.inference import infer_headings
 from crumbsplit.markdown.headings.outline import outline, read_headings
 from crumbsplit.markdown.pages.stitching import stitch_pages
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.payloads import drop_payloads
 from crumbsplit.markdown.source import read_source, storable
 from crumbsplit.options import Options
 from crumbsplit.result import Trail
 
+_AFTER_PATH = compile_pattern(r"[?#].*")
+_SUFFIX = compile_pattern(r"\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
+
 
 def read_document(
-    original: str, name: str | None, options: Options, trail: Trail
+    original: str, name: str | None, options: Options, trail: Trail, title: str | None = None
 ) -> tuple[Document, list[Removed]]:
-    """Clean and parse a text that continues under the headings in `trail`."""
+    """Clean and parse a text that continues under the headings in `trail`.
+
+    `title` is its loader's, for the preset to fall back on.
+    """
     source, bom = read_source(original)
     front_matter, start = read_front_matter(source.text, name)
     preamble = source.located([Removed(0, start, "front_matter")]) if front_matter else []
@@ -34,11 +44,14 @@ def read_document(
     else:
         headings = read_headings(text, blocks)
 
-    title = front_matter.get("title") if front_matter else None
-    if type(title) in (str, int, float) and all(level > 1 for level, _ in headings.values()):
-        trail = trail or ((0, " ".join(str(title)[:LONGEST_HEADING].split())),)
+    if not trail and all(level > 1 for level, _ in headings.values()):
+        fallbacks = [title, _file_stem(name)] if options.preset else []
+        trail = _root([front_matter.get("title") if front_matter else None, *fallbacks])
     trail = tuple((level, storable(title)) for level, title in trail) if trail else ()
-    document = Document(source, blocks, outline(blocks, headings, trail), front_matter or {}, pages)
+    sections = outline(blocks, headings, trail)
+    cite_sections(sections, source)
+    span = source.extent(blocks[0].start, blocks[-1].end) if blocks else (0, 0)
+    document = Document(source, blocks, sections, front_matter or {}, pages, span)
     return document, bom + preamble + payloads + page_breaks
 
 
@@ -47,4 +60,21 @@ def read_verbatim(original: str) -> Document:
     source, _ = read_source(original)
     _, start = read_front_matter(source.text, None)
     blocks = parse_blocks(source.text, start)
-    return Document(source, blocks, outline(blocks, read_headings(source.text, blocks)), {}, None)
+    sections = outline(blocks, read_headings(source.text, blocks))
+    return Document(source, blocks, sections, {}, None, (0, len(original)))
+
+
+def _root(titles: list[object]) -> Trail:
+    """The first title that there is, above every heading."""
+    for title in titles:
+        if type(title) in (str, int, float) and (words := str(title)[:LONGEST_HEADING].split()):
+            return ((0, " ".join(words)),)
+    return ()
+
+
+def _file_stem(source: str | None) -> str | None:
+    """Of a path or a URL. The command calls standard input `-`."""
+    if not source or source == "-":
+        return None
+    path = unquote(_AFTER_PATH.sub("", source)) if "://" in source else source
+    return _SUFFIX.sub("", path.replace("\\", "/").rstrip("/").rpartition("/")[2])

@@ -1,7 +1,7 @@
 """The text that the stages work on, and the way back to the caller's offsets."""
 
 from array import array
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from codecs import utf_32_encode
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,34 +9,14 @@ from typing import Final
 
 from crumbsplit.chunk import Removed, Span
 from crumbsplit.errors import LimitError
+from crumbsplit.markdown.offsets import Cuts, Edit, Rewrites, apply_edits
 from crumbsplit.markdown.patterns import compile_pattern
 
 MAX_CHARS = 500_000_000
 
-Edit = tuple[int, int, str]  # a range, and what replaces it
-
 _CRLF = compile_pattern("\r\n")
 _SURROGATE = compile_pattern(r"[\ud800-\udfff]")
 _ENCODED_AT_ONCE = 1 << 20
-
-
-@dataclass(slots=True)
-class _Cuts:
-    """One round of edits, as the stretches of text that it kept."""
-
-    old_starts: Final[list[int]]
-    new_starts: Final[list[int]]
-    lengths: Final[list[int]]
-
-    def undo(self, start: int, end: int) -> list[Span]:
-        spans = []
-        first = bisect_right(self.new_starts, start) - 1
-        for index in range(first, bisect_left(self.new_starts, end)):
-            new, old = self.new_starts[index], self.old_starts[index]
-            low, high = max(start - new, 0), min(end - new, self.lengths[index])
-            if low < high:
-                spans.append((old + low, old + high))
-        return spans
 
 
 @dataclass(slots=True)
@@ -46,27 +26,23 @@ class Source:
     text: Final[str]
     _bom: Final[int]
     _crlfs: Final[Sequence[int]]
-    _cuts: Final[tuple[_Cuts, ...]] = ()  # the last round first
+    _rounds: Final[tuple[Cuts | Rewrites, ...]] = ()  # of edits, the last first
 
     def cut(self, edits: list[Edit]) -> "Source":
         """The text after edits, which are in order."""
         if not edits:
             return self
-        text, cuts, parts = self.text, _Cuts([], [], []), []
-        old = new = 0
-        for start, end, replacement in [*edits, (len(text), len(text), "")]:
-            parts += [text[old:start], replacement]
-            cuts.old_starts.append(old)
-            cuts.new_starts.append(new)
-            cuts.lengths.append(start - old)
-            old, new = end, new + start - old + len(replacement)
-        return Source("".join(parts), self._bom, self._crlfs, (cuts, *self._cuts))
+        length = len(self.text)
+        return self.after(apply_edits(self.text, 0, length, edits), Cuts(edits, length))
+
+    def after(self, text: str, edits: Cuts | Rewrites) -> "Source":
+        return Source(text, self._bom, self._crlfs, (edits, *self._rounds))
 
     def spans(self, start: int, end: int) -> list[Span]:
         """The caller's ranges that make up a range of `text`."""
         spans = [(start, end)]
-        for cuts in self._cuts:
-            spans = [before for low, high in spans for before in cuts.undo(low, high)]
+        for edits in self._rounds:
+            spans = [before for low, high in spans for before in edits.undo(low, high)]
         crlfs, bom = self._crlfs, self._bom
         if not (crlfs or bom):
             return spans
@@ -76,12 +52,14 @@ class Source:
         ]
 
     def extent(self, start: int, end: int) -> Span:
+        if not (self._rounds or self._crlfs or self._bom):
+            return start, end
         spans = self.spans(start, end)
         return spans[0][0], spans[-1][1]
 
     def located(self, removals: list[Removed]) -> list[Removed]:
         """Removals from `text`, in the caller's offsets."""
-        if not (self._cuts or self._crlfs or self._bom):
+        if not (self._rounds or self._crlfs or self._bom):
             return removals
         return [
             Removed(start, end, entry.reason, entry.kept and self.extent(*entry.kept))

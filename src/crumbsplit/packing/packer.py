@@ -45,12 +45,16 @@ class _Packer:
     def walk(self, sections: list[Section]) -> list[Draft]:
         flush_level, run = self.options.flush_level, self.run
         bare: Section | None = None  # has a title, and so far nothing under it
+        is_due = False
         for section in sections:
             if bare and section.level <= bare.level:
                 self._keep_heading(bare)
                 bare = None
-            if run and section.level <= flush_level:
-                self._flush("heading")
+            is_due |= section.level <= flush_level
+            # The preset waits for text, so that a bare heading has a neighbour on either side.
+            if is_due and (section.body or not self.options.preset):
+                self._flush_at(section)
+                is_due = False
             if section.body:
                 bare = None
                 self._add_body(section)
@@ -61,6 +65,25 @@ class _Packer:
         if run:
             self._flush("end")
         return self.drafts
+
+    def _flush_at(self, section: Section) -> None:
+        """Under the preset, a bare heading opens the next chunk, unless it ends its own parent."""
+        run, stop = self.run, len(self.run)
+        if self.options.preset:
+            stop = self._bare_from()
+            while 0 < stop < len(run) and run[stop][0].shared_with(section) is not run[stop][0]:
+                stop += 1
+        if stop:
+            waiting = run[stop:]
+            del run[stop:]
+            self._flush("heading")
+            run += waiting
+
+    def _bare_from(self) -> int:
+        index = len(self.run)
+        while index and self.run[index - 1][1][0].kind == kinds.HEADING:
+            index -= 1
+        return index
 
     def _keep_heading(self, section: Section) -> None:
         """A heading with nothing under it is in no breadcrumbs, so its line is content."""
@@ -74,7 +97,11 @@ class _Packer:
             if block.kind not in kinds.PROTECTED:
                 continue
             size = ruler.size(block.start, block.end)
-            if size <= inline_size and block.kind != kinds.TABLE and inline_size:
+            if (
+                size <= inline_size
+                and (self.options.preset or block.kind != kinds.TABLE)
+                and inline_size
+            ):
                 continue
             first, last, fits = self._bind(section, index, taken, size)
             if first > taken:
@@ -93,7 +120,7 @@ class _Packer:
 
     def _bind(self, section: Section, index: int, floor: int, size: int) -> tuple[int, int, bool]:
         """The first and last block of a protected block's chunk, and whether that fits."""
-        body, ruler = section.body, self.ruler
+        body, ruler, distance = section.body, self.ruler, self.ruler.document.distance
         block_start, block_end = body[index].span
         first = last = index
         if self.options.bind:
@@ -108,19 +135,15 @@ class _Packer:
                 return low, high, True
             if low == high:
                 return first, last, False  # too large anyway, so its captions do no harm
-            if ruler.document.distance(start, block_start) > ruler.document.distance(
-                block_end, end
-            ):
+            if distance(start, block_start) > distance(block_end, end):
                 low += 1
             else:
                 high -= 1
 
     def _flush(self, reason: FlushReason) -> None:
         run = self.run
-        # Headings with nothing under them never trail a chunk.
-        trailing = len(run)
-        while trailing and run[trailing - 1][1][0].kind == kinds.HEADING:
-            trailing -= 1
+        # By the classic rules, headings with nothing under them never trail a chunk.
+        trailing = 0 if self.options.preset else self._bare_from()
         for part in (run[:trailing], run[trailing:]) if 0 < trailing < len(run) else (run,):
             self.drafts += pack_run(self.ruler, part, reason)
         run.clear()

@@ -14,7 +14,7 @@ from crumbsplit.rendering.ruler import Ruler
 def render_chunks(
     drafts: list[Draft], ruler: Ruler, name: str | None, pages: PageNumbers | None
 ) -> list[Chunk]:
-    source = ruler.document.source
+    document, source = ruler.document, ruler.document.source
     occurrences: dict[str, int] = {}
     chunks = []
     for draft in drafts:
@@ -24,14 +24,17 @@ def render_chunks(
         if pages:
             start, end = source.extent(draft.start, draft.end)
             first_page, last_page = pages.at(start), pages.at(end - 1)
+        section, spans = draft.section, _spans(draft, source)
+        # A chunk that runs across the first heading, or across the highest ones, has no other.
+        whole = section.span if section.span and section.span[1] >= spans[-1][1] else document.span
         copies = [Duplicate(name, c.section.path, _spans(c, source)) for c in draft.copies]
         chunks.append(
             Chunk(
                 draft.content,
                 text.removesuffix(draft.content),
                 draft.type,
-                draft.section.path,
-                _spans(draft, source),
+                section.path,
+                spans,
                 draft.reason,
                 name,
                 first_page,
@@ -40,6 +43,8 @@ def render_chunks(
                 tuple(copies),
                 len(copies),
                 occurrence,
+                section.anchor,
+                whole,
             )
         )
     return chunks
@@ -61,6 +66,8 @@ def _also_in(draft: Draft, ruler: Ruler) -> list[str]:
     """The other headings that the content stood under, as far as there is room."""
     others = dict.fromkeys(copy.section.path for copy in draft.copies)
     paths = [SEPARATOR.join(path) for path in others if path and path != draft.section.path]
+    if ruler.options.preset:
+        return paths  # only copies that it has room for were dropped
     spare = ruler.room(draft.section) - ruler.size_of(draft.content)
     sizes = accumulate(ruler.size_of(path) + ruler.size_of("; ") for path in paths)
     for count in range(sum(1 for _ in takewhile(spare.__ge__, sizes)), 0, -1):

@@ -21,23 +21,25 @@ def embedded_text(
     return context + JOINT + content if context else content
 
 
-def context_line(path: tuple[str, ...], measure: Callable[[str], int], limit: int) -> str:
+def context_line(
+    label: str, path: tuple[str, ...], measure: Callable[[str], int], limit: int
+) -> str:
     """The line for `path`, shortened from the middle to `limit`. Empty if nothing fits."""
     longest = 20 * limit  # no token is that long, and a huge title must not cost every chunk
     titles = [title if len(title) <= longest else _clip(title, longest) for title in path]
-    line = CONTEXT + SEPARATOR.join(titles)
+    line = label + SEPARATOR.join(titles)
     for kept in range(len(titles) - 2, 0, -1):
         if measure(line) <= limit:
             return line
-        line = CONTEXT + SEPARATOR.join([titles[0], ELLIPSIS, *titles[-kept:]])
+        line = label + SEPARATOR.join([titles[0], ELLIPSIS, *titles[-kept:]])
     if measure(line) <= limit:
         return line
 
-    joined, line = line.removeprefix(CONTEXT), ""
+    joined, line = line.removeprefix(label), ""
     low, high = 2, len(joined)
     while low < high:
         middle = (low + high) // 2
-        candidate = CONTEXT + _clip(joined, middle)
+        candidate = label + _clip(joined, middle)
         if measure(candidate) <= limit:
             line, low = candidate, middle + 1
         else:

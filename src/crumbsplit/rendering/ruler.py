@@ -3,7 +3,7 @@
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.options import Options
-from crumbsplit.rendering.context import context_line, embedded_text
+from crumbsplit.rendering.context import CONTEXT, context_line, embedded_text
 
 
 class Ruler:
@@ -18,6 +18,7 @@ class Ruler:
         self._base = self.measure("")  # special tokens, counted once per chunk
         prefix_size = self.measure(options.prefix) - self._base if options.prefix else 0
         self._longest_context = (options.max_size - prefix_size) // 3
+        self._label = "" if options.preset else CONTEXT
         self._contexts: dict[Section, str] = {}
         self._rooms: dict[Section, int] = {}
         self._gaps: dict[str, int] = {"": 0}
@@ -37,7 +38,7 @@ class Ruler:
         if line is None:
             line = ""
             if self.options.context and section.path:
-                line = context_line(section.path, self.measure, self._longest_context)
+                line = context_line(self._label, section.path, self.measure, self._longest_context)
             self._contexts[section] = line
         return line
 

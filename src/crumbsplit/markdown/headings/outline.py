@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.headings.titles import read_heading
@@ -13,7 +14,7 @@ Headings = dict[Block, tuple[int, str]]  # the level and title of each heading, 
 class Section:
     """A heading and the blocks up to the next heading of any level."""
 
-    __slots__ = ("body", "heading", "level", "parent", "path", "title")
+    __slots__ = ("anchor", "body", "heading", "level", "parent", "path", "span", "title")
 
     def __init__(
         self,
@@ -28,6 +29,8 @@ class Section:
         self.title: Final = title
         self.heading: Final = heading
         self.body: Final = body
+        self.anchor: str | None = None
+        self.span: Span | None = None  # with its subsections, in the caller's text
         above = parent.path if parent else ()
         self.path: Final[tuple[str, ...]] = (*above, title) if title else above
 

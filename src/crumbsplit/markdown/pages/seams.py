@@ -3,10 +3,10 @@
 from itertools import pairwise
 
 from crumbsplit.chunk import Removed
+from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.pages.tables import repeated_header
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.source import Edit
 
 _SHORTEST_REPEAT = 16
 _LONGEST_REPEAT = 1000

@@ -1,0 +1,113 @@
+"""The way back from an edited text to the text before it."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from typing import Final
+
+from crumbsplit.chunk import Span
+from crumbsplit.markdown.patterns import compile_pattern
+
+Edit = tuple[int, int, str]  # a range, and what replaces it
+
+_BLANK = compile_pattern(r"\s*+")
+
+
+def apply_edits(text: str, start: int, end: int, edits: list[Edit]) -> str:
+    """A range of the text after edits, which are in order and inside it."""
+    parts = []
+    for low, high, replacement in edits:
+        parts += [text[start:low], replacement]
+        start = high
+    parts.append(text[start:end])
+    return "".join(parts)
+
+
+class Cuts:
+    """Edits that take text out: a range that crosses one comes back in parts."""
+
+    def __init__(self, edits: list[Edit], length: int) -> None:
+        self.old_starts: list[int] = []  # of the stretches that were kept
+        self.new_starts: list[int] = []
+        self.lengths: list[int] = []
+        old = new = 0
+        for start, end, replacement in [*edits, (length, length, "")]:
+            self.old_starts.append(old)
+            self.new_starts.append(new)
+            self.lengths.append(start - old)
+            old, new = end, new + start - old + len(replacement)
+
+    def undo(self, start: int, end: int) -> list[Span]:
+        spans = []
+        first = bisect_right(self.new_starts, start) - 1
+        for index in range(first, bisect_left(self.new_starts, end)):
+            new, old = self.new_starts[index], self.old_starts[index]
+            low, high = max(start - new, 0), min(end - new, self.lengths[index])
+            if low < high:
+                spans.append((old + low, old + high))
+        return spans
+
+
+class Rewrite:
+    """A block after edits, and less the blank lines that they left at its edges."""
+
+    def __init__(self, text: str, start: int, end: int, edits: list[Edit]) -> None:
+        self.start: Final = start
+        self.end: Final = end
+        self._edits = edits
+        edited = apply_edits(text, start, end, edits).rstrip()
+        self._lead = edited.rfind("\n", 0, len(edited) - len(edited.lstrip())) + 1
+        self.content: Final = edited[self._lead :]
+        self._starts: list[int] = []
+
+    def old_start(self, at: int) -> int:
+        if at <= 0:
+            return self.start
+        count = bisect_left(self._new_starts(), at)
+        past = self._past(count, at)
+        return self._edits[count - 1][0] if past < 0 else self._old_end(count) + past
+
+    def old_end(self, at: int) -> int:
+        """Markup that touches the next word is that word's. Any before it ends this range."""
+        if at >= len(self.content):
+            return self.end
+        blank = _BLANK.match(self.content, at)
+        count = bisect_right(self._new_starts(), max(at, blank.end() - 1 if blank else 0))
+        return self._old_end(count) + max(self._past(count, at), 0)
+
+    def _old_end(self, count: int) -> int:
+        return self._edits[count - 1][1] if count else self.start
+
+    def _past(self, count: int, at: int) -> int:
+        """How far a position in the content is past the first `count` edits."""
+        if not count:
+            return at + self._lead
+        return at - self._starts[count - 1] - len(self._edits[count - 1][2])
+
+    def _new_starts(self) -> list[int]:
+        """Worked out on demand, since few blocks are ever cut."""
+        if not self._starts:
+            shift = -self.start - self._lead
+            for start, end, replacement in self._edits:
+                self._starts.append(start + shift)
+                shift += len(replacement) - (end - start)
+        return self._starts
+
+
+@dataclass(slots=True)
+class Rewrites:
+    """Edits that take markup out: a range comes back whole, with the markup at its edges."""
+
+    blocks: Final[list[Rewrite]]
+    new_starts: Final[list[int]]
+
+    def undo(self, start: int, end: int) -> list[Span]:
+        return [(self._old(start, is_end=False), self._old(end, is_end=True))]
+
+    def _old(self, position: int, is_end: bool) -> int:
+        index = bisect_right(self.new_starts, position - is_end) - 1
+        if index < 0:
+            return position
+        block, at = self.blocks[index], position - self.new_starts[index]
+        if at >= len(block.content):
+            return block.end + at - len(block.content)
+        return block.old_end(at) if is_end else block.old_start(at)
