@@ -161,10 +161,9 @@ def options_for_model(name: str, max_tokens: int | None, options: dict[str, Any]
             raise OptionError(f"A model sets {clash}: leave it out, or lower it with max_tokens.")
     if max_tokens is not None:
         check_type("max_tokens", max_tokens, int)
-    length, limit, _ = model_sizing(name, max_tokens)
+    length, limit, prompt = model_sizing(name, max_tokens)
     if options.get("preset") and max_tokens is None and options.get("target_size") is None:
         limit = min(limit, max(PRESET_TOKENS, options.get("min_size") or 0))
-    length, limit, prompt = model_sizing(name, max_tokens)
     defaults = {"oversized": "split", "prefix": prompt}
     return {**defaults, **options, "length_function": length, "max_size": limit}
 
