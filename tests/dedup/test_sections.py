@@ -48,12 +48,6 @@ def test_mode_off_changes_nothing():
         dedup_markdown(text, "fuzzy")
 
 
-def test_a_run_goes_once_it_reaches_the_floor():
-    one, two = prose(60), prose(60, "pot")
-    assert cleaned(one, two, "New.", one, "End.") == blocks(one, two, "New.", one, "End.")
-    assert cleaned(one, two, "New.", one, two, "End.") == blocks(one, two, "New.", "End.")
-
-
 def test_only_line_ends_and_trailing_spaces_are_ignored():
     assert dedup_markdown(f"a\n{LONG}\n\na  \r\n{LONG} \r\n").metadata["dedup_applied"]
     for variant in (LONG.upper(), LONG.replace(" ", "  ", 1)):
@@ -66,7 +60,7 @@ def test_a_blank_line_in_a_fence_is_no_boundary():
 
 
 def test_a_section_is_compared_with_what_was_kept():
-    assert cleaned("# A", LONG, "B.", LONG, "# C", "D.", "# A", LONG, "B.") == blocks(
+    assert cleaned("# A", LONG, LONG, "B.", "# C", "D.", "# A", LONG, "B.") == blocks(
         "# A", LONG, "B.", "# C", "D."
     )
 
@@ -87,8 +81,8 @@ def test_text_under_another_heading_stays_unless_asked():
 @pytest.mark.parametrize(
     "parts",
     [
-        (LONG, "- one", LONG, "- two"),
-        (LONG, "- one", LONG, "    code"),
+        (LONG, OTHER, LONG * 2, "- one.", LONG, OTHER, LONG * 2, "- two"),
+        (LONG, OTHER, LONG * 2, "- one.", LONG, OTHER, LONG * 2, "    code"),
         ("On Linux:", fence(9), "On macOS:", fence(9)),
         (f"{LONG} Run:", fence(1), f"{LONG} Run:", fence(2)),
         (f":::note\n{LONG}\n:::", f":::tip\n\n{LONG}\n\n:::"),
@@ -103,16 +97,16 @@ def test_a_repeat_stays_where_its_removal_would_change_the_meaning(parts):
 
 
 def test_in_the_chunker_spans_and_removals_point_into_the_callers_text():
-    text = blocks(LONG, OTHER, LONG, "End.").replace("\n", "\r\n")
+    text = blocks(OTHER, LONG, LONG, "End.").replace("\n", "\r\n")
     result = Chunker().split(text)
     (entry,) = result.removed
     assert (entry.reason, text[entry.start : entry.end], entry.kept) == (
         "repeated_section",
         LONG,
-        (0, 130),
+        (134, 264),
     )
     assert [text[start:end] for start, end in result.chunks[0].spans] == [
-        f"{LONG}\r\n\r\n{OTHER}",
+        f"{OTHER}\r\n\r\n{LONG}",
         "End.",
     ]
 

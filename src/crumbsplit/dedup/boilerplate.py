@@ -1,99 +1,142 @@
-"""Menus, notices and footers: blocks made of lines that most of a corpus's documents share.
+"""Menus, notices and footers: blocks made of lines that a corpus's documents share.
 
 Lines are compared, not blocks, since a menu differs a little from page to page.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
 from crumbsplit.chunk import Removed
+from crumbsplit.dedup.lines import Line, lines_of
 from crumbsplit.dedup.sections import MIN_CHARS
+from crumbsplit.dedup.units import asks
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.labels import ends_in_colon
+from crumbsplit.packing.binding import leads_into
 
 SAMPLED_DOCUMENTS = 500
 _FEWEST_DOCUMENTS = 3
-_SHARE_OF_DOCUMENTS = 0.5
-_SHARE_OF_BLOCK = 0.8
-
-_LINK = re.compile(r"\[([^\[\]]*+)\]\([^()]*+\)")
-_CANDIDATES = frozenset(
-    {
-        kinds.PARAGRAPH,
-        kinds.LIST,
-        kinds.QUOTE,
-        kinds.HTML,
-        kinds.IMAGE,
-        kinds.CONTAINER,
-        kinds.HEADING,
-    }
-)
+_MENU_SHARE = 0.5  # of the documents
+_TEXT_SHARE = 0.8  # what only some documents say tells them from the others
+_FEWEST_MENU_ENTRIES = 3
+_OWN_SHARE_OF_MENU = 0.2
 
 
 @dataclass(frozen=True, slots=True)
 class Boilerplate:
-    keepers: dict[str, str]  # each common line, and the first sampled document that has it
+    total: int
+    counts: dict[str, int]  # of the documents with each recurring form of a line
+    keepers: dict[str, str]  # and the first of them
 
     @classmethod
     def learn(cls, documents: Iterable[tuple[str, Document]]) -> "Boilerplate":
         counts: Counter[int] = Counter()
         first_seen: dict[int, str] = {}
-        repeated: dict[int, str] = {}
+        recurring: list[str] = []
         total = 0
         for name, document in documents:
             total += 1
-            blocks = [b for b in document.blocks if b.kind in _CANDIDATES]
-            for line in {line for block in blocks for line, _ in _lines(document, block)}:
-                key = hash(line)  # only lines that recur are worth their memory
+            text = document.source.text
+            lines = [line for block in document.blocks for line in lines_of(text, block, name)]
+            for form in {form for line in lines for form in line.forms()}:
+                key = hash(form)  # only lines that recur are worth their memory
                 counts[key] += 1
                 first_seen.setdefault(key, name)
-                if counts[key] == _FEWEST_DOCUMENTS:
-                    repeated[key] = line
-        least = _SHARE_OF_DOCUMENTS * total
+                if counts[key] == 2:
+                    recurring.append(form)
         return cls(
-            {line: first_seen[key] for key, line in repeated.items() if counts[key] >= least}
+            total,
+            {form: counts[hash(form)] for form in recurring},
+            {form: first_seen[hash(form)] for form in recurring},
         )
 
     def drop_from(self, document: Document, name: str | None) -> tuple[Document, list[Removed]]:
+        text = document.source.text
         blocks = [block for block in document.blocks if block.kind not in kinds.NOISE]
+        lines = [lines_of(text, block, name or "") for block in blocks]
+        common = [self._is_common(block_lines) for block_lines in lines]
+        own = [at for at, b in enumerate(blocks) if not common[at] and b.kind != kinds.HEADING]
         going: set[Block] = set()
-        for is_common, grouped in groupby(blocks, lambda block: self._is_common(document, block)):
-            run = list(grouped)
-            # Short common lines amid the text are its structure, such as "Returns:".
-            is_at_edge = run[0] == blocks[0] or run[-1] == blocks[-1]
-            if is_common and (is_at_edge or sum(b.end - b.start for b in run) >= MIN_CHARS):
-                keepers = {self.keepers.get(line) for b in run for line, _ in _lines(document, b)}
-                if name not in keepers:
-                    going.update(run)
+        for is_common, indexes in groupby(range(len(blocks)), lambda at: common[at]):
+            run = _less_what_others_need(text, blocks, lines, list(indexes)) if is_common else []
+            if not run or any(name in self._keepers_of(lines[at]) for at in run):
+                continue
+            # Amid the document's own text, common lines are its structure or its steps.
+            if own and own[0] < run[0] and run[-1] < own[-1]:
+                run = [at for at in run if _is_menu(lines[at])]
+                if sum(blocks[at].end - blocks[at].start for at in run) < MIN_CHARS:
+                    continue
+            going.update(blocks[at] for at in run)
         going -= _needed_headings(document.sections, going)
         removed = [Removed(b.start, b.end, "boilerplate") for b in blocks if b in going]
         return document.without(going), document.source.located(removed)
 
-    def _is_common(self, document: Document, block: Block) -> bool:
-        if block.kind not in _CANDIDATES:
+    def _is_common(self, lines: list[Line]) -> bool:
+        if not _is_menu(lines):
+            return bool(lines) and all(self._is_shared(line, _TEXT_SHARE) for line in lines)
+        odd = [line for line in lines if not self._is_shared(line, _MENU_SHARE)]
+        if sum(len(line.words) for line in odd) > _OWN_SHARE_OF_MENU * sum(
+            len(line.words) for line in lines
+        ):
             return False
-        lines = _lines(document, block)
-        odd = [(line, is_link) for line, is_link in lines if line not in self.keepers]
-        odd_size = sum(len(line) for line, _ in odd)
-        if odd_size > (1 - _SHARE_OF_BLOCK) * sum(len(line) for line, _ in lines):
+        return all(line.leads_here or self._is_submenu_entry(line) for line in odd)
+
+    def _is_shared(self, line: Line, share: float) -> bool:
+        count = self.counts.get(line.words, 0)
+        if count < max(_FEWEST_DOCUMENTS, share * self.total):
             return False
-        # A menu may have entries of its own, but a sentence of its own is the article's.
-        return len(odd) < len(lines) and all(is_link or len(line) < 60 for line, is_link in odd)
+        if self.counts.get(line.field, 0) > count:  # another document gives it another value
+            return False
+        # A menu often does not link the current page.
+        return not line.linked or self.counts.get(line.linked, 0) >= max(2, _TEXT_SHARE * count - 1)
+
+    def _is_submenu_entry(self, line: Line) -> bool:
+        """A link that the pages of one part of the site have."""
+        count = self.counts.get(line.words, 0)
+        return line.is_entry and self.counts.get(line.linked, 0) >= max(2, count - 1)
+
+    def _keepers_of(self, lines: list[Line]) -> list[str | None]:
+        forms = [line.words for line in lines]
+        if not _is_menu(lines):  # the first document with these words may link elsewhere
+            forms += [line.linked for line in lines if line.linked]
+        return [self.keepers.get(form) for form in forms]
 
 
-def _lines(document: Document, block: Block) -> list[tuple[str, bool]]:
-    """Each line's words, and whether it has a link. The current page's entry often has none."""
-    lines = []
-    for line in document.source.text[block.start : block.end].split("\n"):
-        label, links = _LINK.subn(r"\1", line) if block.kind != kinds.IMAGE else (line, 0)
-        if words := " ".join(label.split()):
-            lines.append((words, links > 0))
-    return lines
+def _is_menu(lines: list[Line]) -> bool:
+    entries = sum(line.is_entry for line in lines)
+    return entries >= _FEWEST_MENU_ENTRIES and 2 * entries > len(lines)
+
+
+def _less_what_others_need(
+    text: str, blocks: list[Block], lines: list[list[Line]], run: list[int]
+) -> list[int]:
+    """Take from a run of common blocks the answer to what precedes it, and what leads on."""
+    first, stop = run[0], run[-1] + 1
+    while first < stop < len(blocks):
+        last, after = blocks[stop - 1], blocks[stop]
+        if after.kind == kinds.HEADING or not (
+            asks(text, last) or leads_into(text, last, after.kind)
+        ):
+            break
+        stop -= 1
+    if first:
+        before = blocks[first - 1]
+        end = first
+        while end < stop and blocks[end].kind != kinds.HEADING and not _is_menu(lines[end]):
+            end += 1
+        # All that stands under a heading of the document's own is what it says on that subject.
+        is_whole_body = before.kind == kinds.HEADING and (
+            end < run[-1] + 1 or end == len(blocks) or blocks[end].kind == kinds.HEADING
+        )
+        is_led_into = ends_in_colon(text, before) or asks(text, before)
+        if is_whole_body or is_led_into or leads_into(text, before, blocks[first].kind):
+            first = max(end, first + is_led_into)
+    return list(range(first, stop))
 
 
 def _needed_headings(sections: list[Section], going: set[Block]) -> set[Block]:

@@ -24,9 +24,9 @@ def dedup_markdown(
 
     Args:
         mode: `"exact"`, or `"off"` to only count the blocks.
-        min_chars: A run of repeated blocks goes once it is this long. A whole section that
-            repeats under the same headings goes at any length.
-        across_headings: Also drop text that repeats under another heading.
+        min_chars: A copy right after its original goes once it is this long, and a run of three
+            blocks elsewhere at four times this. A whole repeated section goes at any length.
+        across_headings: Drop every repeat of `min_chars`, under any heading, label or question.
     """
     check_type("text", text, str)
     check_choice("mode", mode, DedupMode)

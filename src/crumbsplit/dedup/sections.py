@@ -2,21 +2,14 @@
 
 import logging
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
 from crumbsplit.chunk import Removed, Span
-from crumbsplit.dedup.units import (
-    Unit,
-    block_fingerprint,
-    is_one_end,
-    labels_of,
-    units_of,
-    would_fuse,
-)
+from crumbsplit.dedup.passages import Copies, every_repeat
+from crumbsplit.dedup.units import Part, Unit, block_fingerprint, is_one_end, parts_of, would_fuse
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.kinds import NOISE
 from crumbsplit.markdown.document import Document
@@ -47,9 +40,9 @@ def drop_repeated_sections(
     across_headings: bool = False,
 ) -> tuple[Document, Repeats]:
     repeats: list[Repeat] = []
-    # A removal can put a label beside a new block, so look again until nothing changes.
-    while mode != "off" and (suspects := _suspects(document, min_chars, across_headings)):
-        found = _Pass(document, min_chars, across_headings).run(suspects)
+    # A removal makes new neighbours, so look again until nothing changes.
+    while mode != "off" and (across_headings or _may_repeat(document, min_chars)):
+        found = _repeats(document, min_chars, across_headings)
         if not found:
             break
         document = document.without(block for repeat in found for block in repeat.blocks)
@@ -67,15 +60,11 @@ def drop_repeated_sections(
     return document, Repeats(document.source.located(removed), block_count, char_count)
 
 
-def _suspects(document: Document, min_chars: int, across_headings: bool) -> set[Section]:
-    """The sections that may hold a repeat. Most documents have none, so this is kept cheap."""
+def _may_repeat(document: Document, min_chars: int) -> bool:
+    """Most documents have no repeat, so this is kept cheap."""
     sections, text = document.sections, document.source.text
-    if across_headings:
-        return set(sections)
-    suspects = set()
     if len({section.path for section in sections}) < len(sections):
-        paths = Counter(section.path for section in sections)
-        suspects = {section for section in sections if paths[section.path] > 1}
+        return True
     for section in sections:
         body = section.body
         if len(body) < 2 or body[-1].end - body[0].start < min_chars:
@@ -83,8 +72,8 @@ def _suspects(document: Document, min_chars: int, across_headings: bool) -> set[
         # Copies end in the same line, and most blocks can be told apart by that alone.
         endings = [text[b.end - 9 if b.end > 9 else 0 : b.end].rpartition("\n")[2] for b in body]
         if len(set(endings)) < len(endings) and _has_long_run(text, body, endings, min_chars):
-            suspects.add(section)
-    return suspects
+            return True
+    return False
 
 
 def _has_long_run(text: str, body: list[Block], endings: list[str], min_chars: int) -> bool:
@@ -110,87 +99,55 @@ def _has_long_run(text: str, body: list[Block], endings: list[str], min_chars: i
     return False
 
 
-class _Pass:
-    def __init__(self, document: Document, min_chars: int, across_headings: bool) -> None:
-        self.sections = document.sections
-        self.text = document.source.text
-        self.min_chars = min_chars
-        self.across_headings = across_headings
-        self.kept_units: dict[Hashable, dict[Hashable, Span]] = defaultdict(dict)
-        self.kept_bodies: set[Hashable] = set()
-        self.kept_labels: dict[Span, set[str]] = defaultdict(set)  # by a unit's first copy
-        self.kept_paths: set[tuple[str, ...]] = set()
-        self.kept_headings: dict[Hashable, Span] = {}
-        self.repeats: list[Repeat] = []
+def _repeats(document: Document, min_chars: int, across_headings: bool) -> list[Repeat]:
+    text = document.source.text
+    parts = parts_of(text, document.sections)
+    if across_headings:
+        going = _removable(text, parts, set(every_repeat(parts, min_chars)), min_chars)
+    else:
+        copies = Copies(text, parts, min_chars)
+        # Sections wait for the runs to go, since they would leave gaps in them.
+        going = _removable(text, parts, set(copies.runs()), min_chars)
+        going = going or _removable(text, parts, set(copies.sections()), min_chars)
+    firsts: dict[object, Span] = {}
+    repeats = []
+    for part in parts:
+        for unit in part.units:
+            first = firsts.setdefault(unit.fingerprint if across_headings else unit.key, unit.span)
+            if unit in going:
+                repeats.append(Repeat(unit.blocks, first))
+    return repeats
 
-    def run(self, suspects: set[Section]) -> list[Repeat]:
-        staying: set[Section] = set()
-        repeated_headings: list[tuple[Section, Repeat]] = []
-        for section in self.sections:
-            goes = section in suspects and self._drop_from_body(section)
-            if section in suspects and (heading := section.heading):
-                key = (self._scope(section), block_fingerprint(self.text, heading))
-                first = self.kept_headings.setdefault(key, heading.span)
-                is_new_path = section.path not in self.kept_paths
-                self.kept_paths.add(section.path)
-                if goes and first[0] != heading.start and (section.body or not is_new_path):
-                    repeated_headings.append((section, Repeat([heading], first)))
-                    continue
-            above: Section | None = section
-            while above and above not in staying:
-                staying.add(above)
-                above = above.parent
-        return self.repeats + [
-            repeat for section, repeat in repeated_headings if section not in staying
-        ]
 
-    def _scope(self, section: Section) -> Hashable:
-        return () if self.across_headings else section.path
-
-    def _drop_from_body(self, section: Section) -> bool:
-        """Record the repeats in a section's body, and return whether that is all of it."""
-        units = units_of(self.text, section.body)
-        seen = self.kept_units[self._scope(section)]
-        repeated = list(self._repeated(units, seen))
-        going = self._long_runs(units, repeated) if any(repeated) else set()
-        body = (section.path, *(unit.fingerprint for unit in units))
-        left = (section.path, *(u.fingerprint for at, u in enumerate(units) if at not in going))
-        is_whole_repeat = body in self.kept_bodies or left in self.kept_bodies
-        if is_whole_repeat and not is_one_end(self.text, section.body):
-            going = set(range(len(units)))
+def _removable(text: str, parts: list[Part], copies: set[Unit], min_chars: int) -> set[Unit]:
+    """The copies that can go without changing how the rest is read."""
+    going: set[Unit] = set()
+    needed: set[Section] = set()
+    for part in reversed(parts) if copies else []:
+        section, body = part.section, part.body
+        if copies.issuperset(body) and not is_one_end(text, section.body):
+            going.update(body)
         else:
-            self.kept_bodies.add(left)
-        self.repeats += (
-            Repeat(units[at].blocks, seen[units[at].fingerprint]) for at in sorted(going)
-        )
-        return len(going) == len(units)
+            going.update(_loose_runs(text, body, copies, min_chars))
+        # A heading stays while anything under it does.
+        if part.heading in copies and going.issuperset(body) and section not in needed:
+            going.update(part.units)
+        elif section.parent:
+            needed.add(section.parent)
+    return going
 
-    def _repeated(self, units: list[Unit], seen: dict[Hashable, Span]) -> Iterator[bool]:
-        """Text under one bold label is no repeat of the same text under another."""
-        for unit, label in zip(units, labels_of(self.text, units), strict=True):
-            labels = self.kept_labels[seen.setdefault(unit.fingerprint, unit.span)]
-            yield bool(labels) and (self.across_headings or not label or bool({label, ""} & labels))
-            labels.add(label)
 
-    def _long_runs(self, units: list[Unit], repeated: list[bool]) -> set[int]:
-        """The indexes of the units in runs of repeats that are long enough and safe to drop."""
-        going: set[int] = set()
+def _loose_runs(text: str, body: list[Unit], copies: set[Unit], min_chars: int) -> Iterator[Unit]:
+    def may_go(index: int) -> bool:
+        return body[index] in copies and not is_one_end(text, body[index].blocks)
 
-        def may_go(index: int) -> bool:
-            return repeated[index] and not is_one_end(self.text, units[index].blocks)
-
-        for goes, indexes in groupby(range(len(units)), may_go):
-            run = list(indexes)
-            if not goes or sum(units[index].size for index in run) < self.min_chars:
-                continue
-            first, last = run[0], run[-1]
-            if self.min_chars and len(run) < len(units):
-                # Comments at the edges often pair with others outside the run.
-                solid = [index for index in run if units[index].size]
-                first, last = solid[0], solid[-1]
-            is_between = first > 0 and last + 1 < len(units)
-            if not is_between or not would_fuse(
-                self.text, units[first - 1].blocks[-1], units[last + 1].blocks[0]
+    for goes, indexes in groupby(range(len(body)), may_go):
+        # Comments at the edges often pair with others outside the run.
+        run = [index for index in indexes if body[index].size or not min_chars]
+        if goes and run:
+            first, stop = run[0], run[-1] + 1
+            is_between = first > 0 and stop < len(body)
+            if not (
+                is_between and would_fuse(text, body[first - 1].blocks[-1], body[stop].blocks[0])
             ):
-                going.update(range(first, last + 1))
-        return going
+                yield from body[first:stop]

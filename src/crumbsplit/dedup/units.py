@@ -1,29 +1,62 @@
 """What section dedup compares: a block with its lead-in and captions."""
 
-import re
-from typing import NamedTuple
+from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.labels import ends_in_colon, is_label
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.packing.binding import bound_range, leads_into
 
 _TRAILING_SPACES = compile_pattern(r"(?<![ \t])[ \t]++(?=\n)")
-_LABEL = compile_pattern(
-    r"\*\*[^*\n]{1,120}+\*\*(?:(?<=:\*\*)|:|[ ]*+$)|\[\^[^\]\n]++\]:", re.MULTILINE
-)
+# A bold label, a footnote's mark, or a name such as "Q:" or "Dr Ito:".
+_NAMED = compile_pattern(r"\*\*[^*\n]{1,120}+\*\*|\[\^[^\]\n]++\]:|\w++(?:[ ]\w++){0,2}+[:：]")
+_QUESTION_END = compile_pattern(r"[?？؟][\"'”’)*_ #]*+\Z")
 _LIST_ITEM = compile_pattern(r"[ ]*+(?:[-+*]|[0-9]++[.)])(?!\S)")
 _OPENING_TAG = compile_pattern(r"<(?!(?:br|hr|img|input|source|meta|link)\b)[a-zA-Z][^<>]*+(?<!/)>")
 
 
-class Unit(NamedTuple):
-    blocks: list[Block]
-    fingerprint: tuple[str, ...]
-    size: int  # comments and rules count for nothing
+class Unit:
+    __slots__ = ("blocks", "fingerprint", "is_heading", "key", "size", "span")
 
-    @property
-    def span(self) -> tuple[int, int]:
-        return self.blocks[0].start, self.blocks[-1].end
+    def __init__(self, blocks: list[Block], fingerprint: tuple[str, ...], key: int) -> None:
+        self.blocks: Final = blocks
+        self.fingerprint: Final = fingerprint
+        self.key: Final = key  # shared by equal units under the same path of headings
+        self.size: Final = sum([b.end - b.start for b in blocks if b.kind not in kinds.NOISE])
+        self.span: Final = (blocks[0].start, blocks[-1].end)
+        self.is_heading: Final = blocks[0].kind == kinds.HEADING
+
+
+class Part:
+    """A section as units."""
+
+    __slots__ = ("body", "heading", "keys", "section", "units")
+
+    def __init__(self, section: Section, units: list[Unit]) -> None:
+        self.section: Final = section
+        self.units: Final = units
+        self.heading: Final = units[0] if section.heading else None
+        self.body: Final = units[1:] if section.heading else units
+        self.keys: Final = tuple([unit.key for unit in self.body if unit.size])
+
+    def equals(self, other: "Part") -> bool:
+        return self.section.path == other.section.path and self.keys == other.keys
+
+
+def parts_of(text: str, sections: list[Section]) -> list[Part]:
+    keys: dict[tuple[tuple[str, ...], tuple[str, ...]], int] = {}
+    parts = []
+    for section in sections:
+        units = []
+        heading = [[section.heading]] if section.heading else []
+        for blocks in heading + _grouped(text, section.body):
+            fingerprint = tuple([block_fingerprint(text, block) for block in blocks])
+            key = keys.setdefault((section.path, fingerprint), len(keys))
+            units.append(Unit(blocks, fingerprint, key))
+        parts.append(Part(section, units))
+    return parts
 
 
 def block_fingerprint(text: str, block: Block) -> str:
@@ -34,7 +67,7 @@ def block_fingerprint(text: str, block: Block) -> str:
     return content
 
 
-def units_of(text: str, body: list[Block]) -> list[Unit]:
+def _grouped(text: str, body: list[Block]) -> list[list[Block]]:
     solid = [block for block in body if block.kind not in kinds.NOISE]
     joined: set[Block] = set()  # the blocks that share a unit with the next solid one
     taken = 0
@@ -46,26 +79,35 @@ def units_of(text: str, body: list[Block]) -> list[Unit]:
         elif taken <= index < len(solid) - 1 and leads_into(text, block, solid[index + 1].kind):
             joined.add(block)
 
-    units: list[Unit] = []
+    groups: list[list[Block]] = []
     blocks: list[Block] = []
     for block in body:
         blocks.append(block)
         if block not in joined and not (block.kind in kinds.NOISE and len(blocks) > 1):
-            size = sum(b.end - b.start for b in blocks if b.kind not in kinds.NOISE)
-            units.append(Unit(blocks, tuple(block_fingerprint(text, b) for b in blocks), size))
+            groups.append(blocks)
             blocks = []
-    return units
+    return groups
 
 
 def labels_of(text: str, units: list[Unit]) -> list[str]:
-    """For each unit, the last bold label or footnote mark: a heading in all but syntax."""
+    """For each unit, the last question, label or opening tag: a heading in all but syntax."""
     labels, label = [], ""
     for unit in units:
         first = unit.blocks[0]
-        if first.kind == kinds.PARAGRAPH and (found := _LABEL.match(text, *first.span)):
-            label = found[0]
+        if not unit.is_heading and (introduces(text, first) or _NAMED.match(text, *first.span)):
+            label = unit.fingerprint[0]
         labels.append(label)
     return labels
+
+
+def introduces(text: str, block: Block) -> bool:
+    if block.kind == kinds.PARAGRAPH:
+        return asks(text, block) or ends_in_colon(text, block) or is_label(text, block)
+    return block.kind == kinds.HEADING or is_one_end(text, [block])
+
+
+def asks(text: str, block: Block) -> bool:
+    return _QUESTION_END.search(text, max(block.start, block.end - 9), block.end) is not None
 
 
 def is_one_end(text: str, blocks: list[Block]) -> bool:
