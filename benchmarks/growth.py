@@ -59,6 +59,7 @@ def print_growth():
     cases = [(name, shape, {}) for name, shape in SHAPES.items()]
     cases.append(("repeated chunks, window of 5", SHAPES["repeated chunks"], {"dedup_window": 5}))
     cases.append(("headings, window of 5", SHAPES["headings"], {"dedup_window": 5}))
+    cases.append(("inferred headings", SHAPES["numbered bold lines"], {"infer_headings": True}))
     for name, shape, options in cases:
         Chunker(oversized="split").split(shape(2000))
         small, large = (cost(shape(n), shape(n // 5), **options) for n in (10_000, 100_000))

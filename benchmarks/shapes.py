@@ -17,6 +17,8 @@ SHAPES = {
     "repeated sections": lambda n: "## Title\n\nThe same text.\n\n" * n,
     "lead-ins": _numbered("Step {}:\n\n"),
     "pages": _numbered("Header\n\nText of sheet {0} that goes on\n\nPage {0}\f"),
+    "numbered bold lines": lambda n: "## A\n\n### B\n\n" + _numbered("**1. Do {}**\n\nSo.\n\n")(n),
+    "dotted keys": lambda n: "+++\n" + _numbered("k{}" + ".a" * 99 + "=1\n")(n // 25) + "+++\n",
     "quote lines": lambda n: ">>>>>>>> text\n" * n,
     "quotes that end early": lambda n: "> # h\nb\n" * (n // 10),
     "distinct environments": lambda n: "".join(

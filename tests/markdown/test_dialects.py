@@ -70,6 +70,27 @@ def test_blocks_that_say_nothing_are_removed():
     assert contents("<!-- image -->", keep_comments=True) == ["<!-- image -->"]
 
 
+@pytest.mark.parametrize(
+    ("before", "line", "after", "goes"),
+    [
+        ("# Trade", 'import steel from "China"', "It is cheap.", False),
+        ("# Go", 'import "github.com/a/b"', "Then build.", False),
+        ("Start with this line:", "import App from './App';", "Then build.", False),
+        ("React is a library.", "import React from 'react';", "Then build.", False),
+        ("# Charts", "import React from 'react';", "Text.", True),
+        ("Text.", "import './wide.css';", "Text too.", True),
+        ("See for yourself:", "import {Pie as P} from 'charts'", "<P size={2} />", True),
+    ],
+)
+def test_an_import_goes_only_if_it_serves_the_page(before, line, after, goes):
+    assert (line in "".join(contents(blocks(before, line, after)))) != goes
+
+
+def test_a_short_uri_in_a_code_span_is_an_example():
+    text = 'Write `<img src="data:image/png;base64,AAAA">` there.'
+    assert contents(text) == [text]
+
+
 def test_payloads_leave_the_text_but_not_code():
     uri = "data:image/png;base64," + "QUJD" * 50
     text = blocks(f'See ![Plan]({uri}) and <img alt="Map" src="{uri}">.', f"```\n{uri}\n```")

@@ -31,3 +31,28 @@ def test_broken_front_matter_is_kept_as_text_with_a_warning(front, caplog):
 def test_prose_between_rules_is_no_front_matter(caplog):
     assert Chunker().split("---\n\nJust words.\n\n---\n").chunks[0].text == "Just words."
     assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "Achtung: Die Fähre fährt sonntags nicht",
+        "note: the ferry does not run on Sundays.",
+        "注意: 周日停航。",
+        "Opening hours: 9 to 5\nPhone: 5550100",
+    ],
+)
+def test_a_notice_that_happens_to_be_yaml_is_text(notice):
+    result = Chunker().split(f"---\n{notice}\n---\n\nBoats.")
+    assert (result.front_matter, result.chunks[0].text) == ({}, f"{notice}\n\nBoats.")
+
+
+@pytest.mark.parametrize("data", ["description: Keep it alive.", "Title: Bread", "weight: 3"])
+def test_one_usual_key_or_plain_value_makes_front_matter(data):
+    assert Chunker().split(f"---\n{data}\n---\n\nText.").chunks[0].content_only == "Text."
+
+
+@pytest.mark.parametrize("title", ["3.10", "12:30", "007", "No", "2024-05-01", "1_000"])
+def test_a_title_stays_as_written(title):
+    result = Chunker().split(f"---\ntitle: {title}  # a comment\n---\nText.")
+    assert (result.chunks[0].breadcrumbs, result.front_matter) == ((title,), {"title": title})

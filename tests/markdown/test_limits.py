@@ -21,9 +21,11 @@ ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("---\na: &a [*a]\n---\n", "aliases that expand"),
         ("---\na: " + "[" * 50_000 + "\n---\n", "nests more than 100"),
         ("+++\na = " + "[" * 50_000 + "\n+++\n", "nests more than 100"),
+        ("+++\n" + "a." * 10_000 + "b = 1\n+++\n", "nests more than 100"),
+        ("+++\n[" + "'a' . " * 10_000 + "b]\n+++\n", "nests more than 100"),
         ("---\na: " + "b" * 1_000_001 + "\n---\n", "longer than 1,000,000"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_input_past_a_limit_is_refused(text, message):
     with pytest.raises(LimitError, match=message):

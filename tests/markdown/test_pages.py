@@ -1,6 +1,7 @@
 import pymupdf
 import pymupdf4llm
 import pytest
+from pymupdf4llm.helpers import pymupdf_rag
 
 from crumbsplit import Chunker
 from tests import guarantees
@@ -105,11 +106,26 @@ def test_a_sentence_repeated_across_the_break_is_kept_once(ending):
     assert result.stats.to_dict()["duplicates_by_kind"]["page_boundary"] == 1
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "whole"),
+    [
+        ("Die Miete beträgt nun 1", "Die Miete beträgt nun 1.250 Euro.", None),
+        ("The ferry leaves at 12", "The ferry leaves at 12:30 sharp.", None),
+        ("Le prix dépend de la qualit", "Le prix dépend de la qualité du bois.", None),
+        ("The whole order costs 5.", "The whole order costs 5.50 now.", "{}\n\n{}"),
+        ("The usual daily dose is 5", "The usual daily dose is 50 mg.", "{}\n\n{}"),
+    ],
+)
+def test_a_repeat_at_the_break_changes_no_number_or_word(first, second, whole):
+    assert paged(first, second).chunks[0].text == (whole or "{1}").format(first, second)
+
+
 @pytest.mark.parametrize("footer", ["Page {} of 4", "{}", "- {} -", "Boiler Ltd | {}"])
 def test_running_headers_footers_and_page_numbers_are_left_out(footer):
     bodies = [f"Step {n}\n\nThe text of page {n}." for n in range(1, 5)]
     pages = [f"Manual\n\n{body}\n\n{footer.format(n)}" for n, body in enumerate(bodies, 1)]
-    assert paged(*pages).chunks[0].text == "\n\n".join(bodies)
+    kept = ["Boiler Ltd | 4"] * ("Ltd" in footer)
+    assert paged(*pages).chunks[0].text == "\n\n".join(["Manual", *bodies, *kept])
 
 
 def test_figures_at_page_edges_that_are_no_page_numbers_stay():
@@ -141,7 +157,13 @@ def test_a_real_pdf(tmp_path):
         split(pymupdf4llm.to_markdown(path, page_separators=True)),
     ):
         assert [(chunk.breadcrumbs, chunk.content_only) for chunk in chunks] == [
+            ((), "Harbour office handbook"),
             (("Arriving",), " ".join(bodies[:2])),
             (("Services",), "\n\n".join(bodies[2:])),
         ]
-        assert page_ranges(chunks) == [(1, 2), (3, 4)]
+        assert page_ranges(chunks) == [(1, 1), (1, 2), (3, 4)]
+
+    # The layout engine counts its markers from 1, and the plain one from 0.
+    for convert in (pymupdf4llm.to_markdown, pymupdf_rag.to_markdown):
+        chunks = split(convert(path, pages=[1, 3], page_separators=True))
+        assert (chunks[0].page_number, chunks[-1].page_end) == (2, 4)

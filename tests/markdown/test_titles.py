@@ -22,6 +22,28 @@ from tests.helpers import blocks, split
         ('## Usage[¶](#usage "Permanent link")', "Usage"),
         ("## ![Logo](a.png) and [a ref][1]", "Logo and a ref"),
         ("## Using Vec<T> <small>now</small>", "Using Vec<T> now"),
+        ("## Use ${#items[@]}", "Use ${#items[@]}"),
+        ("## {#if}", "{#if}"),
+        ("## Loop with {#each items as item}", "Loop with {#each items as item}"),
+        ("## Match *{.js,.ts}", "Match *{.js,.ts}"),
+        ('## Setup {#setup .wide lang="en gb"}', "Setup"),
+        ("## Winter \\{#winter}", "Winter"),
+        ("## 2<sup>**10**</sup> bytes on the 1<sup>st</sup>", "2^10 bytes on the 1st"),
+        ("## H<sub>2</sub>O and 101<sub>2</sub>", "H2O and 101_2"),
+        ("## ~~Free~~ <del>Cheap</del> Paid", "~~Free~~ ~~Cheap~~ Paid"),
+        ("## Boxes of 2*3*4 and __init__", "Boxes of 2*3*4 and __init__"),
+        ("## <a>", "<a>"),
+        ("## The <br> tag, <img> and </p>", "The <br> tag, <img> and </p>"),
+        ('## <input type="date">', '<input type="date">'),
+        ("## copy <path> <code>", "copy <path> <code>"),
+        ("## One<br>two", "One two"),
+        ('## <time datetime="2024">Last year</time> <q>so</q>', "Last year so"),
+        ('## Search <Badge type="tip" text="beta" />', "Search beta"),
+        ('## <img src="a.png" alt="Tidewatch">', "Tidewatch"),
+        ("## ¶", "¶"),
+        ("## See [§](law.html) 12", "See § 12"),
+        ('## Pumps[\uf0c1](#pumps "Link to this heading")', "Pumps"),
+        ('## Priming<a class="headerlink" href="#priming">¶</a>', "Priming"),
         ("Two\nlines\n===", "Two lines"),
     ],
 )
@@ -31,7 +53,21 @@ def test_titles_are_plain_text(heading, title):
 
 @given(
     st.lists(
-        st.sampled_from([*"*_`[]() .:!&<\\-~", "<a>", "</a>", "**", "a", "a", "b c", " ", "](x)"]),
+        st.sampled_from(
+            [
+                *"*_`[]() .:!&<\\-~",
+                "<a>",
+                "</a>",
+                "**",
+                "a",
+                "a",
+                "b c",
+                " ",
+                "](x)",
+                "2",
+                '<a b="c">',
+            ]
+        ),
         max_size=9,
     )
 )
@@ -47,6 +83,38 @@ def test_headings_in_quotes_and_lists_are_content():
 def test_a_link_definition_above_a_rule_is_no_heading():
     (chunk,) = split("[a]: https://example.org\n---\nText.")
     assert (chunk.breadcrumbs, chunk.content_only) == ((), "[a]: https://example.org\n\nText.")
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Wir bleiben hier. Dann gingen alle nach Hause, und niemand sprach davon. Warum nur?",
+        'She said "we stay."',
+        "बैठक कल होगी।",
+        "and so on " * 25 + "without end",
+    ],
+)
+def test_prose_above_a_rule_is_no_heading(prose):
+    (chunk,) = split(f"# News\n\n{prose}\n---\nNext.")
+    assert (chunk.breadcrumbs, chunk.content_only) == (("News",), f"{prose}\n\nNext.")
+
+
+@pytest.mark.parametrize("title", ["Lost? Start here!", "1. Install", "Ingredients:", "Mr. Smith"])
+def test_a_short_underlined_line_is_a_heading(title):
+    escaped = title.replace("1.", "1\\.")
+    assert split(f"{escaped}\n---\nNext.")[0].breadcrumbs == (title,)
+
+
+@pytest.mark.parametrize("before", ["", "## Tools\n\n### Saws\n\nOne."])
+def test_numbered_bold_lines_are_siblings_under_their_heading(before):
+    steps = ["**1. Cut**", "A.", "**1.1 Mark**", "B.", "**Tip**", "C.", "**2. Glue**", "D."]
+    chunks = split(blocks(before, "## Bau", *steps), infer_headings=True, flush_level=6)
+    assert [" > ".join(chunk.breadcrumbs) for chunk in chunks[-4:]] == [
+        "Bau > 1. Cut",
+        "Bau > 1. Cut > 1.1 Mark",
+        "Bau > 1. Cut > 1.1 Mark > Tip",
+        "Bau > 2. Glue",
+    ]
 
 
 def test_inferred_headings_come_from_bold_lines_and_numbers():

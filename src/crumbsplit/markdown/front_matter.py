@@ -1,6 +1,7 @@
 """YAML and TOML front matter."""
 
 import logging
+import re
 from typing import Any
 
 from crumbsplit.errors import LimitError
@@ -17,6 +18,17 @@ _OPENING = compile_pattern(
     r"""(?(yaml)(?:[ ]*+[\w"'$@][^\n:]{0,80}+:|\{)|[ ]*+(?:[\w"'.-]++[ ]*+=|\[)))"""
 )
 _DEEP_BRACKETS = compile_pattern(rf"(?:[\[{{][ ]*+){{{MAX_DEPTH + 1}}}")
+_DEEP_KEY = compile_pattern(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}"""
+)
+_WRITTEN_TITLE = compile_pattern(r"^title[ ]*+[:=][ ]*+([^\s!&*#][^#\n]*+)", re.MULTILINE)
+_USUAL_KEY = compile_pattern(
+    r"title|subtitle|description|summary|abstract|excerpt|authors?|date|created|tags|category"
+    r"|keywords|layout|slug|id",
+    re.IGNORECASE,
+)
+_IDENTIFIER = compile_pattern(r"[a-z_$@][\w.:/-]*+|\w+?(?:_|[a-z][A-Z])\w*+", re.ASCII)
+_SENTENCE = compile_pattern(r"\s\S++\s.*[.!?]\Z|[。！？]\Z")
 _YAML_END = compile_pattern(r"\n(?:---|\.\.\.)[ \t]*+(?![^\n\f])")
 _TOML_END = compile_pattern(r"\n\+\+\+[ \t]*+(?![^\n\f])")
 
@@ -40,12 +52,37 @@ def read_front_matter(text: str, source: str | None) -> tuple[dict[str, Any] | N
         problem = " ".join(str(error).split())
         logger.warning("%r: broken front matter is kept as text: %r", source or "text", problem)
         return None, closing.end()
-    return (values, closing.end()) if values and isinstance(values, dict) else ({}, 0)
+    if not isinstance(values, dict) or not values:
+        return {}, 0
+    if opening["yaml"] and not any(_is_data(str(key), value) for key, value in values.items()):
+        return {}, 0
+    return _with_title_as_written(values, body), closing.end()
+
+
+def _is_data(key: str, value: object) -> bool:
+    """A notice between two rules, such as "Note: shut on Sundays.", is valid YAML too."""
+    if _USUAL_KEY.fullmatch(key):
+        return True
+    if _IDENTIFIER.fullmatch(key):
+        return not (isinstance(value, str) and _SENTENCE.search(value[-200:]))
+    return " " not in key and isinstance(value, bool | dict)
+
+
+def _with_title_as_written(values: dict[str, Any], body: str) -> dict[str, Any]:
+    """YAML reads 3.10 as 3.1, 12:30 as 750, and No as false."""
+    title = values.get("title")
+    if isinstance(title, str | list | dict | None) or not (found := _WRITTEN_TITLE.search(body)):
+        return values
+    written = found[1].rstrip()
+    is_intact = type(title) in (int, float) and str(title) == written
+    return values if is_intact else values | {"title": written}
 
 
 def _load_toml(body: str) -> object:
     import tomllib
 
+    if _DEEP_KEY.search(body):  # tomllib takes quadratic time over the parts of a key
+        raise _past_limit(f"nests more than {MAX_DEPTH} levels deep")
     return tomllib.loads(body)
 
 

@@ -25,6 +25,12 @@ def drop_payloads(source: Source, body_start: int) -> tuple[Source, list[Removed
         Removed(found.start(), found.end(), "data_uri")
         for found in _DATA_URI.finditer(text, body_start)
         if not is_within(code, found.start())
-        and (len(found[0]) > _LONGEST_EXAMPLE or text.endswith(_LINK_OPENINGS, 0, found.start()))
+        and (len(found[0]) > _LONGEST_EXAMPLE or _is_target(text, found.start()))
     ]
     return source.cut([(gone.start, gone.end, "") for gone in payloads]), source.located(payloads)
+
+
+def _is_target(text: str, start: int) -> bool:
+    """Whether a link or an image points to the URI at `start`, and not inside a code span."""
+    line = text[max(start - _LONGEST_EXAMPLE, 0) : start].rpartition("\n")[2]
+    return line.endswith(_LINK_OPENINGS) and line.count("`") % 2 == 0

@@ -6,8 +6,10 @@ from functools import cache
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.imports import IMPORTS, mark_imports
 from crumbsplit.markdown.blocks.kinds import HEADING, PARAGRAPH
 from crumbsplit.markdown.blocks.pairs import join_containers, join_html_tables, leaves_table_open
+from crumbsplit.markdown.blocks.underlines import prose_above_rule
 from crumbsplit.markdown.patterns import compile_pattern
 
 LONGEST_HEADING = 2000  # every chunk under a heading repeats its title
@@ -24,13 +26,11 @@ _IMAGES_ONLY = compile_pattern(
 )
 _COMMENTS_ONLY = compile_pattern(r"(?:\s*+<!--(?>.*?-->))++\s*+", re.DOTALL)
 _DIRECTIVES_ONLY = compile_pattern(
-    r"""(?:import\s++(?:[\w$*{},\s]{1,2000}?\sfrom\s++)?(["'])[^"'\n]++\1;?(?:\s++|\Z))++"""
-    r"""|\[\[?(?:TOC|toc|_TOC_)\]\]?|(?:<(a|span)[ ](?:id|name)="[^"<>]*+"></\2>\s*+)++"""
+    r"""\[\[?(?:TOC|toc|_TOC_)\]\]?|(?:<(a|span)[ ](?:id|name)="[^"<>]*+"></\1>\s*+)++"""
 )
 _TABLE_OR_FIGURE = compile_pattern(r"<(?:(table)|figure)(?![\w-])", re.IGNORECASE)
 _FIGURE_SHORTCODE = compile_pattern(r"\s*+\{\{<\s*+figure\s")
 _NO_BREAK_HEADING = compile_pattern("#{1,6}+\xa0.++")  # as pasted from web pages
-_ENDS_SENTENCE_THEN_RULE = compile_pattern(r"[.。][ ]*+\n---\Z")
 
 _TELLING_ENDS = frozenset(["-", *filter(str.isspace, map(chr, range(0x3001)))])
 _TELLING_STARTS = frozenset("![<i#")
@@ -48,7 +48,7 @@ def _scanner() -> Callable[[str, int], list[Block]]:
 def parse_blocks(text: str, start: int = 0) -> list[Block]:
     """The top-level blocks of `text`, whose lines end in `\\n`."""
     blocks: list[Block] = []
-    has_open_table = has_markers = False
+    has_open_table = has_markers = has_imports = False
     for block in _scanner()(text, start):
         is_vague = (
             text[block.start] in _TELLING_STARTS
@@ -59,21 +59,23 @@ def parse_blocks(text: str, start: int = 0) -> list[Block]:
         if not (is_vague or is_long or text[block.end - 1] in _TELLING_ENDS):
             blocks.append(block)
         elif content := text[block.start : block.end].rstrip():
-            blocks += _corrected(block, content, is_vague)
+            blocks += _corrected(text, block, content, is_vague)
+            has_imports = has_imports or IMPORTS.match(content) is not None
             has_markers |= block.kind == kinds.MARKER
             if block.kind == kinds.HTML and blocks[-1].kind in kinds.PROTECTED:
                 has_open_table |= leaves_table_open(content)
+    if has_imports:
+        blocks = mark_imports(text, blocks)
     if has_open_table:
         blocks = join_html_tables(text, blocks)
     return join_containers(text, blocks) if has_markers else blocks
 
 
-def _corrected(block: Block, content: str, is_vague: bool) -> list[Block]:
+def _corrected(text: str, block: Block, content: str, is_vague: bool) -> list[Block]:
     kind, start, end = block.kind, block.start, block.start + len(content)
-    if kind == HEADING and _ENDS_SENTENCE_THEN_RULE.search(content):
-        # Pages joined with "\n---\n" would turn each page's last paragraph into a heading.
-        sentence = Block(PARAGRAPH, start, start + len(content[:-4].rstrip()))
-        return [sentence, Block(kinds.RULE, end - 3, end)]
+    if kind == HEADING and "\n" in content and (prose := prose_above_rule(text, start, content)):
+        rule = Block(kinds.RULE, start + content.rfind("\n") + 1, end)
+        return [Block(PARAGRAPH, start, start + len(prose)), rule]
     if len(content) > LONGEST_HEADING and (kind == HEADING or content[0] == "#"):
         return [Block(PARAGRAPH, start, end)]
     if kind == PARAGRAPH and _NO_BREAK_HEADING.fullmatch(content):

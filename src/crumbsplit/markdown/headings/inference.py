@@ -8,6 +8,7 @@ from crumbsplit.markdown.labels import BOLD_LINE, caption_in
 from crumbsplit.markdown.patterns import compile_pattern
 
 _NUMBERING = compile_pattern(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,3})*+)\.?\s")
+_BEFORE_SECTION_ONE = ("abstract", "contents", "table of contents", "keywords")
 
 
 def infer_headings(text: str, blocks: list[Block]) -> tuple[list[Block], Headings]:
@@ -20,7 +21,11 @@ def infer_headings(text: str, blocks: list[Block]) -> tuple[list[Block], Heading
 
     inferred: list[Block] = []
     headings: Headings = {}
-    parent_level = 1
+    parent_level = real_level = 1
+    # Where no real heading has a number, bold lines number the steps under each.
+    are_steps = not any(_NUMBERING.match(title) for _, title in real.values())
+    in_section = False
+    fewest_dots: int | None = None
     for block in blocks:
         kind, start, end = block.kind, block.start, block.end
         bold = kind == kinds.PARAGRAPH and BOLD_LINE.match(text, start, end)
@@ -35,8 +40,15 @@ def infer_headings(text: str, blocks: list[Block]) -> tuple[list[Block], Heading
             inferred.append(block)
             continue
         number = _NUMBERING.match(title)
-        if number and flat and (bold or level == top):
-            level = top + number[1].count(".")
+        dots = number[1].count(".") if number else 0
+        if number and bold and (not flat or (are_steps and in_section)):
+            fewest_dots = dots if fewest_dots is None else min(dots, fewest_dots)
+            level = real_level + 1 + dots - fewest_dots
+        elif number and flat and (bold or level == top):
+            level = top + dots
+        if not bold:
+            real_level, fewest_dots = level, None
+            in_section = level >= top and title.casefold() not in _BEFORE_SECTION_ONE
         if number or not bold:
             parent_level = level
         headings[block] = (level, title)

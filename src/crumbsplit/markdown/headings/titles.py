@@ -4,20 +4,26 @@ from crumbsplit.markdown.patterns import compile_pattern
 
 _LONGEST_PARSED_TITLE = 2000  # inline parsing is not linear on every input
 
-_PLAIN = compile_pattern(r"[^*_`\[<&\\~{¶]*+")
-_ATTRIBUTES = compile_pattern(r"\{:?[ ]*+[#.][^{}]*+\}|\{/\*[^{}]*\*/\}")
-_ANCHOR = compile_pattern(r"\[[¶#§🔗\u200b]++\]\([^()]*+\)|¶\Z")
+_PLAIN = compile_pattern(r"[^*_`\[<&\\{¶]*+")
+_ATTRIBUTE = r"""(?:\#[^\s{}]++|(?:\.[^\W\d][\w-]*+)++|[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s{}]++))"""
+_ATTRIBUTES = compile_pattern(
+    rf"(?<=[^$@%])\{{(?::?[ ]*+(?=[#.])(?:{_ATTRIBUTE}[ ]*+)++|/\*[^{{}}]*\*/)\}}"
+)
+_ANCHOR = compile_pattern(
+    r"\[(?:[¶🔗\u200b]++|[#§](?=\]\([^()#]*+#)|[\ue000-\uf8ff])\]\([^()]*+\)"
+    r"|(?<=.)¶(?=(?:</a>)?\Z)"
+)
 # Markup whose meaning is beyond doubt. A title with any other kind goes to the parser.
-_WORDS = r"(?:[^*_`\[\]<&\\~]++|(?<=[^\W_])_(?=[^\W_])|&(?=[ ])|(?<!~)~(?!~))"
+_WORDS = r"(?:[^*_`\[\]<&\\]++|(?<=[^\W_])_(?=[^\W_])|&(?=[ ]))"
 _CODE = r"`[^` ][^`]*+(?<![ ])`(?!`)"
 _RUN = rf"(?:{_WORDS}|{_CODE})++"
-_TAG = r'<(?:a|abbr|span)(?:[ ][a-z]++="[^"<>]*+")*+>|</(?:a|abbr|span)>'
+_TAGGED = rf'<(?P<tag>a|abbr|span)(?:[ ][a-z]++="[^"<>]*+")++>(?P<tagged>{_RUN})?</(?P=tag)>'
 _SIMPLE_MARKUP = compile_pattern(
     rf"(?P<plain>{_RUN})"
     rf"|(?<![^ (])(?P<mark>\*\*|[*_])(?![ ])(?P<inner>{_RUN})(?<![ ])(?P=mark)(?![^ ):,.])"
-    rf"|(?<!\*)(?P<stars>\*\*?)(?=[^\W_])(?P<word>{_RUN})(?<=[^\W_])(?P=stars)(?!\*)"
+    rf"|(?<![*\d])(?P<stars>\*\*?)(?=[^\W_])(?P<word>{_RUN})(?<=[^\W_])(?P=stars)(?![*\d])"
     rf"|(?<!!)\[(?P<label>{_RUN})\]\((?:https?:)?[\w./#?=%-]*+\)"
-    rf"|\\(?P<escaped>[-.()+#_])|{_TAG}|(?P<other>.)"
+    rf"|\\(?P<escaped>[-.()+#_])|{_TAGGED}|(?P<other>.)"
 )
 
 
@@ -37,7 +43,7 @@ def read_heading(line: str) -> tuple[int, str]:
 def plain_title(title: str) -> str:
     title = title.strip()
     if title[-1:] == "}" and _ATTRIBUTES.fullmatch(title, brace := title.rfind("{")):
-        title = title[:brace].rstrip()
+        title = title[:brace].removesuffix("\\").rstrip()  # MDX escapes the brace
     if not _PLAIN.fullmatch(title) and len(title) <= _LONGEST_PARSED_TITLE:
         title = _without_markup(title)
     return " ".join(title.split()) if "  " in title or not title.isprintable() else title.strip()
@@ -46,13 +52,13 @@ def plain_title(title: str) -> str:
 def _without_markup(title: str) -> str:
     if not title.isprintable():
         title = " ".join(title.split())
-    if "](" in title or title[-1] == "¶":
+    if "](" in title or "¶" in title:
         title = _ANCHOR.sub("", title)
     parts = []
-    for plain, _, inner, _, word, label, escaped, other in _SIMPLE_MARKUP.findall(title):
+    for plain, _, inner, _, word, label, escaped, _, tagged, other in _SIMPLE_MARKUP.findall(title):
         if other:
             from crumbsplit.markdown.headings.inline import parsed_title
 
             return parsed_title(title)
-        parts.append(plain or inner or word or label or escaped)
+        parts.append(plain or inner or word or label or escaped or tagged)
     return "".join(parts).replace("`", "")

@@ -1,82 +1,159 @@
-"""Running headers, footers and page numbers: lines that recur at the edges of pages."""
+"""Running headers, footers and page numbers: lines that recur at the edges of pages.
 
-import re
-from collections import defaultdict
-from collections.abc import Hashable
+Verdicts, scores and slide titles recur there too. A line is surely furniture if it stands in the
+middle of a sentence on some page. Otherwise it goes only if it tells no page from another.
+"""
+
+from collections import Counter, defaultdict
+from itertools import pairwise
+from typing import NamedTuple
 
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.kinds import PARAGRAPH
 from crumbsplit.markdown.labels import caption_in, ends_in_colon
+from crumbsplit.markdown.pages.edges import DEEPEST_LINE, cut_breaks
+from crumbsplit.markdown.pages.numbering import Numbered, numbered
 from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.pages.seams import LIST_ITEM
 from crumbsplit.markdown.patterns import compile_pattern
 
-_DEEPEST_LINE = 4
 _LONGEST_LINE = 160
-_SHARE_OF_PAGES = 0.4  # under half, since odd and even pages often differ
+_SOME = 0.4  # of the pages; under half, since odd and even pages often differ
+_MOST = 0.75
+_FEW_WORDS = 2
 
-_STRUCTURE = compile_pattern(r"\s*+(?:[|>]|```|~~~|\$\$|:::|///|</|<t|[-=]++\s*+$)")
-_PAGE_NUMBER = compile_pattern(
-    r"[-–—*_\[( ]*+(?:(?:page|p\.|seite|página|第)[ ]*+)?(\d{1,5})"
-    r"(?:[ ]*+(?:of|/|von|de|sur)[ ]*+\d++)?[-–—*_\]) 页]*+",
-    re.IGNORECASE,
-)
-# "Annual report | 12" or "Manual, page 3 of 9", but not "Step 3".
-_NUMBER_IN_LINE = compile_pattern(
-    r"(?i:\bpage[ ])(\d{1,5})\b(?!.*\.$)|(?:[|·•–—-][ ]|[ ]{2})\**(\d{1,5})\**$"
-    r"|^\**(\d{1,5})\**(?:[ ][|·•–—-]|[ ]{2})"
-)
+_STRUCTURE = compile_pattern(r"\s*+(?:[|>]|```|~~~|\$\$|:::|///|</|<t|\{%|[-=]++\s*+$)")
+_FIELD = compile_pattern(r"[^:：]{1,40}+(?::[*_]*+\s|：)")
+_HASHES = compile_pattern(r"(?<![^\n\f])[ ]{0,3}+(#{1,6}+)[ \t]")
+_NEXT_HASHES = compile_pattern(r"\s*+(#{1,6}+)[ \t]")
+
+
+class _Line(NamedTuple):
+    page: int
+    start: int
+    end: int
+    text: str
+    at_top: bool
+    interrupts: bool  # a sentence
 
 
 def strip_furniture(text: str, pages: list[Page]) -> tuple[list[Page], list[Removed]]:
-    """Peel recurring lines off both edges of `pages`, outermost first."""
+    """Peel recurring lines off both edges, outermost first. One copy of their words stays."""
     pages = list(pages)
+    count = sum(not page.is_blank for page in pages)
+    cut = cut_breaks(text, pages)
     removed: list[Removed] = []
-    for _ in range(_DEEPEST_LINE):
+    copies: list[Page] = []
+    for _ in range(DEEPEST_LINE):
         peeled = len(removed)
         for at_top in (True, False):
-            places: dict[Hashable, list[tuple[int, int, int]]] = defaultdict(list)
-            for index, page in enumerate(pages):
-                if page.is_blank or (page.starts_in_code if at_top else page.ends_in_code):
-                    continue
-                start, end = page.first_line(text) if at_top else page.last_line(text)
-                is_all = (start, end) == (page.start, page.end)
-                if key := _key(text, start, end, index, is_all):
-                    places[key].append((index, start, end))
-            for key, lines in places.items():
-                is_number = isinstance(key, tuple) and not key[0]
-                if len(lines) < max(2 if is_number else 3, _SHARE_OF_PAGES * len(pages)):
-                    continue
-                # A header that was converted to a heading is the title once.
-                for index, start, end in lines[text.startswith("#", lines[0][1]) :]:
-                    removed.append(Removed(start, end, "page_furniture"))
-                    page = pages[index]
-                    left = (end, page.end) if at_top else (page.start, start)
-                    pages[index] = page.narrowed(text, *left)
+            for lines, kept in _furniture(text, pages, _edge(text, pages, at_top, cut), count):
+                for line in lines:
+                    page = pages[line.page]
+                    left = (line.end, page.end) if at_top else (page.start, line.start)
+                    pages[line.page] = page.narrowed(text, *left)
+                    if line is kept:
+                        copies.append(Page(line.start, line.end, False, False, is_furniture=True))
+                    else:
+                        span = kept and (kept.start, kept.end)
+                        removed.append(Removed(line.start, line.end, "page_furniture", span))
         if len(removed) == peeled:
             break
-    return [page for page in pages if not page.is_blank], removed
+    left_over = [page for page in pages if not page.is_blank]
+    return sorted(left_over + copies, key=lambda page: page.start), removed
 
 
-def _key(text: str, start: int, end: int, page_index: int, is_all: bool) -> Hashable | None:
-    """What a line shares with its copies on other pages. A page number must keep step."""
-    if end - start > _LONGEST_LINE:
+def _edge(text: str, pages: list[Page], at_top: bool, cut: set[int]) -> list[_Line]:
+    lines = []
+    for index, page in enumerate(pages):
+        if not (page.is_blank or (page.starts_in_code if at_top else page.ends_in_code)):
+            start, end = page.first_line(text) if at_top else page.last_line(text)
+            interrupts = (index if at_top else index + 1) in cut
+            lines.append(_Line(index, start, end, text[start:end].strip(), at_top, interrupts))
+    return lines
+
+
+def _furniture(
+    text: str, pages: list[Page], edge: list[_Line], count: int
+) -> list[tuple[list[_Line], _Line | None]]:
+    """Each set of lines that is furniture, with the one that stays."""
+    groups: dict[Numbered | str, list[_Line]] = defaultdict(list)
+    for line in edge:
+        if key := _key(text, line, pages[line.page]):
+            groups[key].append(line)
+    numbers = Counter(key.words for key in groups if isinstance(key, Numbered) for _ in groups[key])
+    found: list[tuple[list[_Line], _Line | None]] = []
+    for key, lines in groups.items():
+        has_words = isinstance(key, str) or bool(key.words)
+        if len(lines) < max(3 if has_words else 2, _SOME * count):
+            continue
+        is_sure = any(line.interrupts for line in lines)
+        if isinstance(key, Numbered):
+            is_in_step = key.is_labelled or len(lines) >= _MOST * numbers[key.words]
+            if is_sure or (is_in_step and key.counts_pages(len(lines), len(pages))):
+                found.append((lines, _least_in_the_way(text, lines) if has_words else None))
+        elif _HASHES.match(key):
+            found.append((lines if is_sure else _idle_headings(text, lines), lines[0]))
+        elif is_sure or _tells_nothing(key, lines, edge, count):
+            found.append((lines, _least_in_the_way(text, lines)))
+    return found
+
+
+def _key(text: str, line: _Line, page: Page) -> Numbered | str | None:
+    """What a line shares with its copies on other pages."""
+    if line.end - line.start > _LONGEST_LINE:
         return None
-    line = text[start:end].strip()
-    if number := _PAGE_NUMBER.fullmatch(line):
-        is_labelled = any(map(str.isalpha, line))
-        return "", None if is_labelled else int(number[1]) - page_index
+    number = numbered(line.text, line.page)
+    if number and not number.words:
+        return number
+    block = Block(PARAGRAPH, line.start, line.end)
     if (
-        is_all
-        or _STRUCTURE.match(line)
-        or LIST_ITEM.match(line)
-        or ends_in_colon(text, Block(PARAGRAPH, start, end))
-        or caption_in(text, Block(PARAGRAPH, start, end))
+        block.span == (page.start, page.end)
+        or _STRUCTURE.match(line.text)
+        or LIST_ITEM.match(line.text)
+        or ends_in_colon(text, block)
+        or caption_in(text, block)
     ):
         return None
-    if not line.startswith("#") and (number := _NUMBER_IN_LINE.search(line)):
-        group = number.lastindex or 0
-        rest = line[: number.start(group)] + line[number.end(group) :]
-        return rest, int(number[group]) - page_index
-    return line
+    return number or line.text
+
+
+def _tells_nothing(words: str, lines: list[_Line], edge: list[_Line], count: int) -> bool:
+    """Not so for a field of a record, or where other pages give another answer in its place."""
+    if _FIELD.match(words) or len(lines) < _MOST * count:
+        return False
+    own = words.split()
+    for line in edge:
+        other = line.text.split()
+        if line.text != words and not _HASHES.match(line.text):
+            if line.page == 0:  # may be a cover, with short lines of its own
+                is_alike = len(own) == len(other) == 1
+            else:
+                is_alike = abs(len(own) - len(other)) <= _FEW_WORDS
+            if is_alike or own[0] == other[0]:
+                return False
+    return True
+
+
+def _idle_headings(text: str, lines: list[_Line]) -> list[_Line]:
+    """The first of equal headings, and those that head nothing or name a section still open."""
+    level = len(lines[0].text) - len(lines[0].text.lstrip("#"))
+    idle = lines[:1]
+    for before, line in pairwise(lines):
+        following = _NEXT_HASHES.match(text, line.end)
+        between = _HASHES.findall(text, before.end, line.start)
+        if (following and len(following[1]) <= level) or all(len(h) > level for h in between):
+            idle.append(line)
+    return idle
+
+
+def _least_in_the_way(text: str, lines: list[_Line]) -> _Line:
+    """At an end of the document if it can be, else above a heading, else between sentences."""
+    return min(
+        lines if lines[0].at_top else lines[::-1],
+        key=lambda line: (
+            line.interrupts,
+            line.at_top and line.page > 0 and not _NEXT_HASHES.match(text, line.end),
+        ),
+    )

@@ -11,7 +11,9 @@ _COMMENT_MARKER = compile_pattern(
     r"<!--[ ]*+(?i:(?:(?:next|new|end[ ]of)[ _-]?page|page[ _-]?(?:break|end|separator))"
     r"(?:[ :=]*+\d++)?|page[ :=_-]*+(?P<number>\d{1,9})(?:[ ]of[ ]\d++)?|page)[ ]*+-->"
 )
-_PYMUPDF_MARKER = compile_pattern(r"--- end of page(?:\.page_number)?=\d++ ---")
+_PYMUPDF_MARKER = compile_pattern(
+    r"--- end of page(?P<from_one>\.page_number)?=(?P<ended>\d{1,9}) ---"
+)
 _DATALAB_MARKER = compile_pattern(r"\{(?P<index>\d{1,9})\}-{5,}+")
 _MARKERS = (
     ("!", "<!--", _COMMENT_MARKER),
@@ -25,6 +27,7 @@ class Marker(NamedTuple):
     start: int
     end: int
     number: int | None  # of the page that follows, where the marker says
+    ended: int | None = None  # the same for the page before
 
 
 class PageNumbers(NamedTuple):
@@ -45,7 +48,7 @@ def find_markers(text: str, body_start: int, custom_marker: str | None) -> list[
     markers: list[Marker] = []
     for match in sorted(found, key=re.Match.start) if found else ():
         if match.start() >= (markers[-1].end if markers else body_start):
-            markers.append(Marker(match.start(), match.end(), _stated_number(match)))
+            markers.append(Marker(*match.span(), _stated_number(match), _ended_number(match)))
     return markers
 
 
@@ -61,8 +64,14 @@ def _stated_number(match: re.Match[str]) -> int | None:
     return int(match["number"]) if match.re is _COMMENT_MARKER and match["number"] else None
 
 
+def _ended_number(match: re.Match[str]) -> int | None:
+    return int(match["ended"]) + (not match["from_one"]) if match.re is _PYMUPDF_MARKER else None
+
+
 def page_numbers(markers: list[Marker], opens_with_marker: bool) -> list[int]:
-    """Count from 1, unless every page is headed by its number, as in a converted page range."""
+    """Count from 1, unless the markers number every page, as in a converted page range."""
+    if len(ended := [m.ended for m in markers if m.ended is not None]) == len(markers):
+        return [*ended, ended[-1] + 1]
     first = markers[0].number
     if not opens_with_marker or first is None:
         return list(range(1, len(markers) + 2))

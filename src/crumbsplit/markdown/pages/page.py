@@ -15,6 +15,7 @@ class Page:
     end: Final[int]
     starts_in_code: Final[bool]
     ends_in_code: Final[bool]
+    is_furniture: Final[bool] = False  # the one copy of a running header or footer
 
     def narrowed(self, text: str, start: int, end: int) -> "Page":
         """A range of this page, without blank lines around it."""

@@ -35,14 +35,15 @@ def join_pages(text: str, body_start: int, pages: list[Page]) -> tuple[list[Edit
             removed.append(header)
             continues = not text.startswith("\n\n", header.end)
             after = after.narrowed(text, header.end, after.end)
-        same_line = False
+        joint = "\n" if continues else None
         if not continues and (repeat := _repeat(text, before, after)):
             removed.append(repeat)
             rest = _REST_OF_LINE.match(text, repeat.end, after.end)
-            same_line = rest is not None
+            if rest and _is_prose(text, before, after.narrowed(text, rest.end(), after.end)):
+                joint = " " if rest[0] else ""  # the cut may be inside a number or a word
             after = after.narrowed(text, rest.end() if rest else repeat.end, after.end)
         if not after.is_blank:
-            joint = "\n" if continues else _prose_joint(text, before, after, same_line)
+            joint = _prose_joint(text, before, after) if joint is None else joint
             edits.append((before.end, after.start, joint))
             before = after
     return [*edits, (before.end, len(text), "")], removed
@@ -65,6 +66,8 @@ def _repeat(text: str, before: Page, after: Page) -> Removed | None:
         is_long = before.end - start >= _SHORTEST_REPEAT
         if is_long and words == [word[0] for word in next_words[: len(words)]]:
             end = next_words[len(words) - 1].end()
+            if text[end - 1] in ".," and text[end : end + 1].isalnum():
+                continue  # "It costs 5." is not the start of "It costs 5.5"
             kept = (start, before.end)
             return Removed(next_words[0].start(), end, "page_boundary_duplicate", kept)
     return None
@@ -73,13 +76,15 @@ def _repeat(text: str, before: Page, after: Page) -> Removed | None:
 def _is_prose(text: str, before: Page, after: Page) -> bool:
     return not (
         after.is_blank
+        or before.is_furniture
+        or after.is_furniture
         or NOT_PROSE.match(text, *before.last_line(text))
         or NOT_PROSE.match(text, after.start, after.end)
         or LIST_ITEM.match(text, after.start, after.end)
     )
 
 
-def _prose_joint(text: str, before: Page, after: Page, same_line: bool) -> str:
+def _prose_joint(text: str, before: Page, after: Page) -> str:
     """What goes between two pages: a blank line, unless a sentence runs across."""
     if not _is_prose(text, before, after):
         return "\n\n"
@@ -98,4 +103,4 @@ def _prose_joint(text: str, before: Page, after: Page, same_line: bool) -> str:
             last.islower() and len(line.split()) >= _SHORTEST_CUT_LINE and not LIST_ITEM.match(line)
         )
     )
-    return " " if same_line or (unfinished and continues and first not in "*_") else "\n\n"
+    return " " if unfinished and continues and first not in "*_" else "\n\n"

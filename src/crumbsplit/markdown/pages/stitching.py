@@ -34,6 +34,6 @@ def stitch_pages(
     marks = [
         Removed(m.start, m.end, "page_marker") for m in markers if text[m.start : m.end].strip()
     ]
-    pages, furniture = strip_furniture(text, [page for page in pages if not page.is_blank])
+    pages, furniture = strip_furniture(text, pages)
     edits, repeats = join_pages(text, body_start, pages)
     return source.cut(edits), numbers, source.located(marks + furniture + repeats)
