@@ -1,8 +1,11 @@
 import codecs
+import os
+from pathlib import Path
 
 import pytest
 
 from crumbsplit import Chunker
+from crumbsplit.cli.output import overwrites
 from crumbsplit.corpus import CorpusError, split_corpus
 from crumbsplit.corpus.discovery import find_inputs
 from tests.helpers import EXAMPLES, read
@@ -82,11 +85,39 @@ def tree(tmp_path, monkeypatch):
         ({"exclude": ["old", "*.TXT"]}, ["a.md", "api/d.mdx"]),
         ({"include": ["api/*", "*.png"]}, ["api/d.mdx", "api/old/e.markdown", "c.png"]),
         ({"include": ["**/*.md"]}, ["a.md"]),
+        ({"exclude": ["**/old/**/*.markdown"]}, ["a.md", "api/d.mdx", "b.TXT"]),
+        ({"include": ["**/api/**/*.mdx", "ol*"]}, ["api/d.mdx"]),
     ],
 )
 def test_folders_are_walked_without_hidden_ones_or_loops(tree, options, names):
     inputs = find_inputs(["link", "link/"], **options)
     assert [item.source for item in inputs] == [f"link/{name}" for name in names]
+
+
+def test_a_file_comes_once_under_the_first_path_given_and_its_own_name(tree):
+    Path("docs/0.md").symlink_to("a.md")
+    Path("docs/alias").symlink_to("api")
+    Path("docs/copy.md").hardlink_to("docs/a.md")
+    paths = ["link/b.TXT", "docs", Path("docs").absolute(), "docs/api/../a.md", "link"]
+    names = ["a.md", "api/d.mdx", "api/old/e.markdown", "copy.md"]
+    assert [i.source for i in find_inputs(paths)] == ["link/b.TXT", *(f"docs/{n}" for n in names)]
+    books = find_inputs(["docs", "link"], pages=True)
+    assert [(i.source, len(i.pages)) for i in books] == [
+        ("docs", 4),
+        ("docs/api", 1),
+        ("docs/api/old", 1),
+    ]
+
+
+def test_a_file_system_without_inode_numbers(tree, monkeypatch):
+    def stat(*arguments, real=os.stat, **options):
+        mode, _, *rest = real(*arguments, **options)
+        return os.stat_result((mode, 0, *rest))
+
+    monkeypatch.setattr(os, "stat", stat)
+    assert len(find_inputs(["docs"])) == 4
+    assert overwrites(Path("docs/a.md"), ["link/a.md"])
+    assert not overwrites(Path("docs/a.md"), ["docs/b.TXT"])
 
 
 def test_a_folder_without_markdown_is_an_error(tmp_path):

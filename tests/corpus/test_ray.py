@@ -1,3 +1,4 @@
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -56,6 +57,8 @@ def test_a_missing_column_is_explained(ray):
 
 def test_the_manuals_sample(ray, tmp_path):
     (sample,) = (s for s in samples(ROOT / "docs/scale.md", "python") if s.startswith("import ray"))
-    sample = sample.replace("examples/docs", str(EXAMPLES))
-    exec(sample.replace('"chunks"', repr(str(tmp_path))), {})
-    assert pyarrow.parquet.read_table(tmp_path).num_rows == len(list(split_corpus(EXAMPLES)))
+    docs = shutil.copytree(EXAMPLES, tmp_path / "docs")
+    shutil.copy(ROOT / "docs" / "viewer.png", docs)
+    sample = sample.replace("examples/docs", str(docs))
+    exec(sample.replace('"chunks"', repr(str(tmp_path / "out"))), {})
+    assert pyarrow.parquet.read_table(tmp_path / "out").num_rows == len(list(split_corpus(docs)))

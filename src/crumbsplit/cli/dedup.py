@@ -1,6 +1,5 @@
 """`crumbsplit dedup`."""
 
-import difflib
 import json
 import re
 from typing import Annotated, cast
@@ -8,7 +7,13 @@ from typing import Annotated, cast
 import typer
 
 from crumbsplit.cli import flags
-from crumbsplit.cli.output import open_output, refuse_to_overwrite
+from crumbsplit.cli.diff import unified_diff
+from crumbsplit.cli.output import (
+    open_output,
+    overwrites,
+    refuse_one_file_for_both,
+    refuse_to_overwrite,
+)
 from crumbsplit.cli.terminal import console, printable
 from crumbsplit.corpus.discovery import Input
 from crumbsplit.corpus.reading import check_encoding, read_input
@@ -35,18 +40,19 @@ def dedup(
 ) -> None:
     """Drop repeated passages: Markdown in, Markdown out."""
     check_encoding(encoding)
+    refuse_one_file_for_both(output, stats)
     refuse_to_overwrite(stats, [file])
     refuse_to_overwrite(output if diff else None, [file])
     item = flags.inputs_of([file])[0] if file == "-" else Input(file)
     try:
-        text, _ = read_input(item, encoding)
+        text, _ = read_input(item, encoding, may_guess=not overwrites(output, [file]))
         result = dedup_markdown(text, cast(DedupMode, mode), min_chars, across_headings)
     except OptionError:
         raise
     except CrumbsplitError as error:
         raise CrumbsplitError(f"{file}: {error}") from error
     with open_output(output) as out:
-        written = _diff(file, text, result.text) if diff else result.text
+        written = unified_diff(printable(file), text, result) if diff else result.text
         if out.isatty():
             written = "\n".join(map(printable, re.split(r"\r?\n", written)))
         out.write(written.encode())
@@ -58,10 +64,3 @@ def dedup(
             "Repeats dropped: {dedup_sections_removed:,} of {dedup_sections_total:,} blocks, "
             "{dedup_chars_removed:,} characters".format_map(result.metadata)
         )
-
-
-def _diff(name: str, before: str, after: str) -> str:
-    old, new = (re.findall(r".*\n|.+", text) for text in (before, after))
-    lines = difflib.unified_diff(old, new, printable(name), printable(name))
-    ending = "\n\\ No newline at end of file\n"
-    return "".join(line if line.endswith("\n") else line + ending for line in lines)

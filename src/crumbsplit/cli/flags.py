@@ -1,9 +1,12 @@
 """The flags that several commands share."""
 
 import inspect
+import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
+from glob import glob
+from itertools import pairwise
 from pathlib import Path
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
@@ -78,6 +81,20 @@ def with_chunker_flags(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def expand_paths(arguments: Sequence[str]) -> list[str]:
+    """Windows leaves wildcards to the program. Typer would also expand the values of our flags."""
+    texts = [name.replace("_", "-") for name, kind in CHUNKER_FLAG_TYPES.items() if kind is str]
+    literal = {f"--{name}" for name in ("include", "exclude", *texts)} - {"--model"}
+    expanded = []
+    for before, argument in pairwise(["", *arguments]):
+        if before in literal or argument.startswith("-"):
+            expanded.append(argument)
+        else:
+            path = os.path.expandvars(os.path.expanduser(argument))  # noqa: PTH111
+            expanded += sorted(glob(path, recursive=True)) or [path]  # noqa: PTH207
+    return expanded
 
 
 def inputs_of(

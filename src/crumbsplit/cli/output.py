@@ -1,11 +1,11 @@
-"""Output that is either complete or not there."""
+"""Output that is either complete or not there, and that destroys nothing else."""
 
 import os
 import shutil
 import sys
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,8 +16,9 @@ from crumbsplit.errors import CrumbsplitError, OptionError
 
 @contextmanager
 def open_output(path: Path | None) -> Iterator[BinaryIO]:
-    """Standard output, or a temporary file that replaces `path` once it is whole."""
-    if path is None or str(path) == "-":
+    """A stream as it is, or a temporary file that replaces `path` once it is whole."""
+    descriptor = _descriptor(path)
+    if path is None or descriptor == 1:
         try:
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
@@ -25,8 +26,8 @@ def open_output(path: Path | None) -> Iterator[BinaryIO]:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise typer.Exit from None
         return
-    if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-        with path.open("wb") as file:
+    if descriptor is not None or (path.exists() and not path.is_file()):
+        with path.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as file:
             yield file
         return
     target = path.resolve()
@@ -46,7 +47,42 @@ def open_output(path: Path | None) -> Iterator[BinaryIO]:
 
 
 def refuse_to_overwrite(output: Path | None, inputs: Iterable[str]) -> None:
-    if output and output.is_file():
-        for source in map(Path, inputs):
-            if source.is_file() and source.samefile(output):
-                raise OptionError(f"{output} is also an input: write to another file.")
+    if overwrites(output, inputs):
+        raise OptionError(f"{output} is also an input: write to another file.")
+
+
+def overwrites(output: Path | None, inputs: Iterable[str]) -> bool:
+    if output is None or str(output) == "-" or not output.is_file():
+        return False
+    return _identity(str(output)) in (_identity(0 if name == "-" else name) for name in inputs)
+
+
+def refuse_one_file_for_both(output: Path | None, stats: Path | None) -> None:
+    """Streams and devices can be shared, but a file that is replaced would lose one of the two."""
+    files = [path for path in (output, stats) if path and _descriptor(path) is None]
+    if stats and any(path.is_file() or not path.exists() for path in files):
+        one, other = (_identity(_descriptor(path) or str(path)) for path in (output, stats))
+        if one == other:
+            raise OptionError(f"{stats} is also the output: give --stats another file.")
+
+
+def _descriptor(path: Path | None) -> int | None:
+    """The open file that a path such as /dev/stdout names. The shell may be appending to it."""
+    if path is None or str(path) == "-":
+        return 1
+    with suppress(FileNotFoundError):
+        path.stat()  # raises on a loop of links
+        while path.is_symlink() and path.parent.resolve() != Path("/dev/fd").resolve():
+            path = path.parent / path.readlink()
+        if path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+    return None
+
+
+def _identity(file: str | int) -> object:
+    """A file that does not exist has no inode number, nor has any on some file systems."""
+    with suppress(OSError):
+        status = os.stat(file)  # noqa: PTH116 - it may be a descriptor
+        if status.st_ino:
+            return status.st_dev, status.st_ino
+    return os.path.normcase(os.path.realpath(file)) if isinstance(file, str) else file

@@ -10,7 +10,7 @@ from rich.progress import Progress
 
 from crumbsplit.chunker import Chunker
 from crumbsplit.cli import flags
-from crumbsplit.cli.output import open_output, refuse_to_overwrite
+from crumbsplit.cli.output import open_output, refuse_one_file_for_both, refuse_to_overwrite
 from crumbsplit.cli.terminal import console, report_error
 from crumbsplit.corpus.job import Job, Outcome
 from crumbsplit.corpus.run import CorpusRun
@@ -39,6 +39,7 @@ def split(
     """Split Markdown into chunks, written as JSON Lines."""
     logging.getLogger("crumbsplit").setLevel(logging.INFO if verbose else logging.WARNING)
     inputs = flags.inputs_of(paths, include, exclude, pages)
+    refuse_one_file_for_both(output, stats)
     for path in (output, stats):
         refuse_to_overwrite(path, (file for item in inputs for file in (item.source, *item.pages)))
     scope = cast(DedupScope, dedup_scope)

@@ -28,13 +28,15 @@ def check_encoding(encoding: str | None) -> None:
         ) from error
 
 
-def read_input(item: Input, encoding: str | None) -> tuple[str, PageNumbers | None]:
+def read_input(
+    item: Input, encoding: str | None, may_guess: bool = True
+) -> tuple[str, PageNumbers | None]:
     if item.error:
         raise UnreadableError(item.error)
     if item.data is not None:
-        return decode(item.data, item.source, encoding), None
+        return decode(item.data, item.source, encoding, may_guess), None
     if not item.pages:
-        return read_text(item.source, encoding), None
+        return read_text(item.source, encoding, may_guess), None
     pages = []
     for page in item.pages:
         try:
@@ -45,18 +47,18 @@ def read_input(item: Input, encoding: str | None) -> tuple[str, PageNumbers | No
     return text, PageNumbers(numbers.starts, page_numbers(item.pages))
 
 
-def read_text(path: str, encoding: str | None = None) -> str:
+def read_text(path: str, encoding: str | None = None, may_guess: bool = True) -> str:
     """A file's text with its line ends as they are, so that spans count what is in the file."""
     try:
         file = Path(path)
         if file.stat().st_size > _MOST_BYTES:
             raise LimitError(f"is past the limit of {MAX_CHARS:,} characters: divide it.")
-        return decode(file.read_bytes(), path, encoding)
+        return decode(file.read_bytes(), path, encoding, may_guess)
     except OSError as error:
         raise UnreadableError(f"cannot be read: {error.strerror}") from error
 
 
-def decode(data: bytes, name: str, encoding: str | None) -> str:
+def decode(data: bytes, name: str, encoding: str | None, may_guess: bool = True) -> str:
     codec = encoding or _encoding_of(data)
     try:
         text = data.decode(codec)
@@ -67,6 +69,11 @@ def decode(data: bytes, name: str, encoding: str | None) -> str:
         text = data.decode(codec, "replace")
         guess = f"read as UTF-8 with {text.count(chr(0xFFFD))} bad byte(s) replaced"
     if guess and not encoding:
+        if not may_guess:
+            raise UnreadableError(
+                "is not UTF-8, and a wrong guess would destroy it: "
+                "give --encoding, or write to another file."
+            )
         logger.warning("%r: %s; if that is wrong, give --encoding", name, guess)
     return text
 

@@ -1,0 +1,53 @@
+import shlex
+import subprocess
+
+import pytest
+
+from crumbsplit.cli.flags import expand_paths
+from tests.helpers import COMMAND, read, records
+
+
+@pytest.fixture
+def shell(tmp_path):
+    (tmp_path / "a.md").write_text("Text.")
+    (tmp_path / "log").write_text("old\n")
+    (tmp_path / "link").symlink_to("log")
+    (tmp_path / "loop").symlink_to("loop")
+
+    def run(line):
+        command = f"{shlex.join(COMMAND)} {line}"
+        return subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("split a.md -o new --stats ./new", 2, "also the output"),
+        ("dedup a.md -o log --stats link", 2, "also the output"),
+        ("split a.md --stats log >> log", 2, "also the output"),
+        ("split - -o log < log", 2, "also an input"),
+        ("split a.md -o loop", 1, "loop: Too many levels"),
+        ("dedup a.md -o loop/below", 1, "Too many levels"),
+    ],
+)
+def test_a_wrong_output_is_one_line_and_changes_nothing(shell, tmp_path, line, status, message):
+    done = shell(line)
+    assert (done.returncode, done.stderr.count("\n")) == (status, 1) and message in done.stderr
+    assert read(tmp_path / "log") == "old\n" and len(list(tmp_path.iterdir())) == 4
+
+
+@pytest.mark.parametrize("output", ["/dev/stdout >> log", "/dev/fd/3 3>> log"])
+def test_a_stream_that_the_shell_opened_is_appended_to(shell, tmp_path, output):
+    assert shell(f"split a.md --stats /dev/null -o {output}").returncode == 0
+    old, new = read(tmp_path / "log").splitlines()
+    assert (old, records(new)[0]["text"]) == ("old", "Text.")
+
+
+def test_on_windows_paths_are_expanded_and_globs_for_flags_are_not(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.md", "b.md"):
+        (tmp_path / name).touch()
+    flags = ["--include", "*.md", "--exclude", "a*", "--exclude=b*", "--page-marker", "[ab].md"]
+    assert expand_paths(["split", "*.md", "c*", *flags]) == ["split", "a.md", "b.md", "c*", *flags]
