@@ -1,14 +1,16 @@
-"""Whole corpora: python -m benchmarks.scale [FOLDER]
+"""Whole corpora: python -m benchmarks.scale [FOLDER] [--only PART]
 
-Times the command on generated corpora of 0.1 and 1 GB. Given a folder of real corpora, it also
-reports what dedup saves on each.
+Times the command on generated corpora of 0.1 and 1 GB, and beside a plain loop. Given a folder of
+real corpora, it also reports what dedup saves on each.
 """
 
 import argparse
 import filecmp
+import json
 import logging
 import os
 import random
+import resource
 import subprocess
 import sys
 import tempfile
@@ -22,6 +24,18 @@ import psutil
 from benchmarks.corpora import corpus_folders
 from crumbsplit import Chunker
 from crumbsplit.corpus import split_corpus
+
+PLAIN_LOOP = """
+import json, pathlib, sys
+from crumbsplit import Chunker
+
+chunker = Chunker()
+with open(sys.argv[2], "w", encoding="utf-8") as out:
+    for path in sorted(map(str, pathlib.Path(sys.argv[1]).rglob("*.md"))):
+        with open(path, encoding="utf-8", newline="") as file:
+            for chunk in chunker.split(file.read(), source=path).chunks:
+                out.write(json.dumps(chunk.to_dict(), ensure_ascii=False) + "\\n")
+"""
 
 
 def generate(folder, size):
@@ -78,6 +92,31 @@ def print_scale():
         )
 
 
+def cpu_seconds(*arguments):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def print_overhead(real):
+    """One worker beside a loop that writes the same records: the best of three, with start-up."""
+    print("\n| Corpus | Plain loop | `crumbsplit split` | Ratio |")
+    print("|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as name:
+        generated, *outputs = (Path(name, part) for part in ("docs", "loop", "command"))
+        generate(generated, 1e7)
+        corpora = {"generated, 10 MB": generated} | (corpus_folders(real) if real else {})
+        for corpus, docs in corpora.items():
+            loop = ["-c", PLAIN_LOOP, docs, outputs[0]]
+            command = ["-m", "crumbsplit", "split", docs, "--include=*.md", "-o", outputs[1]]
+            rounds = [(cpu_seconds(*loop), cpu_seconds(*command)) for _ in range(3)]
+            plain, ours = map(min, zip(*rounds, strict=True))
+            one, other = ([*map(json.loads, path.read_bytes().splitlines())] for path in outputs)
+            assert one == other
+            print(f"| {corpus} | {plain:.2f} s | {ours:.2f} s | {ours / plain:.2f}x |", flush=True)
+
+
 def print_savings(folder):
     print("\n| Corpus | Characters, no dedup | Per document | Across documents | And boilerplate |")
     print("|---|--:|--:|--:|--:|")
@@ -98,8 +137,14 @@ def print_savings(folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?")
-    real = parser.parse_args().folder
+    parser.add_argument("--only", choices=["workers", "overhead", "savings"])
+    arguments = parser.parse_args()
+    if arguments.only == "savings" and not arguments.folder:
+        parser.error("savings needs a folder")
     logging.disable()
-    print_scale()
-    if real:
-        print_savings(real)
+    if arguments.only in (None, "workers"):
+        print_scale()
+    if arguments.only in (None, "overhead"):
+        print_overhead(arguments.folder)
+    if arguments.only in (None, "savings") and arguments.folder:
+        print_savings(arguments.folder)

@@ -5,8 +5,9 @@ from collections.abc import Set as AbstractSet
 from typing import Any, Literal, Self, Unpack
 
 from crumbsplit.adapting.inputs import Input
+from crumbsplit.adapting.metadata import merged_metadata
 from crumbsplit.adapting.settings import OPTIONS, AdapterOptions, accepted, resolve, with_assignment
-from crumbsplit.adapting.splitting import merged_metadata, split_inputs
+from crumbsplit.adapting.splitting import split_inputs
 from crumbsplit.chunker import Chunker, options_for_model
 from crumbsplit.errors import OptionError, missing_extra
 from crumbsplit.sizing import TiktokenLength
@@ -125,7 +126,8 @@ class SemanticBufferSplitter(TextSplitter):
             raise TypeError("texts must be a list of str, not one string: put it in a list.")
         inputs = [Input(text, metadatas[at] if metadatas else {}) for at, text in enumerate(texts)]
         documents = []
-        for item, outputs in zip(inputs, split_inputs(inputs, self._settings), strict=True):
+        outputs_by_input = split_inputs(inputs, self._settings, first_page=0)
+        for item, outputs in zip(inputs, outputs_by_input, strict=True):
             for output in outputs:
                 metadata = merged_metadata(item.metadata, output.metadata)
                 if self._add_start_index:

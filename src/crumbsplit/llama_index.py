@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from crumbsplit.adapting.functions import describe, restore
 from crumbsplit.adapting.inputs import Input
+from crumbsplit.adapting.metadata import merged_metadata
 from crumbsplit.adapting.settings import (
     OPTION_TYPES,
     OPTIONS,
@@ -15,7 +16,7 @@ from crumbsplit.adapting.settings import (
     resolve,
     with_assignment,
 )
-from crumbsplit.adapting.splitting import Output, merged_metadata, split_inputs
+from crumbsplit.adapting.splitting import Output, split_inputs
 from crumbsplit.chunker import ALGORITHM_VERSION, Chunker, options_for_model
 from crumbsplit.errors import OptionError, missing_extra
 from crumbsplit.tokens.encodings import encodable_parts
@@ -24,7 +25,13 @@ try:
     from llama_index.core.callbacks import CallbackManager
     from llama_index.core.node_parser import TextSplitter
     from llama_index.core.node_parser.node_utils import build_nodes_from_splits, default_id_func
-    from llama_index.core.schema import BaseNode, ImageDocument, ImageNode, NodeRelationship
+    from llama_index.core.schema import (
+        BaseNode,
+        ImageDocument,
+        ImageNode,
+        MetadataMode,
+        NodeRelationship,
+    )
     from llama_index.core.utils import get_tokenizer, get_tqdm_iterable
     from pydantic import BaseModel, computed_field, create_model, field_serializer
 
@@ -36,6 +43,7 @@ except ImportError as error:
 __all__ = ["DedupNodeParser", "DistinctPostprocessor", "SyncedIndex"]
 
 _DEFAULT_CHUNK_SIZE = 1024
+_PLACEHOLDER = "\0text\0"
 _OPTIONS = (*OPTIONS, "tokenizer")
 _FUNCTIONS = ("length_function", "tokenizer", "group_by", "id_func")
 _IGNORED = (
@@ -124,7 +132,7 @@ class DedupNodeParser(_WithOptions):
     @classmethod
     def from_dict(cls, data: dict[str, Any], **kwargs: Any) -> Self:
         values = {**data, **kwargs}
-        for name in ("class_name", "algorithm_version"):
+        for name in ("class_name", "algorithm_version", "global_tokenizer"):
             values.pop(name, None)
         for name in _FUNCTIONS:
             if isinstance(values.get(name), dict):
@@ -136,6 +144,14 @@ class DedupNodeParser(_WithOptions):
     def algorithm_version(self) -> int:
         """Part of the pipeline's cache key, so that an upgrade does not serve old chunks."""
         return ALGORITHM_VERSION
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def global_tokenizer(self) -> dict[str, str] | None:
+        """Part of the cache key too, where it measures the text."""
+        length = self.chunker.options.length_function
+        is_used = isinstance(length, _TokenCount) and self.tokenizer is None
+        return describe(get_tokenizer()) if is_used else None
 
     @field_serializer(*_FUNCTIONS)
     def _describe_function(self, function: Any) -> dict[str, str] | None:
@@ -158,9 +174,11 @@ class DedupNodeParser(_WithOptions):
     def _parse_nodes(
         self, nodes: Sequence[BaseNode], show_progress: bool = False, **kwargs: Any
     ) -> list[BaseNode]:
-        inputs = [Input(node.get_content(), node.metadata) for node in nodes]
+        settings = _resolve(vars(self))
+        is_hard = self.include_metadata and settings.chunker.options.oversized != "keep"
+        inputs = [Input(n.get_content(), n.metadata, _frame(n) if is_hard else ()) for n in nodes]
         parents = get_tqdm_iterable(nodes, show_progress, "Parsing nodes")
-        outputs = split_inputs(inputs, _resolve(vars(self)))
+        outputs = split_inputs(inputs, settings, first_page=1)
         return [node for pair in zip(parents, outputs, strict=True) for node in self._nodes(*pair)]
 
     def _nodes(self, parent: BaseNode, outputs: list[Output]) -> Sequence[BaseNode]:
@@ -188,6 +206,16 @@ class DedupNodeParser(_WithOptions):
     ) -> list[BaseNode]:
         # Given the documents, the base would search them for each node and overwrite its offsets.
         return super()._postprocess_parsed_nodes(nodes, {})
+
+
+def _frame(parent: BaseNode) -> tuple[str, ...]:
+    """What LlamaIndex embeds around the text of each of this parent's nodes."""
+    if not parent.get_content().strip():
+        return ()
+    (node,) = build_nodes_from_splits([_PLACEHOLDER], parent)
+    node.metadata = {**(parent.source_node or parent).metadata, **parent.metadata}
+    frame = tuple(node.get_content(MetadataMode.EMBED).split(_PLACEHOLDER))
+    return frame if len(frame) > 1 and frame != ("", "") else ()
 
 
 def _resolve(fields: dict[str, Any]) -> Settings:

@@ -157,6 +157,9 @@ def test_stable_ids_cover_source_and_page():
     ids = [one.id for one in splitter.split_documents(inputs)]
     assert len(set(ids)) == 4 and ids[0] == Chunker().split("Same.", source="a").chunks[0].uuid
     assert ids[3] == splitter.split_documents(inputs[3:])[0].id
+    for key in ("url", "source_url", "sourceURL"):
+        for metadata in ({key: "a"}, {key: "b", "source": "a"}):
+            assert splitter.create_documents(["Same."], [metadata])[0].id == ids[0]
     with pytest.raises(OptionError, match="stable_ids needs a source"):
         splitter.create_documents(["Text."])
 
@@ -201,6 +204,31 @@ def test_joined_pages_inherit_their_first_pages_metadata():
         [0, 1, 2, 5],
         [1, 2, 2, 17],
     ]
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "others", "numbers"),
+    [
+        ("page", [4, 5, 7], {}, [5, 6, 8]),
+        ("page", [1, 2, 3], {"total_pages": 9}, [2, 3, 4]),
+        ("page", [1, 2, 3], {}, [1, 2, 3]),
+        ("page_number", [5, 7, 8], {}, [5, 7, 8]),
+        ("page_number", [0, 1, 2], {}, [0, 1, 2]),
+        ("page_label", ["5", "6", "8"], {}, [5, 6, 8]),
+        ("page_label", ["i", "ii", "1"], {}, [1, 2, 3]),
+        ("page_label", ["9", "1", "2"], {}, [1, 2, 3]),
+    ],
+)
+def test_joined_pages_keep_the_loaders_numbers(key, values, others, numbers):
+    pages = ["# A\n\nIt runs over", "the break.", "# B\n\nNew."]
+    metadatas = [{"source": "a.pdf", key: value, **others} for value in values]
+    one, two = SemanticBufferSplitter(join_pages=True).create_documents(pages, metadatas)
+    assert [
+        one.metadata["page_number"],
+        one.metadata["page_end"],
+        two.metadata["page_end"],
+    ] == numbers
+    assert (one.metadata[key], two.metadata[key]) == (values[0], values[2])
 
 
 def test_children_of_our_own_chunks_keep_their_breadcrumbs():

@@ -4,7 +4,13 @@ import pickle
 from functools import partial
 
 import pytest
-from llama_index.core import Document, MockEmbedding, Settings, VectorStoreIndex
+from llama_index.core import (
+    Document,
+    MockEmbedding,
+    Settings,
+    SimpleDirectoryReader,
+    VectorStoreIndex,
+)
 from llama_index.core.ingestion import IngestionCache, IngestionPipeline
 from llama_index.core.llms import MockLLM
 from llama_index.core.node_parser import HierarchicalNodeParser, TextSplitter, get_leaf_nodes
@@ -118,6 +124,16 @@ def test_pages_carry_headings_or_are_joined():
     )
 
 
+@pytest.mark.parametrize(("first", "numbers"), [(5, (5, 6)), (0, (1, 2))])
+def test_joined_pages_keep_the_readers_numbers(first, numbers):
+    pages = [
+        Document(text=text, metadata={"file_path": "a.pdf", "page": page, "total_pages": 9})
+        for page, text in enumerate(["It runs over", "the break."], start=first)
+    ]
+    (node,) = parse(*pages, join_pages=True)
+    assert (node.metadata["page_number"], node.metadata["page_end"]) == numbers
+
+
 @pytest.mark.parametrize(
     ("options", "measure", "limit"),
     [
@@ -134,6 +150,48 @@ def test_the_unit_follows_the_arguments(options, measure, limit):
 def test_for_model():
     parser = DedupNodeParser.from_json(DedupNodeParser.for_model(MODEL).to_json())
     assert 150 <= max(map(HuggingFaceLength(MODEL), parser.split_text(LONG))) <= 256
+
+
+def test_a_models_window_covers_the_metadata_of_a_directory_reader(tmp_path):
+    folder = tmp_path / "a-rather-long" / "path-to" / "the-documentation"
+    folder.mkdir(parents=True)
+    (folder / "kiln.md").write_text(
+        blocks(*(prose(size, str(size)) for size in range(600, 1100, 25)))
+    )
+    nodes = DedupNodeParser.for_model(MODEL)(SimpleDirectoryReader(folder).load_data())
+    embedded = [node.get_content(MetadataMode.EMBED) for node in nodes]
+    assert all(text.startswith("file_path: ") for text in embedded)
+    assert 240 <= max(map(HuggingFaceLength(MODEL), embedded)) <= 256
+
+
+@pytest.mark.parametrize("join_pages", [False, True])
+@pytest.mark.parametrize(
+    "template", ["{metadata_str}\n\n{content}", "<{content}> {metadata_str}", "{content}{content}"]
+)
+def test_a_hard_limit_covers_what_is_embedded(template, join_pages):
+    pages = [
+        Document(
+            text=prose(2000, f"kiln {page}") + "\n\n" + table(2000, f"row {page}"),
+            metadata={"file_name": "a.pdf", "page": page, "note": "a b " * 10 * page, "raw": LONG},
+            excluded_embed_metadata_keys=["raw"],
+            text_template=template,
+        )
+        for page in (1, 3)
+    ]
+    nodes = parse(*pages, chunk_size=200, chunk_overlap=20, join_pages=join_pages)
+    for found, limit in ((nodes, 200), (parse(*nodes, chunk_size=120), 120)):
+        sizes = [tokens(node.get_content(MetadataMode.EMBED)) for node in found]
+        assert 0.8 * limit <= max(sizes) <= limit
+
+
+def test_metadata_that_leaves_no_room_is_an_error_only_under_a_hard_limit():
+    metadata = {"url": "a.html", "summary": prose(3000)}
+    document = Document(text=KILN, metadata=metadata)
+    with pytest.raises(OptionError, match=r"'a\.html' takes .* excluded_embed_metadata_keys"):
+        parse(document, chunk_size=100)
+    assert texts(parse(document)) == EXPECTED
+    assert parse(document, chunk_size=100, include_metadata=False)
+    assert parse(Document(text="", metadata=metadata), chunk_size=100) == []
 
 
 def test_wrong_arguments_are_explained():
@@ -219,6 +277,43 @@ def test_the_pipeline_cache_tells_parsers_apart():
     assert run() == run() != run(context=False)
     for function in (Scaled(1), Scaled(2), scaled(3), scaled(4), len):
         run(length_function=function)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def size(text, *, factor=FACTOR): return len(text) * factor",
+        "def size(text): return len(text) * FACTOR",
+        "def size(text): return sum(FACTOR for _ in text)",
+        "def inner(): return FACTOR\nsize = lambda text: len(text) * inner()",
+        "import functools\nsize = functools.cache(lambda text: len(text) * FACTOR)",
+        "class C:\n f = FACTOR\n def __call__(self, text): return len(text) * self.f\nsize = C()",
+        "import threading\no = threading.local()\no.f = FACTOR\nsize = lambda t: len(t) * o.f",
+        "import os\nos.environ['F'] = 'x' * FACTOR\nsize = lambda t: len(t * len(os.environ['F']))",
+    ],
+)
+def test_the_pipeline_cache_sees_a_functions_state_or_is_not_used(code, monkeypatch):
+    monkeypatch.setenv("F", "")
+    cache, document = IngestionCache(), Document(text=LONG)
+
+    def run(factor):
+        names = {"__name__": "settings", "FACTOR": factor}
+        exec(code, names)
+        parser = DedupNodeParser(chunk_size=2000, length_function=names["size"])
+        nodes = IngestionPipeline(transformations=[parser], cache=cache).run(documents=[document])
+        assert texts(nodes) == parser.split_text(LONG)
+        return [node.id_ for node in nodes]
+
+    first, _, again = run(1), run(2), run(1)
+    assert (first == again) == ("threading" not in code and "environ" not in code)
+
+
+def test_the_pipeline_cache_covers_the_global_tokenizer(monkeypatch):
+    pipeline = IngestionPipeline(transformations=[DedupNodeParser(chunk_size=500)])
+    documents = [Document(text=LONG)]
+    before = pipeline.run(documents=documents)
+    monkeypatch.setattr("llama_index.core.global_tokenizer", list)
+    assert len(pipeline.run(documents=documents)) > 2 * len(before)
 
 
 def test_serialised_parsers_round_trip():

@@ -1,22 +1,20 @@
 """Split one call's inputs, and give each chunk flat metadata."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
-from copy import deepcopy
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from crumbsplit.adapting.inputs import BREADCRUMBS, CHUNK_TYPE, CONTENT_MD5, Input, page_groups
+from crumbsplit.adapting.inputs import BREADCRUMBS, CHUNK_TYPE, CONTENT_MD5, Input
+from crumbsplit.adapting.metadata import document_metadata
+from crumbsplit.adapting.pages import page_groups, page_numbers
+from crumbsplit.adapting.room import with_room_for_metadata
 from crumbsplit.adapting.settings import Settings
 from crumbsplit.chunk import Chunk, store_key
 from crumbsplit.chunker import join_pages, run_stages, trail_of
 from crumbsplit.dedup.copies import Copies
 from crumbsplit.errors import OptionError
-from crumbsplit.markdown.source import storable
 from crumbsplit.rendering.context import SEPARATOR
 from crumbsplit.result import SplitResult, Trail
-
-_IMMUTABLE = frozenset({str, int, float, bool, type(None)})
 
 
 @dataclass(slots=True)
@@ -36,17 +34,19 @@ class _Part(NamedTuple):
     offset: int = 0
 
 
-def split_inputs(inputs: Sequence[Input], settings: Settings) -> Iterator[list[Output]]:
+def split_inputs(
+    inputs: Sequence[Input], settings: Settings, first_page: int
+) -> Iterator[list[Output]]:
     """The outputs of each input in turn."""
     own, copies = settings.own, Copies()
     occurrences: dict[str, int] = {}
     parts = (
         part
         for group in page_groups(inputs, own["group_by"])
-        for part in _split_group(inputs[group.start : group.stop], settings)
+        for part in _split_group(group, settings, first_page)
     )
     for item, (chunks, result, offset) in zip(inputs, parts, strict=True):
-        shared = _document_metadata(result, settings)
+        shared = document_metadata(result, own)
         outputs: list[Output] = []
         for chunk in chunks:
             content_md5, text = chunk.id, chunk.text
@@ -71,21 +71,19 @@ def split_inputs(inputs: Sequence[Input], settings: Settings) -> Iterator[list[O
         yield outputs
 
 
-def merged_metadata(inherited: Mapping[str, Any], ours: Mapping[str, Any]) -> dict[str, Any]:
-    if _IMMUTABLE.issuperset(map(type, inherited.values())):
-        return {**inherited, **ours}
-    return {**deepcopy(dict(inherited)), **ours}
-
-
-def _split_group(pages: Sequence[Input], settings: Settings) -> Iterator[_Part]:
+def _split_group(pages: Sequence[Input], settings: Settings, first_page: int) -> Iterator[_Part]:
     options = settings.chunker.options
     if settings.own["join_pages"] and len(pages) > 1:
-        text, numbers = join_pages([page.text for page in pages])
-        result = run_stages(options, text, pages[0].file, (), numbers)
+        text, joined = join_pages([page.text for page in pages])
+        result = run_stages(with_room_for_metadata(options, pages), text, pages[0].file, (), joined)
+        numbers = page_numbers(pages, first_page)
         by_page: list[list[Chunk]] = [[] for _ in pages]
         for chunk in result.chunks:
-            by_page[(chunk.page_number or 1) - 1].append(chunk)
-        for chunks, start in zip(by_page, numbers.starts, strict=True):
+            first, last = (chunk.page_number or 1) - 1, (chunk.page_end or 1) - 1
+            by_page[first].append(
+                replace(chunk, page_number=numbers[first], page_end=numbers[last])
+            )
+        for chunks, start in zip(by_page, joined.starts, strict=True):
             yield _Part(chunks, result, start)
         return
     trail: Trail = ()
@@ -94,29 +92,11 @@ def _split_group(pages: Sequence[Input], settings: Settings) -> Iterator[_Part]:
         if page.is_our_chunk:
             breadcrumbs, skipped = page.own_context()
             trail = trail_of(breadcrumbs)
-        result = run_stages(options, page.text[skipped:], page.file, trail)
+        result = run_stages(
+            with_room_for_metadata(options, [page]), page.text[skipped:], page.file, trail
+        )
         trail = result._trail
         yield _Part(result.chunks, result, -skipped)
-
-
-def _document_metadata(result: SplitResult, settings: Settings) -> dict[str, Any]:
-    metadata = result.stats.section_metrics() if settings.own["add_dedup_metrics"] else {}
-    if settings.own["add_front_matter"]:
-        for key, value in result.front_matter.items():
-            metadata[storable(f"front_matter_{key}")] = _flat(value)
-    return metadata
-
-
-def _flat(value: object) -> str | int | bool:
-    """Only these three types survive in every vector store."""
-    if isinstance(value, int) and abs(value) < 2**63:
-        return value
-    if isinstance(value, list | dict):
-        try:
-            value = json.dumps(value, ensure_ascii=False, default=str)
-        except TypeError:  # YAML allows dates as keys
-            value = str(value)
-    return "" if value is None else storable(str(value))
 
 
 def _pages(chunk: Chunk, item: Input) -> dict[str, int]:
@@ -129,11 +109,11 @@ def _pages(chunk: Chunk, item: Input) -> dict[str, int]:
 
 
 def _stable_id(item: Input, text: str, occurrences: dict[str, int]) -> str:
-    if item.file is None:
+    if item.source is None:
         raise OptionError(
-            "stable_ids needs a source: put file_path, source or file_name in the metadata."
+            "stable_ids needs a source: put file_path, source, file_name or url in the metadata."
         )
-    place = [item.file] if item.page is None else [item.file, str(item.page)]
+    place = [item.source] if item.page is None else [item.source, str(item.page)]
     first = store_key(*place, text, 0)
     occurrence = occurrences[first] = occurrences.get(first, -1) + 1
     return store_key(*place, text, occurrence) if occurrence else first
