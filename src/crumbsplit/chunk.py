@@ -6,6 +6,7 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from crumbsplit.marks import is_terminal
 from crumbsplit.pickles import allow_older_pickles
 
 Span = tuple[int, int]
@@ -130,7 +131,8 @@ class Chunk:
         content = self.content_only
         last_line = content.rpartition("\n")[2]
         ends_whole = re.match(r"\s*(?:[-+*#|<]|\d+[.)]|```|~~~|\$\$|:::|///|!\[)", last_line)
-        ends_sentence = last_line.rstrip("\"'”’»)]）」*_`").endswith(tuple(".!?…。！？:："))
+        last = last_line.rstrip("\"'”’»)]）」*_`")[-1:]
+        ends_sentence = is_terminal(last) or last in ("…", ":", "：")
         return Quality(
             word_count=len(re.findall(_WORD, content)),
             sentence_count=sum(not part.isspace() for part in sentencex.segment("en", content)),

@@ -5,6 +5,7 @@ import re
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.marks import is_question_mark, with_plain_stops
 
 _LONGEST_LABEL = 100
 _LONGEST_ANNOUNCEMENT = 300
@@ -21,18 +22,26 @@ _CAPTION = compile_pattern(
     r")"
 )
 _POINTS_AHEAD = compile_pattern(r"follow(?:(?<=[Tt]he\sfollow)ing|(?<=as\sfollow)s)")
-_SENTENCE_END = compile_pattern(r"[.!?。！？][\"'”’)*_]*+\Z|[a-z]{2}[.!?][ ]++[A-Z]|[。！？]")
+_SENTENCE_END = compile_pattern(r"[.!?][\"'”’)*_]*+\Z|[a-z]{2}[.!?][ ]++[A-Z]|。")
 
 
 def caption_in(text: str, block: Block) -> re.Match[str] | None:
     return _CAPTION.match(text, block.start, block.end) if block.kind == kinds.PARAGRAPH else None
 
 
-def ends_in_colon(text: str, block: Block) -> bool:
+def _last_mark(text: str, block: Block) -> str:
     last = text[block.end - 1]
     if last in "*_":
-        last = text[max(block.start, block.end - 4) : block.end].rstrip("*_")[-1:]
-    return last in (":", "：")
+        return text[max(block.start, block.end - 4) : block.end].rstrip("*_")[-1:]
+    return last
+
+
+def ends_in_colon(text: str, block: Block) -> bool:
+    return _last_mark(text, block) in (":", "：")
+
+
+def asks(text: str, block: Block) -> bool:
+    return is_question_mark(_last_mark(text, block))
 
 
 def is_bold_line(text: str, block: Block) -> bool:
@@ -46,8 +55,12 @@ def is_label(text: str, block: Block) -> bool:
         end - start <= _LONGEST_LABEL
         and text[end - 1] != "."
         and text.find("\n", start, end) < 0
-        and (not _SENTENCE_END.search(text, start, end) or text.startswith("**", end - 2))
+        and (text.startswith("**", end - 2) or not _ends_sentence(text[start:end]))
     )
+
+
+def _ends_sentence(line: str) -> bool:
+    return _SENTENCE_END.search(with_plain_stops(line)) is not None
 
 
 def announces(text: str, block: Block) -> bool:

@@ -2,17 +2,29 @@
 
 import re
 
+from crumbsplit.markdown.abbreviations import may_be_abbreviation
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.dialects import marker_balance
-from crumbsplit.markdown.labels import announces, caption_in, ends_in_colon, is_bold_line, is_label
+from crumbsplit.markdown.labels import (
+    announces,
+    asks,
+    caption_in,
+    ends_in_colon,
+    is_bold_line,
+    is_label,
+)
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.packing.piece import Piece
+from crumbsplit.packing.prose import FRAGMENT
+from crumbsplit.packing.steps import last_step
 
 _MOST_CAPTIONS = 3  # a title, a description and a source
 _SHORT_LABEL = 40
 
 _WRAPPER_TAG = compile_pattern(r"<(?:div|center|p)\b[^<>]*+>")
+_ANSWER = compile_pattern(r"[ *_>]*+(?:A|(?i:answer|antwort|réponse|respuesta))[*_]*+[ ]?:")
+_SECOND_SENTENCE = compile_pattern(r"\w\w[.!]\s|。")
 _NOUN_KINDS = {"tab": kinds.TABLE, "表": kinds.TABLE, "lis": kinds.CODE, "alg": kinds.CODE}
 
 
@@ -26,6 +38,8 @@ def holds_on(text: str, piece: Piece, following: Piece, bind: bool) -> bool:
         return not closes_container(text, piece)
     if piece.kind == kinds.CONTAINER:  # a label whose body is not indented
         return piece.end - piece.start < _SHORT_LABEL and "\n" not in text[piece.start : piece.end]
+    if piece.kind == FRAGMENT and _is_cut_short(text, piece, following):
+        return True
     if not bind:
         return False
     if piece.kind in kinds.PROTECTED:
@@ -34,7 +48,30 @@ def holds_on(text: str, piece: Piece, following: Piece, bind: bool) -> bool:
         following.kind in kinds.PROTECTED or caption_in(text, following)
     ):
         return True
-    return ends_in_colon(text, piece) or leads_into(text, piece, following.kind)
+    return (
+        ends_in_colon(text, piece)
+        or leads_into(text, piece, following.kind)
+        or _is_answered(text, piece, following)
+        or last_step(text, piece, following.kind) is not None
+    )
+
+
+def _is_cut_short(text: str, piece: Piece, following: Piece) -> bool:
+    has_gap = text.count("\n", piece.end, following.start) > 1
+    return following.kind == FRAGMENT and not has_gap and may_be_abbreviation(text, piece.end)
+
+
+def _is_answered(text: str, piece: Piece, following: Piece) -> bool:
+    """Whether `piece` is a question, and `following` more than the next question or item."""
+    if _ANSWER.match(text, following.start, following.end):
+        return True
+    if following.kind == kinds.HEADING or not asks(text, piece):
+        return False
+    if piece.kind == following.kind == FRAGMENT:
+        return True
+    if following.kind == kinds.LIST and not following.is_block:
+        return piece.kind == kinds.PARAGRAPH
+    return not asks(text, following) or bool(_SECOND_SENTENCE.search(text, *following.span))
 
 
 def leads_into(text: str, block: Block, following_kind: str) -> bool:
@@ -75,7 +112,7 @@ def bound_range(text: str, blocks: list[Block], index: int, floor: int) -> tuple
                 title = title or caption_in(text, earlier)
                 if announces(text, earlier) or caption_in(text, earlier):
                     first -= 1
-        elif announces(text, before):
+        elif announces(text, before) or asks(text, before):
             first -= 1
 
     while last + 1 < len(blocks) and last - index < _MOST_CAPTIONS:

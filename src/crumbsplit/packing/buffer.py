@@ -13,6 +13,7 @@ from crumbsplit.packing.containers import GROUP, cut_container
 from crumbsplit.packing.oversize import pack_alone
 from crumbsplit.packing.piece import Piece
 from crumbsplit.packing.prose import cut_prose
+from crumbsplit.packing.steps import parted_at_step
 from crumbsplit.rendering.draft import Draft
 from crumbsplit.rendering.ruler import Ruler
 
@@ -131,6 +132,12 @@ class _Buffer:
         entries = self.entries
         fits_alone = bool(entries) and self._extend([], piece) is not None
         free = self._first_holding(piece)
+        if fits_alone and free < len(entries):
+            parts = parted_at_step(self.text, entries[-1].piece, piece.kind)
+            if parts and not self._fit([*(entry.piece for entry in entries[free:]), piece]):
+                entries.pop()  # the list is too long to go with its code, so its last step goes
+                self.todo += [piece, *reversed(parts)]
+                return
         is_short = free == 0 or entries[free - 1].size < self.options.min_size
         if is_short and (parts := self._cut(piece, fits_alone, is_led=free == 0)):
             self.todo += reversed(parts)

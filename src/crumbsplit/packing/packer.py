@@ -9,6 +9,7 @@ from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.packing.binding import bound_range
 from crumbsplit.packing.buffer import Run, pack_run
 from crumbsplit.packing.oversize import pack_alone
+from crumbsplit.packing.steps import before_step, last_step
 from crumbsplit.rendering.draft import Draft
 from crumbsplit.rendering.overlap import with_previous
 from crumbsplit.rendering.ruler import Ruler
@@ -104,11 +105,15 @@ class _Packer:
             ):
                 continue
             first, last, fits = self._bind(section, index, taken, size)
-            if first > taken:
-                self.run.append((section, body[taken:first]))
+            before, start, end = body[taken:first], body[first].start, body[last].end
+            if before and first == index and self.options.bind:
+                step = last_step(ruler.text, before[-1], block.kind)
+                if step is not None and (not fits or ruler.holds(section, ruler.text[step:end])):
+                    before[-1:], start = before_step(ruler.text, before[-1], step), step
+            if before:
+                self.run.append((section, before))
             if self.run:
                 self._flush("protected")
-            start, end = body[first].start, body[last].end
             if fits:
                 content, kind = ruler.text[start:end], kinds.chunk_type(block.kind)
                 self.drafts.append(Draft(content, kind, section, start, end, "protected"))
