@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from crumbsplit import Chunker
-from tests.helpers import EXAMPLES, blocks, fence, prose, read, run, table
+from tests.helpers import EXAMPLES, blocks, fence, prose, read, records, run, table
 
 HOSTILE = '</mark><script>document.title = "x"</script><img src="http://127.0.0.1:9/a"> {{ 7*7 }}'
 
@@ -54,8 +54,70 @@ def test_the_whole_source_is_shown_once_when_frames_repeat(show):
 
 def test_document_text_stays_text(show):
     page = show(blocks(f"# `{HOSTILE}`", HOSTILE, "## B", HOSTILE))
-    assert page.locator("script, img, i").count() == 0 and page.title() == "Chunks of <i>.md"
+    assert page.locator("main script, img, i").count() == 0 and page.title() == "Chunks of <i>.md"
     assert page.locator("mark").first.text_content() == HOSTILE
+    page.get_by_label("Search").fill(HOSTILE)
+    assert page.locator("mark").first.is_visible() and page.locator("img").count() == 0
+    page.evaluate(
+        "document.body.append(Object.assign(document.createElement('script'), "
+        "{text: 'document.title = 1'}))"
+    )
+    assert page.title() == "Chunks of <i>.md"
+
+
+def shown(page):
+    return page.locator(".row:visible .crumbs").all_text_contents()
+
+
+def test_search_and_filters_narrow_the_chunks_together(show):
+    parts = [
+        "# Long",
+        prose(300),
+        "# Note",
+        "<!-- aside -->",
+        "A (small)\nKiln.",
+        "# Code",
+        fence(40),
+    ]
+    page = show(blocks(*parts), "--max-size=400")
+    search = page.get_by_label("Search")
+    for text, names in (
+        ("KILN", "Long Note"),
+        ("(small) kiln", "Note"),
+        ("flush", ""),
+        ("co", "Code"),
+    ):
+        search.fill(text)
+        assert shown(page) == names.split()
+        assert page.evaluate("CSS.highlights.get('found').size") >= len(names.split())
+    search.fill("kiln")
+    page.get_by_label("tiny (1)").check()
+    assert shown(page) == ["Note"] and page.locator("output").text_content() == "1 shown"
+    page.get_by_label("oversized (1)").check()
+    assert page.locator("output").text_content() == "Nothing matches"
+    search.clear()
+    page.get_by_label("tiny").uncheck()
+    assert shown(page) == ["Code"]
+    page.get_by_label("oversized").uncheck()
+    page.get_by_label("Type").select_option("text")
+    assert shown(page) == ["Long", "Note"]
+    page.get_by_label("Removal reason").select_option("comment")
+    assert shown(page) == ["Note"]
+
+
+def test_corpus_dedup_drops_what_split_drops_and_links_to_the_survivor(show, tmp_path):
+    (tmp_path / "0.md").write_text(blocks("# First", prose(300)))
+    flags = ["0.md", "--dedup-scope=corpus"]
+    page = show(blocks("# Second", prose(300), "# Own", "Text."), *flags)
+    kept = records(run("split", "<i>.md", *flags, cwd=tmp_path).stdout)
+    assert page.locator("h1").text_content() == "2 chunks"
+    assert sorted(page.locator("mark").all_text_contents()) == sorted(
+        record["content_only"] for record in kept
+    )
+    page.get_by_label("Removal reason").select_option("duplicate_chunk")
+    assert shown(page) == ["Second"]
+    page.get_by_role("link", name="1 of 0.md").click()
+    expect(page.locator(".row:target:visible")).to_contain_text("copies dropped: 1")
 
 
 def test_dark_mode_is_dark(show):
@@ -78,3 +140,6 @@ def test_a_result_shows_itself_in_a_notebook(browser):
     frame = page.frame_locator("iframe")
     frame.locator(".why a").click()
     expect(frame.locator(".row:target mark")).to_have_text(HOSTILE)
+    frame.get_by_label("Search").fill("no such words")
+    expect(frame.locator("output")).to_have_text("Nothing matches")
+    assert page.frames[1].evaluate("origin") == "null"

@@ -1,5 +1,8 @@
 """`crumbsplit view`."""
 
+from collections.abc import Mapping
+from typing import Annotated, cast
+
 import typer
 
 from crumbsplit.chunker import Chunker
@@ -9,7 +12,10 @@ from crumbsplit.cli.terminal import report_error
 from crumbsplit.corpus.job import Job
 from crumbsplit.corpus.reading import check_encoding
 from crumbsplit.corpus.run import with_boilerplate
+from crumbsplit.dedup.copies import Copies
 from crumbsplit.errors import CrumbsplitError
+from crumbsplit.options import DedupScope, check_scope
+from crumbsplit.result import SplitResult
 
 
 @flags.with_chunker_flags
@@ -17,6 +23,9 @@ def view(
     chunker: Chunker,
     paths: flags.Paths,
     output: flags.Output = None,
+    dedup_scope: Annotated[
+        str, typer.Option(help="document, or corpus to show repeats across files as dropped.")
+    ] = "document",
     drop_boilerplate: flags.DropBoilerplate = False,
     include: flags.Include = None,
     exclude: flags.Exclude = None,
@@ -27,6 +36,7 @@ def view(
     from crumbsplit.report import render_page
 
     check_encoding(encoding)
+    check_scope(cast(DedupScope, dedup_scope), chunker.options.dedup)
     inputs = flags.inputs_of(paths, include, exclude, pages)
     refuse_to_overwrite(output, (file for item in inputs for file in (item.source, *item.pages)))
     job = Job(chunker.options, encoding)
@@ -38,7 +48,20 @@ def view(
         except CrumbsplitError as error:
             report_error(f"{item.source}: {error}")
     if results:
+        survivors = _survivors(results) if dedup_scope == "corpus" else {}
         with open_output(output) as file:
-            file.write(render_page(results).encode())
+            file.write(render_page(results, survivors=survivors).encode())
     if len(results) < len(inputs):
         raise typer.Exit(1)
+
+
+def _survivors(results: Mapping[str, SplitResult]) -> dict[tuple[str, int], tuple[str, int]]:
+    """For each chunk that `split` would drop, by source and number, the copy that stays."""
+    copies, firsts, survivors = Copies(), {}, {}
+    for source in sorted(results):
+        for number, chunk in enumerate(results[source].chunks, start=1):
+            if copies.survives(chunk.id):
+                firsts[chunk.id] = source, number
+            else:
+                survivors[source, number] = firsts[chunk.id]
+    return survivors

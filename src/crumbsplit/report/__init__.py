@@ -1,11 +1,15 @@
 """The chunks of a document marked on its source, as one self-contained page."""
 
+from base64 import b64encode
+from collections import Counter
 from collections.abc import Mapping
+from hashlib import sha256
 from html import escape
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from crumbsplit.report.layout import Split, histogram, rows_of
+from crumbsplit.report.layout import Place, Split, histogram, mark_copies, rows_of
 
 _TEMPLATES = Environment(
     loader=PackageLoader("crumbsplit.report", "."),
@@ -16,24 +20,42 @@ _TEMPLATES = Environment(
 )
 
 
-def render_page(results: Mapping[str, Split], in_frame: bool = False) -> str:
-    """A page for documents that were split with the same options."""
+def render_page(
+    results: Mapping[str, Split],
+    in_frame: bool = False,
+    survivors: Mapping[Place, Place] | None = None,
+) -> str:
+    """A page for documents that were split with the same options.
+
+    `survivors` leads from each chunk that corpus dedup drops to the copy that stays.
+    """
     options = next(iter(results.values()))._options
-    documents = [(name, rows_of(result)) for name, result in results.items()]
+    documents = {name: rows_of(result) for name, result in results.items()}
+    mark_copies(documents, survivors or {})
+    rows = [row for rows in documents.values() for row in rows]
+    stats = [result.stats for result in results.values()]
+    script = files(__name__).joinpath("filters.js").read_text(encoding="utf-8")
     page = _TEMPLATES.get_template("page.html").render(
         documents=documents,
-        histogram=histogram(
-            [row.size for _, rows in documents for row in rows if row.chunk], options
-        ),
-        stats=sum(result.stats for result in results.values()),
+        ids={name: f"d{number}" for number, name in enumerate(documents, start=1)},
+        histogram=histogram([row.size for row in rows if row.stays], options),
+        tags=Counter(tag for row in rows for tag in row.tags),
+        types=Counter(row.chunk.type for row in rows if row.chunk and row.stays),
+        reasons=Counter(reason for row in rows for reason in row.reasons),
+        chunks_dropped=sum(one.duplicates_prevented for one in stats) + len(survivors or {}),
+        blocks_dropped=sum(one.dedup_sections_removed for one in stats),
         unit="characters" if options.length_function is len else "tokens",
+        is_stripped=getattr(options, "markup", None) == "strip",
         in_frame=in_frame,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
     return page.encode(errors="replace").decode()
 
 
 def render_frame(result: Split) -> str:
-    """For notebooks. A frame keeps the page's styles apart from the notebook's."""
+    """For notebooks. The frame keeps the page's styles and script apart from the notebook's."""
     name = (result.chunks[0].source if result.chunks else None) or "Text"
     page = escape(render_page({name: result}, in_frame=True))
-    return f'<iframe sandbox srcdoc="{page}" style="width:100%;height:40em;border:0"></iframe>'
+    style = "width:100%;height:40em;border:0"
+    return f'<iframe sandbox="allow-scripts" srcdoc="{page}" style="{style}"></iframe>'

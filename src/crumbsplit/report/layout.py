@@ -1,6 +1,7 @@
 """What the page shows, worked out apart from how it looks."""
 
 from bisect import bisect_left
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -8,9 +9,13 @@ from crumbsplit.chunk import Chunk, Removed
 from crumbsplit.options import Options
 from crumbsplit.stats import Stats
 
+TINY_CHARS = 100  # less content than this seldom answers anything
+
 _BARS = 30
 _AXIS_PAST_MAX = 1.2
 _SHOWN_PAYLOAD = 80
+
+Place = tuple[str, int]  # a document's name and a chunk's number, from 1
 
 
 class Split(Protocol):
@@ -43,6 +48,24 @@ class Row:
     chunk: Chunk | None
     size: int = 0
     stretches: list[Stretch] = field(default_factory=list)
+    copies: int = 0  # how many were dropped for it
+    survivor: Place | None = None  # the copy in another document for which it was dropped
+
+    @property
+    def stays(self) -> bool:
+        return bool(self.chunk and not self.survivor)
+
+    @property
+    def tags(self) -> list[str]:
+        if not self.chunk or self.survivor:
+            return []
+        tags = {"oversized": self.chunk.oversized, "tiny": self.chunk.char_count < TINY_CHARS}
+        return [self.chunk.type, *(tag for tag, holds in tags.items() if holds)]
+
+    @property
+    def reasons(self) -> list[str]:
+        reasons = {stretch.removed.reason for stretch in self.stretches if stretch.removed}
+        return sorted(reasons | {"duplicate_chunk"} if self.survivor else reasons)
 
 
 class Histogram(NamedTuple):
@@ -52,8 +75,10 @@ class Histogram(NamedTuple):
 
 def rows_of(result: Split) -> list[Row]:
     text, measure = result._text, result._options.length_function
-    rows = [Row(number, c, measure(c.text)) for number, c in enumerate(result.chunks, start=1)]
-    rows = rows or [Row(0, None)]
+    rows = [
+        Row(number, chunk, measure(chunk.text), copies=chunk.duplicates_total)
+        for number, chunk in enumerate(result.chunks, start=1)
+    ] or [Row(0, None)]
     # A dropped copy is found through its survivor, in case the copy that stayed was one.
     holders = sorted(
         (end, start, row.number)
@@ -90,6 +115,13 @@ def rows_of(result: Split) -> list[Row]:
         if row.stretches and not row.stretches[0].is_content:
             row.stretches[0] = Stretch(row.stretches[0].text.lstrip())
     return rows
+
+
+def mark_copies(documents: Mapping[str, list[Row]], survivors: Mapping[Place, Place]) -> None:
+    for (name, number), (kept_name, kept_number) in survivors.items():
+        row = documents[name][number - 1]
+        documents[kept_name][kept_number - 1].copies += 1 + row.copies
+        row.survivor, row.copies = (kept_name, kept_number), 0
 
 
 def _holder(holders: list[tuple[int, int, int]], entry: Removed) -> int | None:
