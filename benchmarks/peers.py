@@ -1,18 +1,24 @@
-"""The other splitters, each as a function from a document to (context, content) pairs."""
+"""The other splitters, each as a function from documents to their passages."""
 
 import logging
+import re
+from dataclasses import replace
+from functools import partial
 
 import chonkie
 import tokenizers
-from langchain_text_splitters import MarkdownHeaderTextSplitter, RecursiveCharacterTextSplitter
-from llama_index.core import Document
-from llama_index.core.node_parser import MarkdownNodeParser, SentenceSplitter
 from semantic_text_splitter import MarkdownSplitter
 
 from benchmarks.bundled import use_bundled_encodings
+from crumbsplit.evaluate.passages import locate, peer_passages
+from crumbsplit.evaluate.peers import HEADERS, LANGCHAIN_PAIR, installed_peers
 from crumbsplit.sizing import HuggingFaceLength, model_file
 
-HEADERS = [("#" * level, f"h{level}") for level in range(1, 7)]
+__all__ = ["HEADERS", "LANGCHAIN_PAIR", "STRIPPED_PAIR", "peers"]
+
+STRIPPED_PAIR = "LangChain's pair on stripped text"
+
+_PARTS_WORDS = re.compile(r"</?(?:br|d[dt]|div|h\d|li|p|summary)\b", re.IGNORECASE)
 
 use_bundled_encodings()
 logging.getLogger("crumbsplit").setLevel(logging.ERROR)
@@ -21,49 +27,41 @@ logging.getLogger("langchain_text_splitters").setLevel(logging.ERROR)
 
 def peers(limit, model=None):
     """Every peer at one hard limit: in characters, or in the tokens that `model` reads."""
-    length, tokenizer = len, None
+    length = HuggingFaceLength(model) if model else len
+    splitters = installed_peers(limit, length)
+    limit -= length("")
     if model:
         tokenizer = tokenizers.Tokenizer.from_file(str(model_file(model, "tokenizer.json")))
         tokenizer.no_padding()
         tokenizer.no_truncation()
-        limit -= HuggingFaceLength(model)("")
-
-        def length(text):
-            return len(tokenizer.encode(text, add_special_tokens=False))
-
-    recursive = RecursiveCharacterTextSplitter(
-        chunk_size=limit, chunk_overlap=0, length_function=length
-    )
-    by_header = MarkdownHeaderTextSplitter(HEADERS)
-    sentences = SentenceSplitter(
-        chunk_size=limit, chunk_overlap=0, tokenizer=lambda text: range(length(text))
-    )
-    by_section = MarkdownNodeParser(include_metadata=False)
-    if model:
         rust = MarkdownSplitter.from_huggingface_tokenizer(tokenizer, limit)
     else:
-        rust = MarkdownSplitter(limit)
-    chonker = chonkie.RecursiveChunker(tokenizer=tokenizer or "character", chunk_size=limit)
+        tokenizer, rust = "character", MarkdownSplitter(limit)
+    chonker = chonkie.RecursiveChunker(tokenizer=tokenizer, chunk_size=limit)
+    splitters["semantic-text-splitter"] = lambda text: [("", part) for part in rust.chunks(text)]
+    splitters["chonkie recursive"] = lambda text: [("", part.text) for part in chonker.chunk(text)]
+    found = {name: partial(peer_passages, split) for name, split in splitters.items()}
+    return found | {STRIPPED_PAIR: partial(on_stripped_text, splitters[LANGCHAIN_PAIR])}
 
-    def header_then_recursive(text):
-        parts = recursive.split_documents(by_header.split_text(text))
-        paths = [" > ".join(part.metadata.values()) for part in parts]
-        return [
-            (path and path + "\n\n", part.page_content)
-            for path, part in zip(paths, parts, strict=True)
-        ]
 
-    def llama_index(text):
-        sections = by_section.get_nodes_from_documents([Document(text=text)])
-        return [part for section in sections for part in sentences.split_text(section.text)]
+def stripped(text, markup):
+    """The text as a user could clean it. No character is added but a space for a tag."""
+    parts, position = [], 0
+    for start, end in markup:
+        parts += [text[position:start], " " if _PARTS_WORDS.match(text, start) else ""]
+        position = end
+    return "".join(parts) + text[position:]
 
-    def without_context(split):
-        return lambda text: [("", content) for content in split(text)]
 
-    return {
-        "LangChain recursive": without_context(recursive.split_text),
-        "LangChain header + recursive, with path": header_then_recursive,
-        "LlamaIndex Markdown + sentence": without_context(llama_index),
-        "semantic-text-splitter": without_context(rust.chunks),
-        "chonkie recursive": without_context(lambda text: [c.text for c in chonker.chunk(text)]),
-    }
+def on_stripped_text(split, documents):
+    """Split each document without its markup, and map the chunks back to the source."""
+    passages = []
+    for doc, text in documents.documents.items():
+        kept = documents.without_markup(documents.ink(doc, 0, len(text)))
+        origin = [index for _, start, end in kept for index in range(start, end)]
+        for passage in locate(split, doc, stripped(text, documents.structure(doc).markup)):
+            place = [
+                (doc, origin[start], origin[end - 1] + 1) for _, start, end in passage.places[0]
+            ]
+            passages.append(replace(passage, places=[place]))
+    return passages

@@ -1,121 +1,148 @@
-"""Retrieval scores beside the peers: python -m benchmarks.retrieval FOLDER [--no-dense]"""
+"""Retrieval scores beside the peers: python -m benchmarks.retrieval FOLDER
+
+A set is a folder in the format of `crumbsplit eval`, and a group is a folder of sets.
+"""
 
 import argparse
-from collections import defaultdict
+from functools import cache, partial
+from inspect import signature
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from markdown_it import MarkdownIt
 
-from benchmarks.peers import peers
+from benchmarks.peers import LANGCHAIN_PAIR, STRIPPED_PAIR, peers
 from crumbsplit import Chunker
 from crumbsplit.evaluate.dataset import Dataset
+from crumbsplit.evaluate.passages import passages_of
 from crumbsplit.evaluate.retrievers import DEFAULT_MODEL, Embedder, bm25
-from crumbsplit.evaluate.scoring import Passage, mean_interval, passages_of, score
-from crumbsplit.markdown.blocks.parser import line_starts
+from crumbsplit.evaluate.scoring import mean_interval, score
+from crumbsplit.evaluate.survey import count_cuts
 
+PRESET, CLASSIC = "**crumbsplit, preset**", "crumbsplit, classic rules"
+# The limits for BM25, then for MiniLM.
+ON_DOCUMENTATION = ["500", "1000", "1500"], ["1000", "256t"]
+ON_OTHER_TEXT = ["700", "1500"], ["256t"]
 ABLATIONS = {
     "no context line": {"context": False},
+    "markup kept": {"markup": "keep"},
     "no binding": {"bind": False},
-    "inline_size=0": {"inline_size": 0},
     "no dedup": {"dedup": "off", "section_dedup": "off"},
 }
 
 
-def peer_passages(split, dataset):
-    """Peers give no offsets and some rewrite white space, so find each chunk's ink in order."""
-    passages = []
-    for doc, text in dataset.documents.items():
-        ink, position = "".join(text.split()), 0
-        for context, content in split(text):
-            place = []
-            whole = "".join(content.split())
-            lines = [whole] if ink.find(whole, position) >= 0 else content.split("\n")
-            for line in lines:  # a peer may drop a heading or a control character in between
-                line = "".join(line.split())
-                if line and (start := ink.find(line, position)) >= 0:
-                    position = start + len(line)
-                    place.append((doc, start, position))
-            passages.append(Passage(context + content, len(context), [place]))
-    return passages
+class Row(NamedTuple):
+    recalls: list  # for each set, the recall of each question
+    figures: np.ndarray  # recall and IoU at 5, characters, cut code, cut tables
+
+    @property
+    def mean(self):
+        return np.mean([recall.mean() for recall in self.recalls])
+
+    def against(self, other):
+        gaps = [mine - theirs for mine, theirs in zip(self.recalls, other.recalls, strict=True)]
+        return "{:+.1f} ({:+.1f} to {:+.1f})".format(*mean_interval(gaps))
 
 
-def tables_and_code(dataset):
-    """The ink of every table and code block, by stock markdown-it-py."""
-    parser, blocks = MarkdownIt("commonmark").enable("table").disable("inline"), []
-    for doc, text in dataset.documents.items():
-        starts = line_starts(text, 0)
-        for token in parser.parse(text):
-            if token.type in ("table_open", "fence", "code_block"):
-                start, end = (min(starts[line], len(text)) for line in token.map)
-                blocks.append((token.type == "table_open", dataset.ink(doc, start, end)))
-    return blocks
+def measure(split, datasets, retriever):
+    scores, cuts = [], np.zeros(2)
+    for dataset in datasets:
+        passages = split(dataset)
+        scores.append(score(dataset, passages, retriever))
+        cuts += count_cuts(dataset, passages)
+    at_5 = np.mean([(one.recall_at_5.mean(), one.iou_at_5.mean()) for one in scores], axis=0)
+    characters = sum(one.characters for one in scores)
+    return Row([one.recall for one in scores], np.array([*at_5, characters, *cuts]))
 
 
-def count_cuts(blocks, passages):
-    """How many tables and how many code blocks begin in one chunk and end in another."""
-    places = defaultdict(list)
-    for passage in passages:
-        for place in filter(None, passage.places):
-            places[place[0][0]].append(place)
-    cuts = np.zeros(2, int)
-    for is_table, (doc, start, end) in blocks:
-        shares = [
-            sum(max(min(end, high) - max(start, low), 0) for _, low, high in place)
-            for place in places[doc]
-        ]
-        # A split table may lose dashes that padded its header, so count holders, not coverage.
-        cuts[0 if is_table else 1] += sum(share > 0 for share in shares) > 1
-    return cuts
+def mean_row(rows):
+    recalls = [np.mean(same, axis=0) for same in zip(*(row.recalls for row in rows), strict=True)]
+    return Row(recalls, np.mean([row.figures for row in rows], axis=0))
 
 
-def compare(title, datasets, retriever, ours, others):
-    passages = {name: [peer_passages(split, d) for d in datasets] for name, split in others.items()}
-    passages |= {name: [passages_of(c, d) for d in datasets] for name, c in ours.items()}
-    scores = {
-        name: [
-            score(dataset, found, retriever) for dataset, found in zip(datasets, sets, strict=True)
-        ]
-        for name, sets in passages.items()
-    }
-    best = max(others, key=lambda name: np.mean([s.recall.mean() for s in scores[name]]))
-    blocks = [tables_and_code(dataset) for dataset in datasets]
+def contenders(limit, is_dense, arguments):
+    """The peers and our own settings at a limit, which ends in `t` if it counts tokens."""
+    size, model = int(limit.removesuffix("t")), DEFAULT_MODEL if limit.endswith("t") else None
+    others = peers(size, model)
+    if is_dense and not arguments.all_peers:
+        others = {name: others[name] for name in (LANGCHAIN_PAIR, STRIPPED_PAIR)}
+    make = partial(Chunker.for_model, model, size) if model else partial(Chunker, max_size=size)
+    ours = {CLASSIC: make(oversized="split")}
+    if "preset" in signature(Chunker).parameters:
+        ours[PRESET] = make(preset="retrieval")
+    if arguments.ablations:
+        ours |= {f"- {name}": make(preset="retrieval", **one) for name, one in ABLATIONS.items()}
+        ours["crumbsplit, default options"] = Chunker()
+    return others, {name: partial(passages_of, chunker) for name, chunker in ours.items()}
+
+
+def print_table(title, datasets, others, ours):
+    best = max(others.values(), key=lambda row: row.mean)
+    unstripped = [row for name, row in others.items() if name != STRIPPED_PAIR]
+    best_unstripped = max(unstripped, key=lambda row: row.mean)
     columns = [title, *(dataset.name for dataset in datasets), "Mean", "Against the best peer"]
-    columns += ["Recall at 5", "IoU at 5", "Index (M chars)", "Cut tables", "Cut code"]
+    columns += ["Against the best on unstripped text", "Recall at 5", "IoU at 5"]
+    columns += ["Index (M chars)", "Against LangChain's pair", "Cut code", "Cut tables"]
     print("\n| " + " | ".join(columns) + " |\n|---|" + "--:|" * (len(columns) - 1))
-    for name, sets in scores.items():
-        pairs = zip(sets, scores[best], strict=True)
-        gain, low, high = mean_interval([mine.recall - peer.recall for mine, peer in pairs])
-        recalls = [one.recall.mean() for one in sets]
-        cells = [name, *(f"{recall:.1f}" for recall in (*recalls, np.mean(recalls)))]
-        cells += [
-            "best peer" if name == best else f"{gain:+.1f} ({low:+.1f} to {high:+.1f})",
-            f"{np.mean([one.recall_at_5.mean() for one in sets]):.1f}",
-            f"{np.mean([one.iou_at_5.mean() for one in sets]):.1f}",
-            f"{sum(one.characters for one in sets) / 1e6:.2f}",
-            *map(str, sum(map(count_cuts, blocks, passages[name]))),
-        ]
-        print("| " + " | ".join(cells) + " |", flush=True)
+    for name, row in (others | ours).items():
+        recall_at_5, iou_at_5, characters, *cuts = row.figures
+        cells = [name, *(f"{recall.mean():.1f}" for recall in (*row.recalls, row.mean))]
+        cells += ["best" if row is peer else row.against(peer) for peer in (best, best_unstripped)]
+        cells += [f"{recall_at_5:.1f}", f"{iou_at_5:.1f}", f"{characters / 1e6:.2f}"]
+        cells.append(f"{characters / others[LANGCHAIN_PAIR].figures[2] - 1:+.1%}")
+        print("| " + " | ".join(cells + [f"{count:.0f}" for count in cuts]) + " |", flush=True)
+    if PRESET in ours:
+        print(f"\nThe preset against the classic rules: {ours[PRESET].against(ours[CLASSIC])}")
+
+
+def compare(name, datasets, retriever, limit, arguments):
+    sides = [
+        {label: measure(split, datasets, retriever) for label, split in side.items()}
+        for side in contenders(limit, retriever is not bm25, arguments)
+    ]
+    unit = "tokens" if limit.endswith("t") else "characters"
+    print_table(f"{name}, {limit.removesuffix('t')} {unit}", datasets, *sides)
+    return sides
+
+
+def limits_for(datasets, arguments):
+    if arguments.bm25 or arguments.dense:
+        return arguments.bm25, arguments.dense
+    with_code = sum(any(one.structure(doc).code for doc in one.documents) for one in datasets)
+    return ON_DOCUMENTATION if with_code > len(datasets) / 2 else ON_OTHER_TEXT
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    limits = {"nargs": "+", "default": [], "metavar": "LIMIT"}
+    parser.add_argument("folder", type=Path, help="a set, a group, or a folder of groups")
+    parser.add_argument("--bm25", **limits, help="only these tables, as in 500 1000")
+    parser.add_argument("--dense", **limits, help="only these, as in 1000 256t (t is for tokens)")
+    parser.add_argument("--no-dense", action="store_true", help="skip the embedding model")
+    parser.add_argument("--all-peers", action="store_true", help="in the dense tables too")
+    parser.add_argument("--ablations", action="store_true", help="add the preset less each rule")
+    return parser.parse_args()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="one set, or a folder that holds sets")
-    parser.add_argument("--no-dense", action="store_true", help="skip the embedding model")
-    arguments = parser.parse_args()
-    datasets = [Dataset(path.parent) for path in sorted(arguments.folder.rglob("questions.jsonl"))]
-    if not datasets:
-        parser.error(f"no questions.jsonl below {arguments.folder}")
-    defaults = {"crumbsplit, default sizes": Chunker()}
-    for limit in (1500, 700):
-        limited = {"max_size": limit, "oversized": "split"}
-        ours = {"**crumbsplit**": Chunker(**limited)}
-        ours |= {f"- {name}": Chunker(**limited, **change) for name, change in ABLATIONS.items()}
-        ours |= defaults if limit == 1500 else {}
-        compare(f"BM25, {limit} characters", datasets, bm25, ours, peers(limit))
-    if not arguments.no_dense:
-        ours = {"**crumbsplit**, `for_model`": Chunker.for_model(DEFAULT_MODEL), **defaults}
-        compare("MiniLM, 256 tokens", datasets, Embedder(), ours, peers(256, DEFAULT_MODEL))
+    arguments, groups, embedder = parse_arguments(), {}, cache(Embedder)
+    for path in sorted(arguments.folder.resolve().rglob("questions.jsonl")):
+        groups.setdefault(path.parent.parent, []).append(Dataset(path.parent))
+    if not groups:
+        raise SystemExit(f"There is no questions.jsonl below {arguments.folder}.")
+    for group, datasets in groups.items():
+        limits = limits_for(datasets, arguments)[0]
+        name = f"{group.name}: BM25"
+        tables = [compare(name, datasets, bm25, limit, arguments) for limit in limits]
+        if len(tables) > 1:
+            means = [
+                {label: mean_row([rows[label] for rows in side]) for label in side[0]}
+                for side in zip(*tables, strict=True)
+            ]
+            print_table(f"{name}, mean of {', '.join(limits)}", datasets, *means)
+    for group, datasets in groups.items():  # last, since these are slow
+        for limit in [] if arguments.no_dense else limits_for(datasets, arguments)[1]:
+            compare(f"{group.name}: MiniLM", datasets, embedder(), limit, arguments)
 
 
 if __name__ == "__main__":

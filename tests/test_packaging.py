@@ -50,12 +50,13 @@ def test_an_install_runs_outside_the_checkout(tmp_path, origin):
     output = call(scripts / "crumbsplit", "split", "-", input=b"# A\n\nText.", cwd=tmp_path)
     assert records(output)[0]["text"] == "Context: A\n\nText."
     assert b"<mark>Text.</mark>" in call(scripts / "crumbsplit", "view", "-", input=b"Text.")
+    assert b"Install langchain" in call(scripts / "crumbsplit", "eval", ROOT / "examples" / "docs")
     assert list(tmp_path.glob("env/lib/*/site-packages/crumbsplit/py.typed"))
     for extra, arguments in (
         ("langchain", ["-c", "from crumbsplit import SemanticBufferSplitter"]),
         ("llama-index", ["-c", "import crumbsplit.llama_index"]),
         ("ray", ["-c", "import crumbsplit.corpus.ray"]),
-        ("eval", ["-m", "crumbsplit", "eval", "."]),
+        ("eval", ["-m", "crumbsplit", "eval", ROOT / "examples"]),
     ):
         with pytest.raises(subprocess.CalledProcessError) as raised:
             call(scripts / "python", *arguments, cwd=tmp_path)

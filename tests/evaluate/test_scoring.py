@@ -3,10 +3,12 @@ import json
 import numpy as np
 import pytest
 
+from benchmarks.peers import LANGCHAIN_PAIR, STRIPPED_PAIR, peers
 from crumbsplit import Chunker, CrumbsplitError
 from crumbsplit.evaluate.dataset import Dataset
-from crumbsplit.evaluate.retrievers import Embedder, bm25
-from crumbsplit.evaluate.scoring import mean_interval, passages_of, score
+from crumbsplit.evaluate.passages import passages_of, peer_passages
+from crumbsplit.evaluate.retrievers import bm25
+from crumbsplit.evaluate.scoring import mean_interval, score
 from tests.helpers import blocks, prose, run
 
 TEXT = "# Fruit\n\napples pears\n\n# Tools\n\nrakes\n\n# Spare\n\nrakes\n"
@@ -69,11 +71,59 @@ def test_the_command_names_the_best_setting(tmp_path):
     assert b"no option 'size'" in run("eval", tmp_path, "-s", "size=1").stderr
 
 
-def test_the_dense_retriever_matches_meaning_and_caches_its_vectors(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    arguments = (["Boats leave at noon.", "Dogs are welcome. " * 200], ["May I bring a puppy?"])
-    (first,) = Embedder()(*arguments)
-    assert first.argmax() == 1
-    cached = Embedder()
-    cached._session = None
-    assert (next(cached(*arguments)) == first).all()
+@pytest.mark.parametrize(
+    ("flags", "verdict"),
+    [
+        (["-s", "defaults", "-s", "bind=false"], b"cannot be told apart: defaults; bind=false"),
+        (["--budget=5"], b"No setting found any evidence"),
+        (["-s", "defaults"], b"Give another --setting"),
+    ],
+)
+def test_no_setting_is_called_best_without_cause(tmp_path, flags, verdict):
+    output = run("eval", make(tmp_path, {"quote": "apples"}), *flags).stdout
+    assert verdict in output and b"Best" not in output
+
+
+LINKED = "# Fruit\n\n[ripe](https://example.org/ripe/apples/pears) **apples** and [pears](p.md)\n"
+WORDS = len("ripeapplesandpears")
+
+
+@pytest.mark.parametrize(
+    ("peer", "shown", "found"),
+    [
+        (STRIPPED_PAIR, "ripe apples", "ripeapples"),
+        (STRIPPED_PAIR, "ripe apples and pe", "ripeapplesandpe"),
+        (STRIPPED_PAIR, "ripe apples and pears", "ripeapplesandpears"),
+        (LANGCHAIN_PAIR, "[ripe](https://example.org/ripe/apples/pears)", "ripe"),
+        (LANGCHAIN_PAIR, LINKED[9:].removesuffix("](p.md)\n"), "ripeapplesandpears"),
+    ],
+)
+def test_markup_is_no_evidence_whether_stripped_or_kept(tmp_path, peer, shown, found):
+    dataset = Dataset(make(tmp_path, {"start": 9, "end": len(LINKED)}, text=LINKED))
+    (passage,) = peers(1000)[peer](dataset)
+    assert passage.content.startswith(shown)
+    recall = score(dataset, [passage], bm25, len("Fruit\n\n" + shown)).recall
+    assert recall == pytest.approx([100 * len(found) / WORDS])
+
+
+HEADED = "# [Ripe](a.md) fruit {#top}\n\n## Kinds\n\napples\n\n# Veg\n\n## Kinds\n\nleeks\n"
+
+
+@pytest.mark.parametrize(
+    "split",
+    [lambda dataset: passages_of(Chunker(), dataset), peers(1000)[LANGCHAIN_PAIR]],
+    ids=["ours", "peer"],
+)
+def test_a_context_line_earns_the_headings_above_its_chunk_and_no_namesake(tmp_path, split):
+    places = [(0, 27), (HEADED.index("Kinds"), HEADED.index("apples") + 6)]
+    places.append((HEADED.rindex("Kinds"), HEADED.rindex("Kinds") + 5))
+    dataset = Dataset(make(tmp_path, *({"start": a, "end": b} for a, b in places), text=HEADED))
+    assert list(score(dataset, split(dataset)[:1], bm25).recall) == [100, 100, 0]
+
+
+def test_a_heading_that_no_text_names_is_not_found(tmp_path):
+    dataset = Dataset(make(tmp_path, {"quote": "Fruit"}))
+    passages = peer_passages(lambda text: [("", "apples pears"), ("Tools\n\n", "rakes")], dataset)
+    assert score(dataset, passages, bm25).recall == [0]
+    assert scores(tmp_path, len("Context: ")).recall == [0]
+    assert scores(tmp_path, len("Context: Fruit")).recall == [100]

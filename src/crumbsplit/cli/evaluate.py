@@ -2,61 +2,129 @@
 
 import json
 import logging
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
-from crumbsplit.cli.flags import CHUNKER_FLAG_TYPES, build_chunker
-from crumbsplit.cli.terminal import console, printable
-from crumbsplit.errors import OptionError, missing_extra
+from crumbsplit.chunker import Chunker
+from crumbsplit.cli import flags
+from crumbsplit.cli.terminal import console, report_error
+from crumbsplit.corpus.discovery import find_inputs
+from crumbsplit.corpus.reading import check_encoding, read_input
+from crumbsplit.errors import CrumbsplitError, OptionError, missing_extra
 from crumbsplit.options import check_choice, check_int
 
-_DEFAULT_SETTINGS = [
+_PRESET = ["preset=retrieval"] if "preset" in flags.CHUNKER_FLAG_TYPES else []
+_SCORED_SETTINGS = [
+    *_PRESET,
     "defaults",
     *(f"max_size={size},oversized=split" for size in (1500, 1000, 700)),
 ]
+_SURVEYED_SETTINGS = [*_PRESET, "max_size=1000,oversized=split", "defaults"]
 
 
 def evaluate(
-    folder: Annotated[Path, typer.Argument(help="A folder with docs/ and questions.jsonl.")],
+    folder: Annotated[
+        Path, typer.Argument(help="A folder of Markdown, or one with docs/ and questions.jsonl.")
+    ],
     setting: Annotated[
         list[str] | None,
         typer.Option("--setting", "-s", help="Options to compare, as max_size=700,bind=false."),
     ] = None,
-    retriever: Annotated[str, typer.Option(help="bm25, or dense for an embedding model.")] = "bm25",
     model: Annotated[
-        str | None, typer.Option(help="The dense retriever's model (all-MiniLM-L6-v2).")
+        str | None,
+        typer.Option(help="Count this embedding model's tokens, or with questions, search by it."),
     ] = None,
-    budget: Annotated[int, typer.Option(help="Characters retrieved for each question.")] = 4000,
+    retriever: Annotated[
+        str | None, typer.Option(help="With questions: bm25 (the default), or dense for a model.")
+    ] = None,
+    budget: Annotated[
+        int | None, typer.Option(help="With questions: characters retrieved for each (4000).")
+    ] = None,
+    encoding: flags.Encoding = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
-    """Compare settings by the evidence that a retriever finds in their chunks."""
+    """Compare splitters on your files: by what their chunks hold, or by questions."""
+    check_encoding(encoding)
+    if (folder / "questions.jsonl").exists():
+        _score(folder, setting, model, retriever or "bm25", budget, encoding, as_json)
+    elif retriever or budget is not None:
+        raise OptionError(f"--retriever and --budget need {folder / 'questions.jsonl'}: add it.")
+    else:
+        _survey(folder, setting, model, encoding, as_json)
+
+
+def _survey(
+    folder: Path, settings: list[str] | None, model: str | None, encoding: str | None, as_json: bool
+) -> None:
+    from crumbsplit.cli.eval_tables import print_surveys
+    from crumbsplit.evaluate.survey import survey_splitters
+
+    meter = Chunker.for_model(model).options if model else None
+    chunkers = _chunkers(settings or (_for_model(model) if model else _SURVEYED_SETTINGS))
+    texts, errors = {}, []
+    for item in find_inputs([folder]):
+        try:
+            texts[item.source] = read_input(item, encoding)[0]
+        except CrumbsplitError as error:
+            errors.append(f"{item.source}: {error}")
+    logging.getLogger("crumbsplit").setLevel(logging.ERROR)
+    with console.status("Splitting"):
+        surveys = survey_splitters(texts, chunkers, meter, errors) if texts else {}
+    for message in errors:
+        report_error(message)
+    if surveys and as_json:
+        rows = [{"setting": name, **asdict(survey)} for name, survey in surveys.items()]
+        print(json.dumps(rows, indent=2))
+    elif surveys:
+        print_surveys(surveys, chunkers, meter.max_size if meter else None)
+    if errors:
+        raise typer.Exit(1)
+
+
+def _score(
+    folder: Path,
+    settings: list[str] | None,
+    model: str | None,
+    retriever: str,
+    budget: int | None,
+    encoding: str | None,
+    as_json: bool,
+) -> None:
     try:
+        from crumbsplit.cli.eval_tables import print_scores
         from crumbsplit.evaluate.comparison import compare
         from crumbsplit.evaluate.dataset import Dataset
         from crumbsplit.evaluate.retrievers import DEFAULT_MODEL, Embedder, bm25
+        from crumbsplit.evaluate.scoring import DEFAULT_BUDGET
     except ImportError as error:
-        raise missing_extra("crumbsplit eval", "eval") from error
+        raise missing_extra("crumbsplit eval with questions", "eval") from error
+    budget = DEFAULT_BUDGET if budget is None else budget
     check_choice("--retriever", retriever, Literal["bm25", "dense"])
     check_int("--budget", budget, least=1)
     is_dense = retriever == "dense"
     if model and not is_dense:
         raise OptionError("--model is the dense retriever's: add --retriever dense.")
     model = model or DEFAULT_MODEL
-    names = setting or [*_DEFAULT_SETTINGS, *([f"model={model}"] if is_dense else [])]
-    chunkers = {name: build_chunker(_parse_setting(name)) for name in names}
-    dataset = Dataset(folder)
+    chunkers = _chunkers(settings or _SCORED_SETTINGS + (_for_model(model) if is_dense else []))
+    dataset = Dataset(folder, encoding)
     logging.getLogger("crumbsplit").setLevel(logging.ERROR)
     with console.status("Scoring"):
         rows = compare(dataset, chunkers, Embedder(model) if is_dense else bm25, budget)
     if as_json:
         print(json.dumps(rows, indent=2))
     else:
-        _print_table(rows, len(dataset.questions), budget)
+        print_scores(rows, len(dataset.questions), budget)
+
+
+def _for_model(model: str) -> list[str]:
+    return [*(f"{preset},model={model}" for preset in _PRESET), f"model={model}", "defaults"]
+
+
+def _chunkers(settings: list[str]) -> dict[str, Chunker]:
+    return {setting: flags.build_chunker(_parse_setting(setting)) for setting in settings}
 
 
 def _parse_setting(setting: str) -> dict[str, Any]:
@@ -64,9 +132,9 @@ def _parse_setting(setting: str) -> dict[str, Any]:
     for pair in setting.split(",") if setting != "defaults" else ():
         name, _, value = (part.strip() for part in pair.partition("="))
         name = name.replace("-", "_")
-        kind = CHUNKER_FLAG_TYPES.get(name)
+        kind = flags.CHUNKER_FLAG_TYPES.get(name)
         if kind is None:
-            known = ", ".join(CHUNKER_FLAG_TYPES)
+            known = ", ".join(flags.CHUNKER_FLAG_TYPES)
             raise OptionError(f"--setting has no option {name!r}. It takes {known}.")
         try:
             options[name] = (
@@ -76,27 +144,3 @@ def _parse_setting(setting: str) -> dict[str, Any]:
             wanted = "true or false" if kind is bool else "a whole number"
             raise OptionError(f"--setting {name} must be {wanted}, not {value!r}.") from error
     return options
-
-
-def _print_table(rows: list[dict[str, Any]], questions: int, budget: int) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column("Setting", overflow="fold")
-    for title in ("Recall", "Against best (95%)", "R@5", "IoU@5", "Chunks", "Characters"):
-        table.add_column(title, justify="right", no_wrap=True)
-    best, *others = rows
-    for row in rows:
-        gap = "{:+.1f} ({:+.1f}, {:+.1f})".format(
-            row["against_best"], *row["against_best_interval"]
-        )
-        table.add_row(
-            printable(row["setting"]),
-            f"{row['recall']:.1f}",
-            "" if row is best else gap,
-            *(f"{row[name]:.1f}" for name in ("recall_at_5", "iou_at_5")),
-            *(f"{row[name]:,}" for name in ("chunks", "characters")),
-        )
-    out = Console(markup=False, emoji=False, highlight=False)
-    out.print(f"Evidence recall within {budget:,} characters, over {questions:,} questions", table)
-    out.print(f"Best: {printable(best['setting'])}", soft_wrap=True)
-    if level := [row["setting"] for row in others if row["against_best_interval"][1] >= 0]:
-        out.print(f"Not clearly worse: {printable('; '.join(level))}", soft_wrap=True)

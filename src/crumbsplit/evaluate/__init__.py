@@ -1,1 +1,1 @@
-"""Score splitter settings by how much evidence a retriever finds in their chunks."""
+"""Compare splitters on a folder: by what their chunks hold, or by the evidence retrieved."""

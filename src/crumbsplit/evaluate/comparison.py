@@ -5,8 +5,9 @@ from typing import Any
 
 from crumbsplit.chunker import Chunker
 from crumbsplit.evaluate.dataset import Dataset
+from crumbsplit.evaluate.passages import passages_of
 from crumbsplit.evaluate.retrievers import Retriever
-from crumbsplit.evaluate.scoring import mean_interval, passages_of, score
+from crumbsplit.evaluate.scoring import mean_interval, score
 
 
 def compare(

@@ -1,15 +1,18 @@
 """Evidence recall, and how sure a difference in it is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crumbsplit.chunker import Chunker
 from crumbsplit.errors import CrumbsplitError
-from crumbsplit.evaluate.dataset import Dataset, Ink
+from crumbsplit.evaluate.dataset import Dataset, Question
+from crumbsplit.evaluate.documents import Documents, Ink, ink_of, overlap, size, words_of
+from crumbsplit.evaluate.passages import Passage, passages_of
 from crumbsplit.evaluate.retrievers import Retriever
+
+__all__ = ["Passage", "Scores", "mean_interval", "passages_of", "score"]
 
 DEFAULT_BUDGET = 4000
 TOP_CHUNKS = 5
@@ -17,15 +20,6 @@ TOP_CHUNKS = 5
 _RESAMPLES = 2000
 
 Values = NDArray[np.float64]
-
-
-@dataclass(frozen=True, slots=True)
-class Passage:
-    """A chunk of any splitter."""
-
-    text: str
-    content_start: int  # what precedes it in `text` is context: it costs, and covers nothing
-    places: list[list[Ink]]  # where the content stands, then where each dropped copy stood
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,21 +33,6 @@ class Scores:
     characters: int
 
 
-def passages_of(chunker: Chunker, dataset: Dataset) -> list[Passage]:
-    return [
-        Passage(
-            chunk.text,
-            len(chunk.text) - chunk.char_count,
-            [
-                [dataset.ink(doc, *span) for span in spans]
-                for spans in (chunk.spans, *(copy.spans for copy in chunk.duplicates))
-            ],
-        )
-        for doc, text in dataset.documents.items()
-        for chunk in chunker.split(text, source=doc).chunks
-    ]
-
-
 def score(
     dataset: Dataset, passages: list[Passage], retriever: Retriever, budget: int = DEFAULT_BUDGET
 ) -> Scores:
@@ -64,16 +43,14 @@ def score(
     rows = []
     for question, similarity in zip(dataset.questions, rankings, strict=True):
         order = np.argsort(-similarity, kind="stable")
-        evidence = _size(question.evidence)
-        within_budget = _within_budget((passages[index] for index in order), budget)
+        evidence = size(question.evidence)
+        ranked = (passages[index] for index in order)
         top = [passages[index] for index in order[:TOP_CHUNKS]]
-        found = _overlap(
-            question.evidence, [ink for p in top for place in p.places for ink in place]
-        )
-        retrieved = sum(_ink_count(passage.text) for passage in top)
+        found = _found(dataset, question, top, sum(len(passage.text) for passage in top))
+        retrieved = sum(len(ink_of(passage.text)) for passage in top)
         rows.append(
             (
-                _overlap(question.evidence, within_budget) / evidence,
+                _found(dataset, question, ranked, budget) / evidence,
                 found / evidence,
                 found / (evidence + max(retrieved - found, 0)),
             )
@@ -95,34 +72,37 @@ def mean_interval(sets: Sequence[Values]) -> tuple[float, float, float]:
     return float(np.mean([values.mean() for values in sets])), float(low), float(high)
 
 
-def _within_budget(ranked: Iterable[Passage], budget: int) -> list[Ink]:
-    covered = []
+def _found(documents: Documents, question: Question, ranked: Iterable[Passage], budget: int) -> int:
+    """How much of the evidence the first `budget` characters show."""
+    covered: list[Ink] = []
     for passage in ranked:
-        shown = _ink_count(passage.text[passage.content_start : budget])
         for place in passage.places:
-            left = shown
-            for doc, start, end in place:
-                covered.append((doc, start, min(end, start + left)))
-                left = max(left - (end - start), 0)
+            covered += _named_titles(question, passage.path[:budget], place)
+            if len(passage.text) <= budget:
+                covered += place
+            elif overlap(place, question.evidence):
+                covered += _shown(documents, passage, place, budget)
         budget -= len(passage.text)
         if budget <= 0:
             break
-    return covered
+    return overlap(question.evidence, covered)
 
 
-def _ink_count(text: str) -> int:
-    return sum(map(len, text.split()))
+def _named_titles(question: Question, path: str, place: list[Ink]) -> list[Ink]:
+    return [
+        title.line
+        for title in question.titles
+        if path and title.words <= words_of(path) and overlap([title.section], place)
+    ]
 
 
-def _size(ranges: list[Ink]) -> int:
-    """How many characters the ranges cover together."""
-    total, last_doc, reach = 0, None, 0
-    for doc, start, end in sorted(ranges):
-        reach = max(reach, start) if doc == last_doc else start
-        total += max(end - reach, 0)
-        last_doc, reach = doc, max(reach, end)
-    return total
-
-
-def _overlap(left: list[Ink], right: list[Ink]) -> int:
-    return _size(left) + _size(right) - _size(left + right)
+def _shown(documents: Documents, passage: Passage, place: list[Ink], budget: int) -> Iterator[Ink]:
+    """The start of `place`, as far as the passage shows it when it is cut to `budget`."""
+    whole = len(ink_of(passage.content))
+    bare = [part for ink in place for part in documents.without_markup(ink)]
+    # The content has its source's markup or lacks it. Any other difference is spread evenly.
+    held = min(place, bare, key=lambda ranges: abs(size(ranges) - whole))
+    left = len(ink_of(passage.text[passage.content_start : budget])) * size(held) // max(whole, 1)
+    for doc, start, end in held:
+        yield doc, start, min(end, start + left)
+        left = max(left - (end - start), 0)

@@ -1,0 +1,99 @@
+"""What `crumbsplit eval` prints, made for 80 columns."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from crumbsplit.chunker import Chunker
+from crumbsplit.cli.terminal import printable
+from crumbsplit.evaluate.survey import Survey
+from crumbsplit.report.layout import TINY_CHARS
+
+_FEW_QUESTIONS = 20  # a bootstrap over fewer is too sure of itself
+
+_out = Console(markup=False, emoji=False, highlight=False)
+
+
+def print_surveys(
+    surveys: Mapping[str, Survey], ours: Mapping[str, Chunker], window: int | None
+) -> None:
+    titles = ["Chunks", *(["Tokens", "Past\nwindow"] if window else ["Chars"])]
+    titles += ["Cut\ncode", "Cut\ntables", "No\nhead", "Tiny", "Markup", "Repeat"]
+    table = _table("Splitter", titles)
+    for name, one in surveys.items():
+        sizes = [_short(one.characters if one.tokens is None else one.tokens)]
+        sizes += [] if one.past_window is None else [_share(one.past_window)]
+        shares = map(_share, (one.no_heading, one.tiny, one.markup, one.repeated))
+        cuts = map(_short, (one.cut_code, one.cut_tables))
+        table.add_row(_label(name), _short(one.chunks), *sizes, *cuts, *shares)
+    first = next(iter(ours.values())).options
+    unit = "characters" if first.length_function is len else "tokens"
+    notes = [
+        f"Past window: tokens after a chunk's first {window:,}, never embedded." if window else "",
+        "Cut: code blocks and tables that lie in more than one chunk.",
+        f"No head, tiny: chunks that name no heading; that hold under {TINY_CHARS} characters.",
+        "Markup, repeat: text that is link targets, tags or the like; that is a copy.",
+        f"Other splitters have the first row's limit, {first.max_size:,} {unit}."
+        if len(surveys) > len(ours)
+        else "Install langchain-text-splitters or llama-index-core to see theirs too.",
+    ]
+    _out.print(table)
+    _out.print("\n".join(filter(None, notes)))
+
+
+def print_scores(rows: list[dict[str, Any]], questions: int, budget: int) -> None:
+    table = _table("Setting", ["Recall", "Against first (95%)", "R@5", "IoU@5", "Chunks", "Chars"])
+    for row in rows:
+        gap = "{:+.1f} ({:+.1f}, {:+.1f})".format(
+            row["against_best"], *row["against_best_interval"]
+        )
+        table.add_row(
+            _label(row["setting"]),
+            f"{row['recall']:.1f}",
+            "" if row is rows[0] else gap,
+            *(f"{row[name]:.1f}" for name in ("recall_at_5", "iou_at_5")),
+            *(_short(row[name]) for name in ("chunks", "characters")),
+        )
+    _out.print(f"Evidence recall within {budget:,} characters, over {questions:,} questions", table)
+    _out.print(printable(_verdict(rows)), soft_wrap=True)
+    if questions < _FEW_QUESTIONS:
+        _out.print(
+            f"With under {_FEW_QUESTIONS} questions, the intervals are too narrow: add more."
+        )
+
+
+def _verdict(rows: list[dict[str, Any]]) -> str:
+    first, *others = rows
+    if not first["recall"]:
+        return "No setting found any evidence: check the questions, or raise --budget."
+    if not others:
+        return "Give another --setting to compare with this one."
+    if level := [row["setting"] for row in others if row["against_best_interval"][1] >= 0]:
+        return f"These cannot be told apart: {'; '.join([first['setting'], *level])}"
+    return f"Best: {first['setting']}"
+
+
+def _table(first: str, titles: Iterable[str]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    table.add_column(first, overflow="fold")
+    for title in titles:
+        table.add_column(title, justify="right", no_wrap=True)
+    return table
+
+
+def _label(setting: str) -> str:
+    """With a space at which a long one can wrap."""
+    return printable(setting).replace(", ", ",").replace(",", ", ")
+
+
+def _short(count: int) -> str:
+    if count < 100_000:
+        return f"{count:,}"
+    return f"{count / 1e3:.0f}k" if count < 999_500 else f"{count / 1e6:.2f}M"
+
+
+def _share(percent: float) -> str:
+    return "<1%" if 0 < percent < 1 else f"{percent:.0f}%"

@@ -1,0 +1,58 @@
+"""The chunks of any splitter, each with its place in the documents."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from crumbsplit.chunker import Chunker
+from crumbsplit.evaluate.documents import Documents, Ink, ink_of
+
+Peer = Callable[[str], Iterable[tuple[str, str]]]  # a document's chunks, as (context, content)
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    text: str
+    content_start: int  # what precedes it in `text` is context and overlap
+    places: list[list[Ink]]  # where the content stands, then where each dropped copy stood
+    path: str = ""  # the lines of context that name headings
+
+    @property
+    def content(self) -> str:
+        return self.text[self.content_start :]
+
+
+def passages_of(chunker: Chunker, documents: Documents) -> list[Passage]:
+    return [passage for doc in documents.documents for passage in split(chunker, documents, doc)]
+
+
+def split(chunker: Chunker, documents: Documents, doc: str) -> Iterator[Passage]:
+    for chunk in chunker.split(documents.documents[doc], source=doc).chunks:
+        start = len(chunk.text) - chunk.char_count
+        places = [
+            [documents.ink(doc, *span) for span in spans]
+            for spans in (chunk.spans, *(copy.spans for copy in chunk.duplicates))
+        ]
+        has_path = chunker.options.context and chunk.breadcrumbs
+        path = chunk.text[:start].partition("\n\n")[0] if has_path else ""
+        yield Passage(chunk.text, start, places, path)
+
+
+def peer_passages(peer: Peer, documents: Documents) -> list[Passage]:
+    return [
+        passage for doc, text in documents.documents.items() for passage in locate(peer, doc, text)
+    ]
+
+
+def locate(peer: Peer, doc: str, text: str) -> Iterator[Passage]:
+    """Peers give no offsets and some rewrite white space, so find each chunk's ink in order."""
+    ink, position = ink_of(text), 0
+    for context, content in peer(text):
+        place = []
+        # A peer may drop a heading or a control character between two lines.
+        whole = ink_of(content)
+        for part in [whole] if ink.find(whole, position) >= 0 else content.split("\n"):
+            part = ink_of(part)
+            if part and (start := ink.find(part, position)) >= 0:
+                position = start + len(part)
+                place.append((doc, start, position))
+        yield Passage(context + content, len(context), [place], context.strip())
