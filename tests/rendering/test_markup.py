@@ -71,6 +71,7 @@ STRIPPED = [
     (":::note Mind *this*\n\nText\n\n:::", "note: Mind this\n\nText"),
     (":::tip[Title]{.wide}\nText\n:::", "tip: Title\nText"),
     ('::: {.warning title="Hot"}\nText\n:::', "warning: Hot\nText"),
+    (":::note\n10. Text\n:::", "note\n10. Text"),
     (":::{note}\nText\n:::", "note\nText"),
     ("::: pkg.Class", "pkg.Class"),
     ("//// tab | Linux\n\n/// tip\n\nText\n\n///\n\n////", "Linux\n\ntip\n\nText"),

@@ -7,6 +7,7 @@ from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.rendering.markup.blocks import block_edits, note_definitions
 from crumbsplit.rendering.markup.components import Components
 from crumbsplit.rendering.markup.links import Definitions
+from crumbsplit.rendering.markup.shortcuts import shortcut
 from crumbsplit.rendering.markup.spacing import Edit
 
 _VERBATIM: Final = frozenset({kinds.CODE, kinds.MATH, kinds.COMMENT, kinds.RULE})
@@ -18,10 +19,17 @@ def markup_edits(text: str, blocks: list[Block]) -> list[Edit]:
     definitions, wrappers = Definitions(text), Components(text)
     if "]:" in text:
         for kind, start, end in ranges:
-            if text.find("]:", start, end) >= 0:
+            may_hold = kind != kinds.PARAGRAPH or text[start] in "[ "
+            if may_hold and text.find("]:", start, end) >= 0:
                 note_definitions(kind, text[start:end], definitions)
     edits: list[Edit] = []
+    known: dict[tuple[str, str], list[Edit]] = {}  # wrappers and their notes tend to repeat
     for kind, start, end in ranges:
-        found = block_edits(kind, text[start:end], definitions, wrappers)
-        edits += [(start + low, start + high, new) for low, high, new in found]
+        found = shortcut(text, kind, start, end, definitions.labels)
+        if found is None:
+            source = text[start:end]
+            if (kind, source) not in known:
+                known[kind, source] = block_edits(kind, source, definitions, wrappers)
+            found = [(start + low, start + high, new) for low, high, new in known[kind, source]]
+        edits += found
     return edits

@@ -24,7 +24,7 @@ _ALERT = compile_pattern(r"\[!(\w++)\][-+]?+[ ]*+(?![(\[:])")
 _MARKDOWN_INSIDE = compile_pattern(r"<\w++\s[^<>]*?(?<=\s)markdown(?![\w-]|=.?0)")
 _NEVER_ENDED = compile_pattern(r"(?s)<(?:(script|style|pre|textarea)\b(?!.*</\1>)|!--(?!.*-->))")
 _INDENTED_LINE = compile_pattern(r"\n([ \t]++).*+")
-_INDENTED_BODY = compile_pattern(r"[ \t]*+\n(?:[ \t]*+\n)*+([ \t]++)")
+_INDENTED_BODY = compile_pattern(r"[ \t]*+\n(?:[ \t>]*+\n)*+([ \t>]*[ \t])")
 
 
 def note_definitions(kind: str, text: str, definitions: Definitions) -> None:
@@ -131,7 +131,7 @@ def _wrapper_line(inline: Inline, source: str, start: int, end: int) -> None:
         inline.markdown(low, high)
     # Under plain text an indented body would be code. Under a list marker it stays what it is.
     margin = source[source.rfind("\n", 0, start) + 1 : start]
-    body = _INDENTED_BODY.match(text, end)
+    body = _INDENTED_BODY.match(source, end)
     if body and len(body[1].expandtabs(4)) >= max(4, len(margin) + 2):
         has_label = any(new and new[0] != "\0" for _, _, new in edits[count:])
         if has_label or (text[start] not in "<{" and len(edits) > count + 1):
