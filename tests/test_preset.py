@@ -58,6 +58,11 @@ def test_a_block_that_fits_is_not_cut_to_fill_a_chunk():
     assert any(rows in chunk for chunk in chunks)
 
 
+def test_a_bold_line_stays_with_the_text_after_it_without_its_marks():
+    chunks = texts(blocks("# A", prose(595), "**Key points**", prose(600, "door")))
+    assert chunks[1].startswith("A\n\nKey points\n\nThe door")
+
+
 def test_an_inline_size_beside_the_preset_sets_larger_blocks_apart():
     chunks = Chunker(preset="retrieval", inline_size=50).split(blocks(prose(200), table(99))).chunks
     assert [chunk.type for chunk in chunks] == ["text", "table"]

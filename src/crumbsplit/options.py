@@ -105,8 +105,8 @@ def resolve_options(given: dict[str, Any]) -> Options:
         if length is len and target is None and most is None:
             most = max(PRESET_CHARS, least) if isinstance(least, int) else PRESET_CHARS
     least, target, most = _resolve_sizes(least, target, most, length)
-    if preset and given["target_size"] is None:
-        target = most
+    if preset and given["target_size"] is None and given["min_size"] is None:
+        least = most - target  # so the rest of a section that fits always joins its start
     defaults = {
         "flush_level": 6 if preset else 2,
         "inline_size": most if preset else most * INLINE_PERCENT // 100,

@@ -15,6 +15,7 @@ from crumbsplit.markdown.labels import (
     is_label,
 )
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.options import Options
 from crumbsplit.packing.piece import Piece
 from crumbsplit.packing.prose import FRAGMENT
 from crumbsplit.packing.steps import last_step
@@ -28,10 +29,12 @@ _SECOND_SENTENCE = compile_pattern(r"\w\w[.!]\s|。")
 _NOUN_KINDS = {"tab": kinds.TABLE, "表": kinds.TABLE, "lis": kinds.CODE, "alg": kinds.CODE}
 
 
-def holds_on(text: str, piece: Piece, following: Piece, bind: bool) -> bool:
+def holds_on(text: str, piece: Piece, following: Piece, options: Options) -> bool:
     """Whether `piece` should be in the same chunk as `following`, in the running text."""
     if piece.kind == kinds.HEADING or closes_container(text, following):
         return True
+    if following.kind == kinds.HEADING and options.preset:
+        return True  # or a heading with nothing under it could end up alone
     if piece.section is not following.section:
         return False
     if piece.kind == kinds.MARKER:
@@ -40,7 +43,7 @@ def holds_on(text: str, piece: Piece, following: Piece, bind: bool) -> bool:
         return piece.end - piece.start < _SHORT_LABEL and "\n" not in text[piece.start : piece.end]
     if piece.kind == FRAGMENT and _is_cut_short(text, piece, following):
         return True
-    if not bind:
+    if not options.bind:
         return False
     if piece.kind in kinds.PROTECTED:
         return caption_in(text, following) is not None
@@ -52,6 +55,8 @@ def holds_on(text: str, piece: Piece, following: Piece, bind: bool) -> bool:
         ends_in_colon(text, piece)
         or leads_into(text, piece, following.kind)
         or _is_answered(text, piece, following)
+        # A bold line has lost its marks.
+        or (options.markup == "strip" and piece.kind == kinds.PARAGRAPH and is_label(text, piece))
         or last_step(text, piece, following.kind) is not None
     )
 

@@ -164,9 +164,7 @@ class _Buffer:
         return index
 
     def _holds(self, piece: Piece, following: Piece) -> bool:
-        if following.kind == kinds.HEADING and self.options.preset:
-            return True  # or it could end up alone
-        return holds_on(self.text, piece, following, self.options.bind)
+        return holds_on(self.text, piece, following, self.options)
 
     def _fit(self, pieces: list[Piece], before: list[Entry] | None = None) -> list[Entry] | None:
         entries = list(before or ())
