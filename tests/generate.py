@@ -29,7 +29,8 @@ DIALECTS = [
     '=== "Tab"', "??? tip", ":::", ":::note", "::::", "///", "/// tip", "<Tabs>", "</Tabs>",
     "<details>", "</details>", "<summary>More</summary>", "{{% alert %}}", "{{% /alert %}}",
     "import A from 'a';", "\f", "a\fb", "<!-- PageBreak -->", "{1}------", "title: x", "+++",
-    "![x](data:image/png;base64,AAAA)", "\ufeff",
+    "![x](data:image/png;base64,AAAA)", "\ufeff", "```markdown", '<!-- PageNumber="1" -->',
+    "<!-- Slide number: 2 -->", "+---+---+", "--- ---", "it lies between the\n---\ntwo",
 ]  # fmt: skip
 BLOCKS = [
     "| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |",
@@ -37,6 +38,12 @@ BLOCKS = [
     "- one\n- two\n  - three",
     "| name      | value     |\n|-----------|-----------|\n" + "| key       | 1         |\n" * 9,
     "<table>\n<tr><th>h</th></tr>\n" + "<tr><td>cell</td></tr>\n" * 7 + "</table>",
+    "<table><tr><th>h<th>i" + '<tr><td rowspan="3">a</td><td>1<tr><td>2<tr><td>3' * 2 + "</table>",
+    "| Title | Unnamed: 1 |\n|-----|-----|\n| name | value |" + "\n| key | 1 |" * 5,
+    "| key | 2 |\n|---|---|\n| key | 3 |",
+    "+------+-----+\n| a    | b   |\n+======+=====+" + "\n| 1    | 2   |\n+------+-----+" * 3,
+    "  ---------\n  a    b\n  ---- ----\n  1.   2\n\n       4\n  ---------",
+    "  a    b\n  ---- ----\n  1    2\n  3    4",
 ]
 PROTECTED = [
     *BLOCKS[:2],

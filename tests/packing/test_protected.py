@@ -155,8 +155,8 @@ def test_a_wide_header_loses_its_padding_before_it_is_given_up():
     assert all(part.startswith("| name | b |\n| --- | - |\n| ") for part in pieces("\n".join(rows)))
 
 
-def test_a_header_over_half_the_room_is_not_repeated():
-    text = f"| {'long name ' * 12}|\n|---|\n" + "".join(f"| row {n} |\n" for n in range(40))
+def test_a_header_that_leaves_room_for_no_row_is_not_repeated():
+    text = f"| {'long name ' * 19}|\n|---|\n" + "".join(f"| row {n} |\n" for n in range(40))
     assert sum("long name" in part for part in pieces(text)) == 1
 
 

@@ -15,6 +15,7 @@ from crumbsplit.markdown.pages.stitching import stitch_pages
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.payloads import drop_payloads
 from crumbsplit.markdown.source import read_source, storable
+from crumbsplit.markdown.tables.syntaxes import mark_tables
 from crumbsplit.options import Options
 from crumbsplit.result import Trail
 
@@ -36,7 +37,7 @@ def read_document(
     source, pages, page_breaks = stitch_pages(source, start, options.page_marker)
 
     text = source.text
-    blocks = parse_blocks(text, start)
+    blocks = mark_tables(text, parse_blocks(text, start))
     if front_matter is None:
         blocks.insert(0, Block(kinds.PARAGRAPH, 0, len(text[:start].rstrip())))
     if options.infer_headings:
@@ -59,7 +60,7 @@ def read_verbatim(original: str) -> Document:
     """Parse a text without cleaning it, for output that must keep all of it."""
     source, _ = read_source(original)
     _, start = read_front_matter(source.text, None)
-    blocks = parse_blocks(source.text, start)
+    blocks = mark_tables(source.text, parse_blocks(source.text, start))
     sections = outline(blocks, read_headings(source.text, blocks))
     return Document(source, blocks, sections, {}, None, (0, len(original)))
 

@@ -1,73 +1,153 @@
 """Take a protected block apart into rows, and the frame to repeat around them."""
 
-import re
+from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.tables.model import DASHED, GRID, PIPES, Inherited, Table
+from crumbsplit.markdown.tables.names import is_complete, is_placeholder
+from crumbsplit.markdown.tables.pipes import lines_of
+from crumbsplit.markdown.tables.syntaxes import read_table
+from crumbsplit.rendering.ruler import Ruler
 
-_LINE = compile_pattern(r"^[^\S\n]*+\S(?:.*\S)?", re.MULTILINE)
 _OPENING_FENCE = compile_pattern(r"[-+*>0-9.) \t]*+(```++|~~~++)")
-_DASHES = compile_pattern(r"[ \t>]*+[|: \t]*+-[-:| \t]*+")
-_HTML_TAG = compile_pattern(r"<(/?)(table|tr|thead|td|th)(?![\w-])[^<>]*+>", re.IGNORECASE)
 _CELL_PADDING = compile_pattern(r"(?<=\|[ ])[ ]++|(?<![ ])[ ]+(?=[ ]\|)")
-_SURPLUS_DASHES = compile_pattern(r"(?<=---)-++")
+_SURPLUS_DASHES = compile_pattern(r"(?<=---)-++|(?<====)=++")
 
 
 @dataclass(slots=True)
 class Frame:
-    rows: list[Span]
+    text: str
+    rows: list[Span]  # a group of rows counts as one
     head: Span | None = None
     foot: Span | None = None
-    is_pipe_table: bool = False
-    surplus: list[Span] = field(default_factory=list)  # dashes that only pad the header
+    groups: dict[Span, list[Span]] = field(default_factory=dict)
+    inherited: dict[int, Inherited] = field(default_factory=dict)  # by the row's start
+    bare: set[int] = field(default_factory=set)  # the starts of rows that go without the frame
+    is_drawn: bool = False  # a row may have many lines
+    is_tight: bool = False  # cell padding is dropped
+    surplus: list[Span] = field(default_factory=list)  # dashes that only pad a rule
+
+    def ranges(self, start: int, end: int) -> list[Span]:
+        """What the piece with the rows from `start` to `end` is made of."""
+        head, foot = self._around(start)
+        rows = self._with_inherited(start, end)
+        return [kept for span in (*head, *rows, *foot) for kept in self._less_surplus(*span)]
+
+    def render(self, start: int, end: int) -> str:
+        head, foot = self._around(start)
+        rows = "".join([self.between(*span) for span in self._with_inherited(start, end)])
+        above, below = ([self.between(*span) for span in spans] for spans in (head, foot))
+        return "\n".join([*above, rows, *below])
+
+    def between(self, start: int, end: int) -> str:
+        if not self.is_tight:
+            return self.text[start:end]
+        kept = [self.text[low:high] for low, high in self._less_surplus(start, end)]
+        return _CELL_PADDING.sub("", "".join(kept))
+
+    def _around(self, start: int) -> tuple[list[Span], list[Span]]:
+        if not self.head or start in self.bare:
+            return [], []
+        return [self.head], [self.foot] if self.foot else []
+
+    def _with_inherited(self, start: int, end: int) -> list[Span]:
+        spans = []
+        for at, cell in self.inherited.get(start, ()):
+            if at <= end:
+                spans += [(start, at), cell]
+                start = at
+        return [*spans, (start, end)]
+
+    def _less_surplus(self, start: int, end: int) -> list[Span]:
+        spans = []
+        first = bisect_left(self.surplus, (start, start))
+        if first and self.surplus[first - 1][1] > start:
+            first -= 1
+        for low, high in self.surplus[first : bisect_left(self.surplus, (end, end))]:
+            spans.append((start, low))
+            start = high
+        return [(low, high) for low, high in [*spans, (start, end)] if low < high]
 
 
-def frame_of(text: str, block: Block) -> Frame:
-    kind, start, end = block.kind, block.start, block.end
-    lines = [(start + line.start(), start + line.end()) for line in _LINE.finditer(text[start:end])]
-    if kind == kinds.TABLE and len(lines) > 2 and _DASHES.fullmatch(text, *lines[1]):
-        surplus = [found.span() for found in _SURPLUS_DASHES.finditer(text, *lines[1])]
-        return Frame(lines[2:], (lines[0][0], lines[1][1]), None, True, surplus)
-    if kind == kinds.TABLE:
-        return _html_frame(text, start, end) or Frame(lines)
-    fence = kind == kinds.CODE and _OPENING_FENCE.match(text, start, end)
-    if fence and len(lines) > 2:
-        last = text[slice(*lines[-1])].lstrip(" \t>")
-        if last.startswith(fence[1]) and not last.strip(fence[1][0]):
-            return Frame(lines[1:-1], lines[0], lines[-1])
-        return Frame(lines[1:], lines[0])
-    return Frame(lines)
+def frame_of(ruler: Ruler, section: Section, block: Block) -> Frame:
+    text = ruler.text
+    table = read_table(text, *block.span) if block.kind == kinds.TABLE else None
+    if table and table.body:
+        return _table_frame(ruler, section, table)
+    lines = lines_of(text, *block.span)
+    fence = block.kind == kinds.CODE and _OPENING_FENCE.match(text, *block.span)
+    if not fence or len(lines) <= 2:
+        return Frame(text, lines)
+    last = text[slice(*lines[-1])].lstrip(" \t>")
+    frame = Frame(text, lines[1:], lines[0])
+    if last.startswith(fence[1]) and not last.strip(fence[1][0]):
+        frame = Frame(text, lines[1:-1], lines[0], lines[-1])
+    return Frame(text, lines) if _is_wide(frame, ruler, section) else frame
 
 
-def without_padding(row: str) -> str:
-    return _CELL_PADDING.sub("", row)
+def _is_wide(frame: Frame, ruler: Ruler, section: Section) -> bool:
+    return ruler.size_of(frame.render(-1, -1)) > ruler.room(section) // 2
 
 
-def _html_frame(text: str, start: int, end: int) -> Frame | None:
-    """Rows are the outer table's `<tr>`s. The header is its `<thead>`, or else its first row."""
-    row_starts: list[int] = []
-    header_rows = depth = 0
-    foot = end
-    for tag in _HTML_TAG.finditer(text, start, end):
-        closes, name = bool(tag[1]), tag[2].lower()
-        if name == "table":
-            depth += -1 if closes else 1
-            if depth == 0:
-                if foot < end:
-                    return None  # several tables share no header
-                foot = tag.start()
-        elif depth == 1 and name == "tr" and not closes:
-            row_starts.append(tag.start())
-        elif depth == 1 and name == "thead" and closes:
-            header_rows = len(row_starts)
-    bounds = [*row_starts[header_rows or 1 :], foot]
-    if len(bounds) < 2 or bounds[-2] > foot:
-        return None
-    head, *rows = [
-        (low, low + len(text[low:high].rstrip()))
-        for low, high in zip([start, *bounds], bounds, strict=False)
-    ]
-    return Frame(rows, head, (foot, end) if foot < end else None)
+def _table_frame(ruler: Ruler, section: Section, table: Table) -> Frame:
+    """The header goes on every piece, without its padding and its title rows if need be."""
+    groups = {(rows[0].start, rows[-1].end): [row.span for row in rows] for rows in table.groups()}
+    frame = Frame(ruler.text, list(groups), table.head, table.foot)
+    frame.groups = {span: rows for span, rows in groups.items() if len(rows) > 1}
+    frame.inherited = {row.start: row.inherited for row in table.body if row.inherited}
+    frame.is_drawn = table.syntax in (GRID, DASHED)
+    if table.syntax in (PIPES, GRID):
+        widest = frame.render(*max(frame.rows, key=lambda row: row[1] - row[0]))
+        if _is_wide(frame, ruler, section) or ruler.size_of(widest) > ruler.room(section):
+            found = (_SURPLUS_DASHES.finditer(ruler.text, *rule) for rule in table.rules)
+            frame.is_tight, frame.surplus = True, [run.span() for runs in found for run in runs]
+    if not table.head or not _is_wide(frame, ruler, section):
+        return frame
+    shortest = min(table.body, key=lambda row: row.end - row.start)
+    is_too_tall = len(table.header) > 1 and not ruler.holds(section, frame.render(*shortest.span))
+    may_part = table.syntax == PIPES and (is_too_tall or is_placeholder(table.rows[0]))
+    above = _cut_to_names(frame, table) if may_part else []
+    if is_too_tall and not above:
+        return _table_frame(ruler, section, table.with_top_header())
+    if _is_wide(frame, ruler, section):
+        _keep_head_where_it_fits(frame, ruler, section)
+    frame.rows[:0] = above
+    frame.bare.update([start for start, _ in above])
+    return frame
+
+
+def _cut_to_names(frame: Frame, table: Table) -> list[Span]:
+    """Leave only the last header row to repeat, and return the title rows above it."""
+    if len(table.header) < 2 or not is_complete(names := table.header[-1]):
+        return []
+    start = table.header[0].start
+    title = frame.text[start : names.start].rstrip()
+    if not any(map(str.isalnum, title)):
+        return []
+    frame.head = names.span
+    return [(start, start + len(title))]
+
+
+def _keep_head_where_it_fits(frame: Frame, ruler: Ruler, section: Section) -> None:
+    """A row that does not fit under a wide header goes without it, rather than in shreds."""
+    fitting, rows = 0, list[Span]()
+    for group in frame.rows:
+        if ruler.holds(section, frame.render(*group)):
+            rows.append(group)
+            fitting += 1
+            continue
+        for row in frame.groups.get(group, [group]):
+            rows.append(row)
+            if ruler.holds(section, frame.render(*row)):
+                fitting += 1
+            else:
+                frame.bare.add(row[0])
+    frame.rows = rows
+    if not fitting and frame.head:
+        frame.rows = [frame.head, *rows, *filter(None, [frame.foot])]
+        frame.head, frame.foot, frame.bare, frame.surplus = None, None, set(), []

@@ -14,9 +14,11 @@ _COMMENT_MARKER = compile_pattern(
 _PYMUPDF_MARKER = compile_pattern(
     r"--- end of page(?P<from_one>\.page_number)?=(?P<ended>\d{1,9}) ---"
 )
+_SLIDE_MARKER = compile_pattern(r"<!-- Slide number: (?P<number>\d{1,9}) -->")
 _DATALAB_MARKER = compile_pattern(r"\{(?P<index>\d{1,9})\}-{5,}+")
 _MARKERS = (
     ("!", "<!--", _COMMENT_MARKER),
+    ("!", "<!-- Slide", _SLIDE_MARKER),
     ("=", "--- end of page", _PYMUPDF_MARKER),
     ("}", "}-----", _DATALAB_MARKER),
 )
@@ -28,6 +30,7 @@ class Marker(NamedTuple):
     end: int
     number: int | None  # of the page that follows, where the marker says
     ended: int | None = None  # the same for the page before
+    is_slide: bool = False
 
 
 class PageNumbers(NamedTuple):
@@ -48,7 +51,8 @@ def find_markers(text: str, body_start: int, custom_marker: str | None) -> list[
     markers: list[Marker] = []
     for match in sorted(found, key=re.Match.start) if found else ():
         if match.start() >= (markers[-1].end if markers else body_start):
-            markers.append(Marker(*match.span(), _stated_number(match), _ended_number(match)))
+            numbers = _stated_number(match), _ended_number(match)
+            markers.append(Marker(*match.span(), *numbers, match.re is _SLIDE_MARKER))
     return markers
 
 
@@ -61,7 +65,8 @@ def _fills_line(text: str, match: re.Match[str]) -> bool:
 def _stated_number(match: re.Match[str]) -> int | None:
     if match.re is _DATALAB_MARKER:
         return int(match["index"]) + 1
-    return int(match["number"]) if match.re is _COMMENT_MARKER and match["number"] else None
+    is_numbered = match.re in (_COMMENT_MARKER, _SLIDE_MARKER) and match["number"]
+    return int(match["number"]) if is_numbered else None
 
 
 def _ended_number(match: re.Match[str]) -> int | None:

@@ -1,11 +1,8 @@
 """How the end of one page meets the start of the next."""
 
-from itertools import pairwise
-
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.pages.page import Page
-from crumbsplit.markdown.pages.tables import repeated_header
 from crumbsplit.markdown.patterns import compile_pattern
 
 _SHORTEST_REPEAT = 16
@@ -29,12 +26,8 @@ def join_pages(text: str, body_start: int, pages: list[Page]) -> tuple[list[Edit
         return [(body_start, len(text), "")], []
     edits, removed = [(body_start, pages[0].start, "\n")], []
     before = pages[0]  # what is left of the last page that has anything left
-    for previous, after in pairwise(pages):
+    for after in pages[1:]:
         continues = before.ends_in_code
-        if not continues and (header := repeated_header(text, previous, after)):
-            removed.append(header)
-            continues = not text.startswith("\n\n", header.end)
-            after = after.narrowed(text, header.end, after.end)
         joint = "\n" if continues else None
         if not continues and (repeat := _repeat(text, before, after)):
             removed.append(repeat)
@@ -43,7 +36,7 @@ def join_pages(text: str, body_start: int, pages: list[Page]) -> tuple[list[Edit
                 joint = " " if rest[0] else ""  # the cut may be inside a number or a word
             after = after.narrowed(text, rest.end() if rest else repeat.end, after.end)
         if not after.is_blank:
-            joint = _prose_joint(text, before, after) if joint is None else joint
+            joint = prose_joint(text, before, after) if joint is None else joint
             edits.append((before.end, after.start, joint))
             before = after
     return [*edits, (before.end, len(text), "")], removed
@@ -84,7 +77,7 @@ def _is_prose(text: str, before: Page, after: Page) -> bool:
     )
 
 
-def _prose_joint(text: str, before: Page, after: Page) -> str:
+def prose_joint(text: str, before: Page, after: Page) -> str:
     """What goes between two pages: a blank line, unless a sentence runs across."""
     if not _is_prose(text, before, after):
         return "\n\n"

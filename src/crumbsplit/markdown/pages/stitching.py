@@ -2,10 +2,14 @@
 
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.blocks.nested import code_ranges, is_within
+from crumbsplit.markdown.pages.comments import strip_page_comments
+from crumbsplit.markdown.pages.dashes import join_at_dashes
+from crumbsplit.markdown.pages.fences import unwrap_pages
 from crumbsplit.markdown.pages.furniture import strip_furniture
 from crumbsplit.markdown.pages.markers import PageNumbers, find_markers, page_numbers
 from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.pages.seams import join_pages
+from crumbsplit.markdown.pages.tables import join_tables, join_unpaged_tables
 from crumbsplit.markdown.source import Source
 
 
@@ -13,6 +17,16 @@ def stitch_pages(
     source: Source, body_start: int, custom_marker: str | None
 ) -> tuple[Source, PageNumbers | None, list[Removed]]:
     """The text without markers, running headers, and repeats at page breaks."""
+    source, fences = (source, []) if body_start else unwrap_pages(source, custom_marker)
+    source, numbers, breaks = _join_at_markers(source, body_start, custom_marker)
+    source, dashes = join_at_dashes(source, body_start)
+    source, headers = join_unpaged_tables(source, body_start)
+    return source, numbers, fences + breaks + dashes + headers
+
+
+def _join_at_markers(
+    source: Source, body_start: int, custom_marker: str | None
+) -> tuple[Source, PageNumbers | None, list[Removed]]:
     text = source.text
     markers = find_markers(text, body_start, custom_marker)
     has_fences = markers and ("```" in text or "~~~" in text)
@@ -34,6 +48,11 @@ def stitch_pages(
     marks = [
         Removed(m.start, m.end, "page_marker") for m in markers if text[m.start : m.end].strip()
     ]
+    if any(marker.is_slide for marker in markers):  # nothing runs on from one slide to the next
+        return source.cut([(m.start, m.end, "\n") for m in markers]), numbers, source.located(marks)
+    pages, comments = strip_page_comments(text, pages)
     pages, furniture = strip_furniture(text, pages)
+    pages, closings, headers = join_tables(text, pages)
     edits, repeats = join_pages(text, body_start, pages)
-    return source.cut(edits), numbers, source.located(marks + furniture + repeats)
+    removed = marks + comments + furniture + headers + repeats
+    return source.cut(sorted(edits + closings)), numbers, source.located(removed)

@@ -1,0 +1,1 @@
+"""Tables: one model, and a reader for each syntax."""

@@ -1,0 +1,94 @@
+"""Find the tables that CommonMark does not know, and read a table of any syntax."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+
+from crumbsplit.chunk import Span
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.tables.drawn import dashed_table_end, find_grid, read_dashed, read_grid
+from crumbsplit.markdown.tables.model import Table
+from crumbsplit.markdown.tables.pipes import find_bare_rows, has_delimiter, read_pipes
+
+_TABLE_TAG = compile_pattern(r"(?i)<table(?![\w-])")
+_BLANK_LINES = compile_pattern(r"\s*\n")
+# Every dashed table has a rule with a gap in it, or an indented one.
+_DASHED_SIGN = compile_pattern(r"--(?:[ ]++--|(?<=\n[ ][ ]--))")
+_MAY_OPEN_DASHED = frozenset({kinds.RULE, kinds.PARAGRAPH, kinds.HEADING, kinds.CODE, kinds.LIST})
+
+
+def read_table(text: str, start: int, end: int) -> Table | None:
+    """The model of a table block, unless it has no rows or holds several tables."""
+    first = text[start : start + 80].lstrip(" \t>")[:1]
+    if first == "+" and (grid := read_grid(text, start, end)):
+        return grid
+    is_delimited = has_delimiter(text, start, end)
+    is_html = not is_delimited and first != "|" and _TABLE_TAG.search(text, start, end)
+    if is_html and (first == "<" or not dashed_table_end(text, start)):
+        from crumbsplit.markdown.tables.html import read_html
+
+        return read_html(text, start, end)
+    return (first != "|" and read_dashed(text, start, end)) or read_pipes(text, start, end)
+
+
+def mark_tables(text: str, blocks: list[Block]) -> list[Block]:
+    """The same blocks, but one table for those that only pandoc or a reader takes for one."""
+    if not blocks:
+        return blocks
+    if spans := list(_in_paragraphs(text, blocks)):
+        blocks = _with_tables(text, blocks, spans)
+    if "--" in text and _DASHED_SIGN.search(text, blocks[0].start):
+        blocks = _with_tables(text, blocks, list(_dashed(text, blocks)))
+    return blocks
+
+
+def _start(block: Block) -> int:
+    return block.start
+
+
+def _in_paragraphs(text: str, blocks: list[Block]) -> Iterator[Span]:
+    """Only blocks with a pipe are looked at."""
+    at = text.find("|", blocks[0].start)
+    while at >= 0:
+        block = blocks[bisect_right(blocks, at, key=_start) - 1]
+        has_lines = block.kind == kinds.PARAGRAPH and text.find("\n", at, block.end) >= 0
+        if has_lines and (
+            span := find_grid(text, *block.span) or find_bare_rows(text, *block.span)
+        ):
+            yield span
+        at = text.find("|", max(block.end, at + 1))
+
+
+def _dashed(text: str, blocks: list[Block]) -> Iterator[Span]:
+    taken = 0
+    for block in blocks:
+        if block.start < taken or block.kind not in _MAY_OPEN_DASHED:
+            continue
+        if block.kind == kinds.CODE and text.find("\n", *block.span) >= 0:
+            continue  # only a header may be indented as code is
+        if end := dashed_table_end(text, block.start):
+            last = blocks[bisect_left(blocks, end, key=_start) - 1]
+            if last.end <= end or last.kind in (kinds.PARAGRAPH, kinds.LIST):
+                yield block.start, end
+                taken = last.end
+
+
+def _with_tables(text: str, blocks: list[Block], spans: list[Span]) -> list[Block]:
+    """What a table leaves of the blocks that it lies in is prose."""
+    marked: list[Block] = []
+    taken = 0
+    for start, end in spans:
+        first = bisect_right(blocks, start, key=_start) - 1
+        marked += blocks[taken:first]
+        taken = bisect_left(blocks, end, key=_start)
+        marked += _prose(text, blocks[first].start, start)
+        marked.append(Block(kinds.TABLE, start, end))
+        marked += _prose(text, end, blocks[taken - 1].end)
+    return marked + blocks[taken:]
+
+
+def _prose(text: str, start: int, end: int) -> list[Block]:
+    end = start + len(text[start:end].rstrip())
+    blank = _BLANK_LINES.match(text, start, end)
+    return [Block(kinds.PARAGRAPH, blank.end() if blank else start, end)] if start < end else []
