@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Final
+from typing import Any
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks.block import Block
@@ -15,17 +15,17 @@ from crumbsplit.markdown.source import Source
 JOINT = "\n\n"  # stands in for the blocks that were dropped between two that stay
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Document:
-    source: Final[Source]
-    blocks: Final[list[Block]]  # all that are in the text; `sections` holds those that stay
-    sections: Final[list[Section]]
-    front_matter: Final[dict[str, Any]]
-    pages: Final[PageNumbers | None]
-    span: Final[Span]  # of all its blocks, in the caller's text
-    dropped: Final[frozenset[Block]] = frozenset()
-    joints: Final[tuple[int, ...]] = ()  # where dropped blocks were cut out
-    saved: Final[tuple[int, ...]] = ()  # how much shorter each of those made the text
+    source: Source
+    blocks: list[Block]  # all that are in the text; `sections` holds those that stay
+    sections: list[Section]
+    front_matter: dict[str, Any]
+    pages: PageNumbers | None
+    span: Span  # of all its blocks, in the caller's text
+    dropped: frozenset[Block] = frozenset()
+    joints: tuple[int, ...] = ()  # where dropped blocks were cut out
+    saved: tuple[int, ...] = ()  # how much shorter each of those made the text
 
     def without(self, blocks: Iterable[Block]) -> "Document":
         """A titled heading may go only with all that is under it."""

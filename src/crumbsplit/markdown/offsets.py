@@ -93,12 +93,12 @@ class Rewrite:
         return self._starts
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Rewrites:
     """Edits that take markup out: a range comes back whole, with the markup at its edges."""
 
-    blocks: Final[list[Rewrite]]
-    new_starts: Final[list[int]]
+    blocks: list[Rewrite]
+    new_starts: list[int]
 
     def undo(self, start: int, end: int) -> list[Span]:
         return [(self._old(start, is_end=False), self._old(end, is_end=True))]

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from codecs import utf_32_encode
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Final
 
 from crumbsplit.chunk import Removed, Span
 from crumbsplit.errors import LimitError
@@ -19,14 +18,14 @@ _SURROGATE = compile_pattern(r"[\ud800-\udfff]")
 _ENCODED_AT_ONCE = 1 << 20
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Source:
     """A document with `\\n` line ends, no BOM, NUL or lone surrogate, and later cuts made."""
 
-    text: Final[str]
-    _bom: Final[int]
-    _crlfs: Final[Sequence[int]]
-    _rounds: Final[tuple[Cuts | Rewrites, ...]] = ()  # of edits, the last first
+    text: str
+    _bom: int
+    _crlfs: Sequence[int]
+    _rounds: tuple[Cuts | Rewrites, ...] = ()  # of edits, the last first
 
     def cut(self, edits: list[Edit]) -> "Source":
         """The text after edits, which are in order."""

@@ -1,17 +1,27 @@
 """What the buffer gathers."""
 
-from dataclasses import dataclass
-
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.headings.outline import Section
 
 
-@dataclass(slots=True, eq=False)
 class Piece(Block):
     """A block, or a part of one that was too large."""
 
-    section: Section
-    is_block: bool = False
-    fineness: int = 0  # how many ways of cutting prose were tried already
-    parts: "list[tuple[int, Piece]] | None" = None  # of a container, each with its depth
-    size: int = -1  # measured when first needed
+    __slots__ = ("fineness", "is_block", "parts", "section", "size")
+
+    def __init__(
+        self,
+        kind: str,
+        start: int,
+        end: int,
+        section: Section,
+        is_block: bool = False,
+        fineness: int = 0,
+        parts: "list[tuple[int, Piece]] | None" = None,
+    ) -> None:
+        Block.__init__(self, kind, start, end)
+        self.section = section
+        self.is_block = is_block
+        self.fineness = fineness  # how many ways of cutting prose were tried already
+        self.parts = parts  # of a container, each with its depth
+        self.size = -1  # measured when first needed

@@ -1,18 +1,19 @@
 """A kind and a range of the text."""
 
-from dataclasses import dataclass
 from typing import Final
 
 from crumbsplit.chunk import Span
 
 
-@dataclass(slots=True, eq=False)
 class Block:
-    """Read-only to the type checker alone, since a frozen class is slow to make."""
+    """No dataclass: mypyc cannot compile their constructors, nor give them `Final` fields."""
 
-    kind: Final[str]
-    start: Final[int]
-    end: Final[int]
+    __slots__ = ("end", "kind", "start")
+
+    def __init__(self, kind: str, start: int, end: int) -> None:
+        self.kind: Final = kind
+        self.start: Final = start
+        self.end: Final = end
 
     @property
     def span(self) -> Span:

@@ -1,7 +1,6 @@
 """The part of a page that stays."""
 
 from dataclasses import dataclass
-from typing import Final
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.patterns import compile_pattern
@@ -9,13 +8,13 @@ from crumbsplit.markdown.patterns import compile_pattern
 _BLANK_LINES = compile_pattern(r"\s*\n")
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Page:
-    start: Final[int]
-    end: Final[int]
-    starts_in_code: Final[bool]
-    ends_in_code: Final[bool]
-    is_furniture: Final[bool] = False  # the one copy of a running header or footer
+    start: int
+    end: int
+    starts_in_code: bool
+    ends_in_code: bool
+    is_furniture: bool = False  # the one copy of a running header or footer
 
     def narrowed(self, text: str, start: int, end: int) -> "Page":
         """A range of this page, without blank lines around it."""
