@@ -25,6 +25,11 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 UNIGRAM = "FacebookAI/xlm-roberta-base"
 
 
+class ChonkieAdapter(TokenizersAutoTokenizer):
+    def decode_batch(self, sequences):  # tokenizers 1 has no such method
+        return [self.tokenizer.decode(ids) for ids in sequences]
+
+
 def ours(**options):
     chunker = Chunker(**options)
     return lambda text: [chunk.text for chunk in chunker.split(text).chunks]
@@ -85,13 +90,15 @@ def in_tokens_of(model):
 
     def chonkie_in_tokens():
         loaded = HubTokenizer(path)
-        return chonkie_with(TokenizersAutoTokenizer(loaded.tokenizer), WINDOW - loaded.count(""))
+        return chonkie_with(ChonkieAdapter(loaded.tokenizer), WINDOW - loaded.count(""))
 
     return {"ours": ours_in_tokens, "chonkie": chonkie_in_tokens}
 
 
 IN_CHARACTERS = {
     "classic": ours,
+    "classic at 1000": lambda: ours(max_size=1000, oversized="split"),
+    "preset": lambda: ours(preset="retrieval"),
     "pair": langchain_pair,
     "recursive": lambda: recursive().split_text,
     "rust": lambda: MarkdownSplitter(SIZE).chunks,

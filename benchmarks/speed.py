@@ -24,6 +24,8 @@ IS_COMPILED = not scanner.__file__.endswith(".py")
 def best_times(makers, texts, rounds):
     """The contenders take turns, so that a busy moment on the machine favours none."""
     times = dict.fromkeys(makers, float("inf"))
+    for make in makers.values():
+        make()(texts[0])  # imports and compiles what it needs
     for _ in range(rounds):
         for name, make in makers.items():
             split = make()
@@ -42,6 +44,8 @@ def characters(texts, rounds):
         "vs LangChain header + recursive": times["pair"] / times["classic"],
         "vs LangChain recursive": times["recursive"] / times["classic"],
         "vs semantic-text-splitter": times["rust"] / times["classic"],
+        "Preset vs classic rules": times["classic"] / times["preset"],
+        "The same, both at 1000": times["classic at 1000"] / times["preset"],
         "Fell back, %": 100 * fallback_share(texts),
     }
 

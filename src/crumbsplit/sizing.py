@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import ceil
 
 from crumbsplit.errors import OptionError
+from crumbsplit.tokens.counter import CharacterCounter, TokenCounter
 from crumbsplit.tokens.encodings import encoding_counter
-from crumbsplit.tokens.files import model_config as model_config
 from crumbsplit.tokens.files import model_file as model_file
 from crumbsplit.tokens.huggingface import huggingface_counter
-from crumbsplit.tokens.huggingface import huggingface_encoder as huggingface_encoder
-from crumbsplit.tokens.models import model_prompts as model_prompts
-from crumbsplit.tokens.models import model_window as model_window
+from crumbsplit.tokens.models import model_prompts, model_window
 
 __all__ = ["HuggingFaceLength", "TiktokenLength"]
 
 _OPENAI_MODELS = ("text-embedding-3-small", "text-embedding-3-large", "text-embedding-ada-002")
 _OPENAI_WINDOW = 8191
+_CHARACTERS = CharacterCounter(len)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,15 @@ class HuggingFaceLength:
         return huggingface_counter(self.model).count(text)
 
 
-NAMED_LENGTHS = (TiktokenLength, HuggingFaceLength)
+def counter_for(length: Callable[[str], int]) -> TokenCounter:
+    if length is len:
+        return _CHARACTERS
+    if type(length) is TiktokenLength:
+        return encoding_counter(length.encoding)
+    if type(length) is HuggingFaceLength:
+        return huggingface_counter(length.model)
+    # Compiled code takes only a true int, which NumPy's are not.
+    return TokenCounter(lambda text: ceil(length(text)))
 
 
 def model_sizing(name: str, max_tokens: int | None) -> tuple[Callable[[str], int], int, str]:

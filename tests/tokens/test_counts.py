@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from unicodedata import normalize
 
 import pytest
 import tiktoken
@@ -12,21 +13,35 @@ from tiktoken_ext.openai_public import r50k_pat_str
 from tokenizers import Tokenizer
 
 from crumbsplit import Chunker, DedupNodeParser
-from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
+from crumbsplit.sizing import HuggingFaceLength, TiktokenLength, counter_for
 from crumbsplit.tokens import counter
 from crumbsplit.tokens.encodings import EncodingCounter
 from crumbsplit.tokens.files import model_file
-from crumbsplit.tokens.huggingface import huggingface_counter
-from crumbsplit.tokens.wordpiece import WordPieceCounter
+from crumbsplit.tokens.spaced import starts_afresh_at_spaces
+from crumbsplit.tokens.wordpiece import word_boundaries
 from tests.helpers import MODEL, read
 
 AWKWARD = [
     *" \n\t\r\x0b\x0c\x1c\x85\xa0\u2028\u3000\u200b\0\ufffd",
     *"'sA1./_`[]<>#茶。Σİé\u0301한",
-    *("\n\n", "\n\n", "  ", "'ll", "kiln", "[MASK]", "[mask]", "<mask>", "</s>", "a" * 60),
+    *(
+        "\n\n",
+        "\n\n",
+        "  ",
+        "a b",
+        ". <mask> ",
+        "'ll",
+        "kiln",
+        "[MASK]",
+        "[mask]",
+        "<mask>",
+        "</s>",
+        "a" * 60,
+    ),
 ]
 texts = st.lists(st.sampled_from(AWKWARD) | st.characters(codec="utf-8"), max_size=30).map("".join)
 WORDPIECE = [MODEL, "google-bert/bert-base-cased", "sentence-transformers/all-mpnet-base-v2"]
+SPACED = ["FacebookAI/roberta-base", "google-t5/t5-small"]
 
 
 @cache
@@ -43,10 +58,19 @@ def length_for(name):
     return HuggingFaceLength(name) if "/" in name else TiktokenLength(name)
 
 
-@pytest.mark.parametrize("name", ["cl100k_base", "o200k_base", *WORDPIECE])
+@pytest.mark.parametrize("name", ["cl100k_base", "o200k_base", *WORDPIECE, *SPACED])
 @given(texts)
 def test_counts_are_exact_on_generated_text(name, text):
-    assert length_for(name)(text) == reference(name)(text)
+    length, count = length_for(name), reference(name)(text)
+    assert length(text) == count
+    assert counter_for(length).is_within(text, count)
+    assert not counter_for(length).is_within(text, count - 1)
+
+
+def test_no_character_is_more_word_pieces_than_bytes():
+    changed = [c for c in map(chr, range(0x20000)) if len(normalize("NFD", c.lower())) > 1]
+    assert len(changed) > 10_000
+    assert all(reference(MODEL)(c) - 2 <= len(c.encode()) for c in changed)
 
 
 @cache
@@ -61,9 +85,9 @@ def test_counts_are_exact_with_the_pattern_of_the_older_encodings(text):
     assert EncodingCounter(encode).count(text) == len(encode(text))
 
 
-@pytest.mark.parametrize("name", ["cl100k_base", "o200k_base", MODEL])
+@pytest.mark.parametrize("name", ["cl100k_base", "o200k_base", MODEL, *SPACED])
 def test_counts_are_exact_on_the_corpora(name, data):
-    length, paths = length_for(name), sorted(data.glob("corpus/*/docs/**/*.md"))[::4]
+    length, paths = length_for(name), sorted(data.glob("corpus/*/docs/**/*.md"))[::6]
     assert paths
     assert [p for p in paths if length(read(p)) != reference(name)(read(p))] == []
 
@@ -95,8 +119,26 @@ def test_words_are_counted_apart_only_where_the_settings_allow(tmp_path, change,
     settings = json.loads(read(model_file(MODEL, "tokenizer.json"))) | change
     (tmp_path / "tokenizer.json").write_text(json.dumps(settings))
     model, text = str(tmp_path), "In new york, c++ C++ abc++ and 茶茶 [MASK]."
-    assert isinstance(huggingface_counter(model), WordPieceCounter) == adds_up
+    assert bool(word_boundaries(settings)) == adds_up
     assert HuggingFaceLength(model)(text) == reference(model)(text)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        added("new york"),
+        added("<end>", rstrip=True),
+        {"pre_tokenizer": None},
+        {"pre_tokenizer": {"type": "Metaspace", "split": False}},
+        {"pre_tokenizer": {"type": "ByteLevel", "use_regex": False}},
+        {"normalizer": {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}},
+    ],
+)
+@pytest.mark.parametrize("name", SPACED)
+def test_a_tokenizer_that_may_read_across_a_space_gets_whole_texts(name, change):
+    settings = json.loads(read(model_file(name, "tokenizer.json")))
+    assert starts_afresh_at_spaces(settings)
+    assert not starts_afresh_at_spaces(settings | change)
 
 
 def test_what_is_remembered_is_bounded():

@@ -1,7 +1,5 @@
 """The buffer: running text gathers here until a rule flushes it into a chunk."""
 
-from dataclasses import dataclass
-
 from crumbsplit.chunk import FlushReason
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
@@ -24,14 +22,16 @@ _BLANK = compile_pattern(r"\s*+")
 _TOPS_UP = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE})
 
 
-@dataclass(slots=True)
 class Entry:
     """A piece, and the chunk that would end with it."""
 
-    piece: Piece
-    cover: Section
-    start: int
-    size: int
+    __slots__ = ("cover", "piece", "size", "start")
+
+    def __init__(self, piece: Piece, cover: Section, start: int, size: int) -> None:
+        self.piece = piece
+        self.cover = cover
+        self.start = start
+        self.size = size
 
 
 def pack_run(ruler: Ruler, run: Run, reason: FlushReason) -> list[Draft]:
@@ -55,7 +55,7 @@ def _under_target(ruler: Ruler, run: Run, reason: FlushReason) -> Draft | None:
     cover = opens_in.shared_with(closes_in)
     start = _opening(ruler.text, opens_in, first.start, cover)
     content = ruler.text[start : last.end]
-    if ruler.size(start, last.end) >= target or not ruler.holds(cover, content):
+    if not (ruler.is_within(start, last.end, target - 1) and ruler.holds(cover, content)):
         return None
     kind = kinds.chunk_type(first.kind) if first is last else "text"
     return Draft(content, kind, cover, start, last.end, reason, opens_in, closes_in)
@@ -123,7 +123,7 @@ class _Buffer:
                 wider = cover.shared_with(piece.section)
                 earlier = _opening(self.text, cover, start, wider)
                 cover, start, size = wider, earlier, size + ruler.size(earlier, start)
-        if ruler.fits(cover, start, piece.end, size, self.trust):
+        if ruler.fits(cover, start, piece.end, size if self.trust else None):
             return Entry(piece, cover, start, size)
         return None
 

@@ -97,14 +97,10 @@ class _Packer:
         for index, block in enumerate(body):
             if block.kind not in kinds.PROTECTED:
                 continue
-            size = ruler.size(block.start, block.end)
-            if (
-                size <= inline_size
-                and (self.options.preset or block.kind != kinds.TABLE)
-                and inline_size
-            ):
+            may_be_inline = inline_size and (self.options.preset or block.kind != kinds.TABLE)
+            if may_be_inline and ruler.is_within(block.start, block.end, inline_size):
                 continue
-            first, last, fits = self._bind(section, index, taken, size)
+            first, last, fits = self._bind(section, index, taken)
             before, start, end = body[taken:first], body[first].start, body[last].end
             if before and first == index and self.options.bind:
                 step = last_step(ruler.text, before[-1], block.kind)
@@ -123,7 +119,7 @@ class _Packer:
         if taken < len(body):
             self.run.append((section, body[taken:] if taken else body))
 
-    def _bind(self, section: Section, index: int, floor: int, size: int) -> tuple[int, int, bool]:
+    def _bind(self, section: Section, index: int, floor: int) -> tuple[int, int, bool]:
         """The first and last block of a protected block's chunk, and whether that fits."""
         body, ruler, distance = section.body, self.ruler, self.ruler.document.distance
         block_start, block_end = body[index].span
@@ -133,10 +129,7 @@ class _Packer:
         low, high = first, last
         while True:
             start, end = body[low].start, body[high].end
-            estimate = size
-            if low < high:
-                estimate += ruler.size(start, block_start) + ruler.size(block_end, end)
-            if ruler.fits(section, start, end, estimate, trust=False):
+            if ruler.fits(section, start, end):
                 return low, high, True
             if low == high:
                 return first, last, False  # too large anyway, so its captions do no harm

@@ -1,8 +1,9 @@
 """The text to embed: a chunk's content, after the lines that say where it comes from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from crumbsplit.markdown.document import JOINT
+from crumbsplit.tokens.counter import TokenCounter
 
 CONTEXT = "Context: "
 ALSO_IN = "Also in: "
@@ -21,18 +22,16 @@ def embedded_text(
     return context + JOINT + content if context else content
 
 
-def context_line(
-    label: str, path: tuple[str, ...], measure: Callable[[str], int], limit: int
-) -> str:
+def context_line(label: str, path: tuple[str, ...], counter: TokenCounter, limit: int) -> str:
     """The line for `path`, shortened from the middle to `limit`. Empty if nothing fits."""
     longest = 20 * limit  # no token is that long, and a huge title must not cost every chunk
     titles = [title if len(title) <= longest else _clip(title, longest) for title in path]
     line = label + SEPARATOR.join(titles)
     for kept in range(len(titles) - 2, 0, -1):
-        if measure(line) <= limit:
+        if counter.is_within(line, limit):
             return line
         line = label + SEPARATOR.join([titles[0], ELLIPSIS, *titles[-kept:]])
-    if measure(line) <= limit:
+    if counter.is_within(line, limit):
         return line
 
     joined, line = line.removeprefix(label), ""
@@ -40,7 +39,7 @@ def context_line(
     while low < high:
         middle = (low + high) // 2
         candidate = label + _clip(joined, middle)
-        if measure(candidate) <= limit:
+        if counter.is_within(candidate, limit):
             line, low = candidate, middle + 1
         else:
             high = middle

@@ -4,6 +4,7 @@ from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.options import Options
 from crumbsplit.rendering.context import CONTEXT, context_line, embedded_text
+from crumbsplit.sizing import counter_for
 
 
 class Ruler:
@@ -13,10 +14,10 @@ class Ruler:
         self.document = document
         self.text = document.source.text
         self.options = options
-        self.measure = options.length_function
-        self.counts_chars = self.measure is len
-        self._base = self.measure("")  # special tokens, counted once per chunk
-        prefix_size = self.measure(options.prefix) - self._base if options.prefix else 0
+        self.counts_chars = options.length_function is len
+        self._counter = counter_for(options.length_function)
+        self._base = self._counter.count("")  # special tokens, counted once per chunk
+        prefix_size = self._counter.count(options.prefix) - self._base if options.prefix else 0
         self._longest_context = (options.max_size - prefix_size) // 3
         self._label = "" if options.preset else CONTEXT
         self._contexts: dict[Section, str] = {}
@@ -26,11 +27,17 @@ class Ruler:
     def size(self, start: int, end: int) -> int:
         return end - start if self.counts_chars else self.size_of(self.text[start:end])
 
+    def is_within(self, start: int, end: int, limit: int) -> bool:
+        """Whether `size` is at most `limit`, which often takes less counting to tell."""
+        if self.counts_chars:
+            return end - start <= limit
+        return self._counter.is_within(self.text[start:end], limit + self._base)
+
     def size_of(self, text: str) -> int:
         if len(text) > 2:
-            return self.measure(text) - self._base
+            return self._counter.count(text) - self._base
         if text not in self._gaps:
-            self._gaps[text] = self.measure(text) - self._base
+            self._gaps[text] = self._counter.count(text) - self._base
         return self._gaps[text]
 
     def context(self, section: Section) -> str:
@@ -38,7 +45,7 @@ class Ruler:
         if line is None:
             line = ""
             if self.options.context and section.path:
-                line = context_line(self._label, section.path, self.measure, self._longest_context)
+                line = context_line(self._label, section.path, self._counter, self._longest_context)
             self._contexts[section] = line
         return line
 
@@ -46,15 +53,20 @@ class Ruler:
         """How much content a chunk under `section` can hold."""
         room = self._rooms.get(section)
         if room is None:
-            taken = self.measure(self.options.prefix + embedded_text(self.context(section), ""))
+            taken = self._counter.count(
+                self.options.prefix + embedded_text(self.context(section), "")
+            )
             room = self._rooms[section] = self.options.max_size - taken
         return room
 
-    def fits(self, section: Section, start: int, end: int, estimate: int, trust: bool) -> bool:
-        """With `trust`, an estimate that is not close to the limit settles it, for now."""
-        room = self.room(section)
-        if self.counts_chars or (trust and abs(estimate - room) > room // 10 + 8):
-            return estimate <= room
+    def fits(self, section: Section, start: int, end: int, estimate: int | None = None) -> bool:
+        """An estimate that is not close to the limit settles it, until the final text is known."""
+        if self.counts_chars:
+            return end - start <= self.room(section)
+        if estimate is not None:
+            room = self.room(section)
+            if abs(estimate - room) > room // 10 + 8:
+                return estimate <= room
         return self.holds(section, self.text[start:end])
 
     def holds(self, section: Section, content: str) -> bool:
@@ -62,4 +74,4 @@ class Ruler:
         return self.allows(embedded_text(self.context(section), content))
 
     def allows(self, text: str) -> bool:
-        return self.measure(self.options.prefix + text) <= self.options.max_size
+        return self._counter.is_within(self.options.prefix + text, self.options.max_size)

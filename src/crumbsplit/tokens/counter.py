@@ -1,4 +1,4 @@
-"""Exact counts of tokens that reuse the counts of a text's parts.
+"""Exact counts of tokens that reuse earlier counts.
 
 Packing measures a block, and then each chunk that holds it. Words recur even more.
 """
@@ -17,21 +17,32 @@ class Memo(dict[str, int]):
         self.characters = 0
 
     def __missing__(self, text: str) -> int:
-        count = self.count(text)
+        count = self[text] = self.count(text)
         self.characters += len(text) + _ENTRY_COST
         if self.characters > _MOST_CHARACTERS:
             self.clear()
             self.characters = 0
-        else:
-            self[text] = count
         return count
 
 
 class TokenCounter:
-    """Counts for any tokenizer: it sees each distinct text once."""
+    """Counts with any function, which sees each distinct text once."""
 
     def __init__(self, count: Callable[[str], int]) -> None:
         self.texts = Memo(count)
 
     def count(self, text: str) -> int:
         return self.texts[text]
+
+    def is_within(self, text: str, limit: int) -> bool:
+        """Subclasses can often tell without counting."""
+        return self.count(text) <= limit
+
+
+class CharacterCounter(TokenCounter):
+    def count(self, text: str) -> int:
+        return len(text)
+
+
+def bytes_in(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-8", "surrogatepass"))

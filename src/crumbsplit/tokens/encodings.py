@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from crumbsplit.errors import OptionError, missing_extra
-from crumbsplit.tokens.counter import Memo, TokenCounter
+from crumbsplit.tokens.counter import Memo, TokenCounter, bytes_in
 
 _BETWEEN_WORDS = re.compile(r" (?<=\S )")
 # A blank line joins the punctuation before it, and in o200k_base a slash after it.
@@ -20,35 +20,40 @@ class EncodingCounter(TokenCounter):
     def __init__(self, encode: Callable[[str], list[int]]) -> None:
         super().__init__(self._count_words)
         self.encode = encode
-        self.plain = Memo(self._encoded)
-        self.after_space = Memo(self._encoded_after_space)
+        self.first = Memo(lambda word: len(encode(word)))
+        self.later = Memo(lambda word: len(encode(" " + word)))
         self.before_paragraph = Memo(self._count_before_paragraph)
 
     def count(self, text: str) -> int:
         if "\n\n" not in text:
             return self.texts[text]
         paragraphs = _BETWEEN_PARAGRAPHS.split(text)
-        return self.texts[paragraphs.pop()] + sum(
-            map(self.before_paragraph.__getitem__, paragraphs)
-        )
+        last = self.texts[paragraphs.pop()]
+        return last + sum(map(self.before_paragraph.__getitem__, paragraphs))
+
+    def is_within(self, text: str, limit: int) -> bool:
+        """No token is shorter than a byte, so counting stops once the other bytes must fit."""
+        most = bytes_in(text)
+        if most > limit:
+            paragraphs = _BETWEEN_PARAGRAPHS.split(text)
+            last = paragraphs.pop()
+            most -= bytes_in(last) - self.texts[last]
+            while paragraphs and most > limit:
+                paragraph = paragraphs.pop()
+                most -= bytes_in(paragraph) + 2 - self.before_paragraph[paragraph]
+        return most <= limit
 
     def _count_before_paragraph(self, text: str) -> int:
         """With its blank line, which changes nothing before the last letter or digit."""
         head = _TO_LAST_LETTER.match(text)
         tail = text[head.end() :] if head else text
-        return self.texts[text] - self.plain[tail] + self.plain[tail + "\n\nx"] - 1
+        return self.texts[text] - self.texts[tail] + self.texts[tail + "\n\nx"] - 1
 
     def _count_words(self, text: str) -> int:
-        words = _BETWEEN_WORDS.split(text)
-        return self.plain[words.pop(0)] + sum(map(self.after_space.__getitem__, words))
-
-    def _encoded_after_space(self, word: str) -> int:
-        return self._encoded(" " + word)
-
-    def _encoded(self, text: str) -> int:
         if len(text) > _LONGEST_RUN:
             return sum([len(self.encode(part)) for part in encodable_parts(text)])
-        return len(self.encode(text))
+        words = _BETWEEN_WORDS.split(text)
+        return self.first[words.pop(0)] + sum(map(self.later.__getitem__, words))
 
 
 def encodable_parts(text: str) -> list[str]:

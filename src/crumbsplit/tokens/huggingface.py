@@ -9,6 +9,7 @@ from typing import Any
 from crumbsplit.errors import OptionError, missing_extra
 from crumbsplit.tokens.counter import TokenCounter
 from crumbsplit.tokens.files import model_file, unknown_model
+from crumbsplit.tokens.spaced import SpacedCounter, starts_afresh_at_spaces
 from crumbsplit.tokens.wordpiece import WordPieceCounter, word_boundaries
 
 
@@ -23,12 +24,13 @@ class HubTokenizer:
         try:
             # Saved tokenizers often pad and truncate, which would make every text the same length.
             settings = json.loads(path.read_bytes()) | {"padding": None, "truncation": None}
-            self.tokenizer: Any = Tokenizer.from_str(json.dumps(settings))
+            loaded: Any = Tokenizer.from_str(json.dumps(settings))
         except Exception as error:  # tokenizers raises plain Exception
             raise OptionError(f"{str(path)!r} is not a tokenizer.json file: {error}") from error
-        if hasattr(self.tokenizer, "compile"):  # from 1.0, only a compiled one encodes
-            self.tokenizer = self.tokenizer.compile()
+        self.is_compiled = hasattr(loaded, "compile")  # from 1.0, only such a one encodes
+        self.tokenizer: Any = loaded.compile() if self.is_compiled else loaded
         self.boundaries = word_boundaries(settings)
+        self.starts_afresh_at_spaces = starts_afresh_at_spaces(settings)
 
     def encode(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text).ids)
@@ -46,8 +48,11 @@ def huggingface_encoder(model: str) -> Callable[[str], list[int]]:
 @cache
 def huggingface_counter(model: str) -> TokenCounter:
     tokenizer = load_tokenizer(model)
-    if tokenizer.boundaries:
-        return WordPieceCounter(tokenizer.count, tokenizer.boundaries)
+    if not tokenizer.is_compiled:  # which encodes a word faster than we can look it up
+        if tokenizer.boundaries:
+            return WordPieceCounter(tokenizer.count, tokenizer.boundaries)
+        if tokenizer.starts_afresh_at_spaces:
+            return SpacedCounter(tokenizer.count)
     return TokenCounter(tokenizer.count)
 
 

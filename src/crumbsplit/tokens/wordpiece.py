@@ -5,7 +5,7 @@ from collections.abc import Callable
 from string import punctuation
 from typing import Any
 
-from crumbsplit.tokens.counter import Memo, TokenCounter
+from crumbsplit.tokens.counter import Memo, TokenCounter, bytes_in
 
 _IDEOGRAPHS = "\u4e00-\u9fff"
 
@@ -21,6 +21,10 @@ class WordPieceCounter(TokenCounter):
 
     def count(self, text: str) -> int:
         return self.special_tokens + sum(map(self.texts.__getitem__, text.split("\n\n")))
+
+    def is_within(self, text: str, limit: int) -> bool:
+        """No character becomes more tokens than it has bytes."""
+        return self.special_tokens + bytes_in(text) <= limit or self.count(text) <= limit
 
     def _count_words(self, text: str) -> int:
         # Not `split()`: BERT deletes some of what Python takes for spaces, which joins words.
