@@ -13,27 +13,27 @@ DASHED: Final = "dashed"  # pandoc's simple and multiline tables
 Inherited = tuple[tuple[int, Span], ...]  # where in a row each cell from above would stand
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Row:
-    start: Final[int]
-    end: Final[int]
-    cells: Final[list[str]]  # one for each column
-    inherited: Final[Inherited] = ()
+    start: int
+    end: int
+    cells: list[str]  # one for each column
+    inherited: Inherited = ()
 
     @property
     def span(self) -> Span:
         return self.start, self.end
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Table:
-    syntax: Final[str]
-    header: Final[list[Row]]  # down to the row with the real names
-    body: Final[list[Row]]
-    head: Final[Span | None]  # all that stands above the body
-    foot: Final[Span | None]
-    rules: Final[list[Span]]  # lines of dashes that may be shortened
-    is_marked: Final[bool]  # the syntax itself says that the first row is a header
+    syntax: str
+    header: list[Row]  # down to the row with the real names
+    body: list[Row]
+    head: Span | None  # all that stands above the body
+    foot: Span | None
+    rules: list[Span]  # lines of dashes that may be shortened
+    is_marked: bool  # the syntax itself says that the first row is a header
 
     @property
     def rows(self) -> list[Row]:
