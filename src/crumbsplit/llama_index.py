@@ -19,6 +19,7 @@ from crumbsplit.adapting.settings import (
 from crumbsplit.adapting.splitting import Output, split_inputs
 from crumbsplit.chunker import ALGORITHM_VERSION, Chunker, options_for_model
 from crumbsplit.errors import OptionError, missing_extra
+from crumbsplit.options import PRESET_TOKENS
 from crumbsplit.tokens.encodings import encodable_parts
 
 try:
@@ -86,8 +87,8 @@ class DedupNodeParser(_WithOptions):
     """Parses Markdown documents into nodes, in place of `SentenceSplitter`.
 
     Once `chunk_size`, `chunk_overlap` or `tokenizer` is set, every size is in tokens, and
-    `chunk_size` (1024 unless given) is a hard limit. Otherwise sizes are in characters.
-    It also takes every option of `Chunker`. A field is `None` where the default applies.
+    `chunk_size` (1024, or the preset's 256, unless given) is a hard limit. Otherwise sizes are in
+    characters. It also takes every option of `Chunker`. A field is `None` unless it was given.
     """
 
     chunk_size: int | None = None
@@ -225,7 +226,9 @@ def _resolve(fields: dict[str, Any]) -> Settings:
         raise OptionError("tokenizer and length_function both measure text: give only one.")
     if (tokenizer, values["chunk_size"], values["chunk_overlap"]) != (None, None, None):
         if values["chunk_size"] is None and values["max_size"] is None:
-            values["chunk_size"] = _DEFAULT_CHUNK_SIZE
+            is_preset_size = values["preset"] and values["target_size"] is None
+            least = max(PRESET_TOKENS, values["min_size"] or 0)
+            values["chunk_size"] = least if is_preset_size else _DEFAULT_CHUNK_SIZE
         if values["length_function"] is None:
             values["length_function"] = _TokenCount(tokenizer or get_tokenizer())
     return resolve(values)

@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from crumbsplit import Chunker
+from crumbsplit import Chunk, Chunker
 from crumbsplit.cli.flags import CHUNKER_FLAG_TYPES
 from tests.helpers import COMMAND, EXAMPLES, MODEL, blocks, prose, read, records, run
 
@@ -45,6 +45,28 @@ def test_every_option_has_a_flag_that_reaches_the_chunker():
         Chunker(max_size=200, oversized="split", context=False).split(read(KILN), source="-").chunks
     )
     assert (records(done.stdout), done.stderr) == ([chunk.to_dict() for chunk in chunks], b"")
+
+
+@pytest.mark.parametrize("options", [{}, {"markup": "keep", "flush_level": 2}])
+def test_the_preset_fills_in_the_flags_that_are_not_given(options):
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    chunks = Chunker(preset="retrieval", **options).split(read(KILN), source=str(KILN)).chunks
+    done = run("split", KILN, "--preset=retrieval", *flags)
+    assert records(done.stdout) == [chunk.to_dict() for chunk in chunks]
+
+
+def test_records_can_carry_front_matter(tmp_path):
+    text = "---\nsource: /a\nday: 2024-01-02\ntags: [x, 1]\nodd: {2024-01-02: .nan}\n---\nText."
+    for name in ("a.md", "b.md"):
+        (tmp_path / name).write_text(text)
+    (record,) = records(run("split", tmp_path, "--add-front-matter", "--dedup-scope=corpus").stdout)
+    assert {k: v for k, v in record["metadata"].items() if k.startswith("front_matter_")} == {
+        "front_matter_source": "/a",
+        "front_matter_day": "2024-01-02",
+        "front_matter_tags": ["x", 1],
+        "front_matter_odd": {"2024-01-02": "nan"},
+    }
+    assert Chunk.from_dict(record).source == f"{tmp_path}/a.md"
 
 
 def test_model_flag():

@@ -5,6 +5,7 @@ from pathlib import Path
 import pyarrow.parquet
 import pytest
 
+from crumbsplit import Chunker
 from crumbsplit.corpus import split_corpus
 from tests.helpers import EXAMPLES, ROOT, read, samples
 
@@ -26,8 +27,10 @@ def ray():
         ray.shutdown()
 
 
-@pytest.mark.parametrize("scope", ["document", "corpus"])
-def test_records_equal_the_local_runs_also_as_parquet(ray, tmp_path, scope):
+@pytest.mark.parametrize(
+    ("scope", "preset"), [("document", None), ("corpus", None), ("corpus", "retrieval")]
+)
+def test_records_equal_the_local_runs_also_as_parquet(ray, tmp_path, scope, preset):
     from crumbsplit.corpus.ray import split_dataset
 
     (tmp_path / "docs").mkdir()
@@ -39,11 +42,16 @@ def test_records_equal_the_local_runs_also_as_parquet(ray, tmp_path, scope):
     files = ray.data.read_binary_files(
         str(tmp_path / "docs"), include_paths=True, override_num_blocks=4
     )
-    chunks = split_dataset(files, dedup_scope=scope, text_column="bytes", source_column="path")
+    chunker = Chunker(preset=preset)
+    chunks = split_dataset(
+        files, chunker, dedup_scope=scope, text_column="bytes", source_column="path"
+    )
     chunks.write_parquet(str(tmp_path / "out"))
 
     written = pyarrow.parquet.read_table(tmp_path / "out").to_pylist()
-    local = [chunk.to_dict() for chunk in split_corpus(tmp_path / "docs", dedup_scope=scope)]
+    local = [
+        chunk.to_dict() for chunk in split_corpus(tmp_path / "docs", chunker, dedup_scope=scope)
+    ]
     assert {record["uuid"]: record for record in written} == {r["uuid"]: r for r in local}
     assert len(written) == len(local) > 30
 

@@ -51,6 +51,18 @@ def test_the_first_copy_by_source_survives_and_lists_the_others(versions):
     assert stats.chunks_by_type == {"text": 31, "table": 1}
 
 
+def test_under_the_preset_a_copy_goes_only_if_the_survivor_names_its_headings(tmp_path):
+    same = "## Errors\n\nSame.\n"
+    a, b = (f"# {title}\n\n{same}" for title in "AB")
+    write(tmp_path, {"1.md": a, "2.md": b, "3.md": a, "4.md": a + "## Limits\n\nSame."})
+    chunks = split_corpus(tmp_path, Chunker(preset="retrieval"), dedup_scope="corpus")
+    assert [(c.text.removesuffix("\n\nSame."), c.duplicates_total) for c in chunks] == [
+        ("A > Errors", 1),
+        ("B > Errors", 0),
+        ("A > Errors\nAlso in: A > Limits", 1),
+    ]
+
+
 def test_text_that_looks_like_a_record_is_not_taken_for_one(tmp_path):
     lookalike = '"metadata": {}], "duplicates_total": 7, é'
     write(tmp_path, dict.fromkeys(["a.md", "b.md"], blocks(f"# {lookalike}", lookalike)))

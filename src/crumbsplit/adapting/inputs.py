@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from crumbsplit.chunk import fingerprint
+from crumbsplit.markdown.source import storable
 from crumbsplit.rendering.context import ALSO_IN, CONTEXT, ELLIPSIS, SEPARATOR
 
 # Not "content_hash", which `index()` of langchain-core 0.3 reserves.
 BREADCRUMBS, CHUNK_TYPE, CONTENT_MD5 = "breadcrumbs", "chunk_type", "content_md5"
+ANCHOR, CHUNK_MARKUP = "anchor", "chunk_markup"
 
 _FILE_KEYS = ("file_path", "source", "file_name")
 URL_KEYS = ("url", "source_url", "sourceURL")
@@ -26,6 +29,11 @@ class Input(NamedTuple):
     def source(self) -> str | None:
         return self._first_of((*_FILE_KEYS, *URL_KEYS))
 
+    @property
+    def title(self) -> str | None:
+        title = self.metadata.get("title")
+        return str(title) if isinstance(title, str | int | float) else None
+
     def _first_of(self, keys: tuple[str, ...]) -> str | None:
         return next((str(value) for value in map(self.metadata.get, keys) if value), None)
 
@@ -42,15 +50,25 @@ class Input(NamedTuple):
     def is_our_chunk(self) -> bool:
         return CONTENT_MD5 in self.metadata and isinstance(self.metadata.get(BREADCRUMBS), str)
 
-    def own_context(self) -> tuple[list[str], int]:
+    @property
+    def is_stripped(self) -> bool:
+        implied = "strip" if ANCHOR in self.metadata else "keep"
+        return self.is_our_chunk and self.metadata.get(CHUNK_MARKUP, implied) == "strip"
+
+    def own_context(self, keep_also_in: bool) -> tuple[list[str], int]:
         """For one of our chunks, its breadcrumbs and the length of its context lines."""
         path = self.metadata[BREADCRUMBS]
+        breadcrumbs = path.split(SEPARATOR) if path else []
         lines, gap, _ = self.text.partition("\n\n")
-        first, _, second = lines.partition("\n")
-        shown = first.removeprefix(CONTEXT)
-        is_shortened = ELLIPSIS in shown and path.startswith(shown.partition(ELLIPSIS)[0])
-        if first.startswith(CONTEXT) and (shown == path or is_shortened):
-            is_ours = not second or second.startswith(ALSO_IN)
-        else:
-            is_ours = not path and not second and first.startswith(ALSO_IN)
-        return path.split(SEPARATOR) if path else [], len(lines + gap) if is_ours and gap else 0
+        if not gap or fingerprint(storable(self.text)) == self.metadata[CONTENT_MD5]:
+            return breadcrumbs, 0
+        first, _, also_in = lines.partition("\n") if path else ("", "", lines)
+        is_ours = not path or _shows(first, path) or _shows(first.removeprefix(CONTEXT), path)
+        if not is_ours or (also_in and not also_in.startswith(ALSO_IN)):
+            return breadcrumbs, 0
+        return breadcrumbs, len(lines) + (-len(also_in) if also_in and keep_also_in else len(gap))
+
+
+def _shows(line: str, path: str) -> bool:
+    """Whether the line is the path, perhaps shortened from the middle."""
+    return line == path or (ELLIPSIS in line and path.startswith(line.partition(ELLIPSIS)[0]))

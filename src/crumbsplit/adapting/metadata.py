@@ -5,8 +5,19 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
+from crumbsplit.adapting.inputs import (
+    ANCHOR,
+    BREADCRUMBS,
+    CHUNK_MARKUP,
+    CHUNK_TYPE,
+    CONTENT_MD5,
+    Input,
+)
 from crumbsplit.adapting.settings import OwnOptions
+from crumbsplit.chunk import Chunk
 from crumbsplit.markdown.source import storable
+from crumbsplit.options import Options
+from crumbsplit.rendering.context import SEPARATOR
 from crumbsplit.result import SplitResult
 
 _IMMUTABLE = frozenset({str, int, float, bool, type(None)})
@@ -16,6 +27,31 @@ def merged_metadata(inherited: Mapping[str, Any], ours: Mapping[str, Any]) -> di
     if _IMMUTABLE.issuperset(map(type, inherited.values())):
         return {**inherited, **ours}
     return {**deepcopy(dict(inherited)), **ours}
+
+
+def chunk_metadata(chunk: Chunk, item: Input, options: Options) -> dict[str, Any]:
+    metadata = {
+        BREADCRUMBS: SEPARATOR.join(chunk.breadcrumbs),
+        CHUNK_TYPE: chunk.type,
+        CONTENT_MD5: chunk.id,
+    }
+    inherited = item.metadata if item.is_our_chunk else {}
+    if options.preset:
+        metadata[ANCHOR] = chunk.anchor or inherited.get(ANCHOR, "")
+    # An anchor tells of the preset, and so of stripped text, unless this key says otherwise.
+    is_stripped = options.markup == "strip" or item.is_stripped
+    if is_stripped != (ANCHOR in metadata or ANCHOR in inherited) or CHUNK_MARKUP in inherited:
+        metadata[CHUNK_MARKUP] = "strip" if is_stripped else "keep"
+    return metadata
+
+
+def page_metadata(chunk: Chunk, item: Input) -> dict[str, int]:
+    """Pages from 1, or 0 where unknown. A loader's own `page_number` is never changed."""
+    first, last = chunk.page_number or 0, chunk.page_end or 0
+    own = item.metadata.get("page_number")
+    if own is None:
+        return {"page_number": first, "page_end": last}
+    return {"page_end": own + last - first if isinstance(own, int) else last}
 
 
 def document_metadata(result: SplitResult, own: OwnOptions) -> dict[str, Any]:

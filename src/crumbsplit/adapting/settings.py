@@ -16,6 +16,7 @@ class OwnOptions(TypedDict, total=False):
     """What the adapters add to `Chunker`."""
 
     dedup_scope: DedupScope
+    drop_boilerplate: bool
     join_pages: bool
     group_by: GroupBy | None
     add_positions: bool

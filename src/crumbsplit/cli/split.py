@@ -29,6 +29,9 @@ def split(
         str, typer.Option(help="document, or corpus to drop repeats across files (full rebuilds).")
     ] = "document",
     drop_boilerplate: flags.DropBoilerplate = False,
+    add_front_matter: Annotated[
+        bool, typer.Option("--add-front-matter", help="Put a file's front matter in its records.")
+    ] = False,
     include: flags.Include = None,
     exclude: flags.Exclude = None,
     pages: flags.Pages = False,
@@ -43,7 +46,8 @@ def split(
     for path in (output, stats):
         refuse_to_overwrite(path, (file for item in inputs for file in (item.source, *item.pages)))
     scope = cast(DedupScope, dedup_scope)
-    run = CorpusRun(inputs, Job(chunker.options, encoding), workers, scope, drop_boilerplate)
+    job = Job(chunker.options, encoding, add_front_matter=add_front_matter)
+    run = CorpusRun(inputs, job, workers, scope, drop_boilerplate)
     is_hidden = quiet or not console.is_terminal
     progress = Progress(console=console, transient=True, redirect_stdout=False, disable=is_hidden)
     task = progress.add_task("Splitting", total=len(inputs))

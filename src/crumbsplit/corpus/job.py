@@ -6,8 +6,9 @@ from typing import NamedTuple
 from crumbsplit.chunker import run_stages
 from crumbsplit.corpus.discovery import Input
 from crumbsplit.corpus.reading import read_input
-from crumbsplit.corpus.records import Record, to_line
+from crumbsplit.corpus.records import Record, front_matter_fields, line_of
 from crumbsplit.dedup.boilerplate import Boilerplate
+from crumbsplit.dedup.copies import copy_key
 from crumbsplit.errors import CrumbsplitError
 from crumbsplit.options import Options
 from crumbsplit.result import SplitResult
@@ -30,6 +31,7 @@ class Job:
     options: Options
     encoding: str | None
     boilerplate: Boilerplate | None = None
+    add_front_matter: bool = False
 
     def split(self, item: Input) -> SplitResult:
         text, pages = read_input(item, self.encoding)
@@ -38,9 +40,10 @@ class Job:
     def __call__(self, item: Input) -> Outcome:
         try:
             result = self.split(item)
+            fields = front_matter_fields(result.front_matter) if self.add_front_matter else {}
+            records = [(copy_key(c, self.options), line_of(c, fields)) for c in result.chunks]
         except CrumbsplitError as error:
             return Outcome.failed(item.source, str(error).removeprefix(f"{item.source!r}: "))
         except Exception as error:  # one file must not take the others with it
             return Outcome.failed(item.source, f"failed with {type(error).__name__}: {error}")
-        records = [(chunk.id, to_line(chunk.to_dict())) for chunk in result.chunks]
         return Outcome(item.source, records, result.stats)

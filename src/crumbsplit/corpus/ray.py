@@ -4,7 +4,7 @@ from typing import Any
 
 from crumbsplit.chunker import Chunker
 from crumbsplit.corpus.reading import decode
-from crumbsplit.dedup.copies import Copies
+from crumbsplit.dedup.copies import Copies, copy_key
 from crumbsplit.errors import CrumbsplitError, OptionError, missing_extra
 from crumbsplit.options import DedupScope, check_scope
 
@@ -34,13 +34,15 @@ _METADATA = pa.struct(
         ("duplicates", pa.list_(pa.struct(_PLACE))),
         ("duplicates_total", pa.int64()),
         ("occurrence", pa.int64()),
+        ("anchor", pa.string()),
+        ("section_span", pa.list_(pa.int64())),
     ]
 )
 _RECORD = [
     *((name, pa.string()) for name in ("id", "uuid", "text", "content_only")),
     ("metadata", _METADATA),
 ]
-_SHUFFLED = [*_RECORD, ("id_prefix", pa.string()), ("position", pa.int64())]
+_SHUFFLED = [*_RECORD, ("key", pa.string()), ("id_prefix", pa.string()), ("position", pa.int64())]
 _ID_PREFIX_LENGTH = 3  # 4096 groups: a call for each single id would cost more than the split
 
 
@@ -82,12 +84,18 @@ def split_dataset(
 def _records(chunker: Chunker, source: str, text: str | bytes) -> list[dict[str, Any]]:
     try:
         text = decode(text, source, None) if isinstance(text, bytes) else text
-        records = [chunk.to_dict() for chunk in chunker.split(text, source=source).chunks]
+        chunks = chunker.split(text, source=source).chunks
     except (CrumbsplitError, TypeError) as error:
         raise type(error)(f"{source!r}: {error}") from error
-    for position, record in enumerate(records):
-        record.update(id_prefix=record["id"][:_ID_PREFIX_LENGTH], position=position)
-    return records
+    return [
+        chunk.to_dict()
+        | {
+            "key": copy_key(chunk, chunker.options),
+            "id_prefix": chunk.id[:_ID_PREFIX_LENGTH],
+            "position": position,
+        }
+        for position, chunk in enumerate(chunks)
+    ]
 
 
 def _keep_survivors(group: pa.Table) -> pa.Table:
@@ -95,10 +103,10 @@ def _keep_survivors(group: pa.Table) -> pa.Table:
     rows.sort(key=lambda row: (row["metadata"]["source"] or "", row["position"]))
     copies, survivors = Copies(), []
     for row in rows:
-        if copies.survives(row["id"]):
+        if copies.survives(row["key"]):
             survivors.append(row)
         else:
-            copies.note(row["id"], row["metadata"])
+            copies.note(row["key"], row["metadata"])
     for row in survivors:
-        row["metadata"] = copies.listed_in(row["id"], row["metadata"])
+        row["metadata"] = copies.listed_in(row["key"], row["metadata"])
     return pa.Table.from_pylist(survivors, pa.schema(_RECORD))

@@ -1,8 +1,11 @@
 """Chunks as lines of JSON."""
 
 import json
+import math
 import re
 from typing import Any
+
+from crumbsplit.chunk import Chunk
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 # Valid in JSON, but terminals obey some of these, and some readers break lines at others.
@@ -10,6 +13,26 @@ _RISKY = re.compile("[\x7f-\x9f\u2028\u2029]")
 _RISKY_BYTES = (b"\xc2", b"\xe2\x80\xa8", b"\xe2\x80\xa9")
 
 Record = tuple[str, bytes]  # the key that a chunk's copies share, and its line
+
+
+def front_matter_fields(front_matter: dict[str, Any]) -> dict[str, Any]:
+    return {f"front_matter_{key}": _as_json(value) for key, value in front_matter.items()}
+
+
+def _as_json(value: object) -> object:
+    """YAML and TOML also have dates, sets, bytes, infinities, and keys that are no strings."""
+    if isinstance(value, dict):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [*map(_as_json, sorted(value, key=str) if isinstance(value, set) else value)]
+    is_plain = isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_plain else str(value)
+
+
+def line_of(chunk: Chunk, more_metadata: dict[str, Any]) -> bytes:
+    record = chunk.to_dict()
+    record["metadata"].update(more_metadata)
+    return to_line(record)
 
 
 def to_line(record: dict[str, Any]) -> bytes:

@@ -8,9 +8,17 @@ import json
 from collections import Counter
 from typing import Any
 
+from crumbsplit.chunk import Chunk, fingerprint
+from crumbsplit.options import Options
+
 MOST_LISTED = 20
 
 Metadata = dict[str, Any]  # as in `Chunk.to_dict()`
+
+
+def copy_key(chunk: Chunk, options: Options) -> str:
+    """What copies share. Under the preset, the survivor must name all the headings of a copy."""
+    return fingerprint("\0".join([chunk.text, *chunk.breadcrumbs])) if options.preset else chunk.id
 
 
 class Copies:
