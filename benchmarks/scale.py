@@ -92,15 +92,17 @@ def print_scale():
         )
 
 
-def cpu_seconds(*arguments):
+def cpu_seconds(bytecode, *arguments):
+    """With bytecode kept, as in an installed package, whatever this shell says."""
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+    subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def print_overhead(real):
-    """One worker beside a loop that writes the same records: the best of three, with start-up."""
+    """One worker beside a loop that writes the same records: the best of five, with start-up."""
     print("\n| Corpus | Plain loop | `crumbsplit split` | Ratio |")
     print("|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
@@ -110,7 +112,7 @@ def print_overhead(real):
         for corpus, docs in corpora.items():
             loop = ["-c", PLAIN_LOOP, docs, outputs[0]]
             command = ["-m", "crumbsplit", "split", docs, "--include=*.md", "-o", outputs[1]]
-            rounds = [(cpu_seconds(*loop), cpu_seconds(*command)) for _ in range(3)]
+            rounds = [(cpu_seconds(name, *loop), cpu_seconds(name, *command)) for _ in range(5)]
             plain, ours = map(min, zip(*rounds, strict=True))
             one, other = ([*map(json.loads, path.read_bytes().splitlines())] for path in outputs)
             assert one == other

@@ -89,7 +89,7 @@ def test_a_title_comes_from_the_loader(framework, metadata, title, join_pages):
 
 def test_sizes(framework):
     options = framework.adapter(chunk_size=500, **PRESET).chunker.options
-    assert (options.target_size, options.max_size) == (500, 500)
+    assert options == Chunker(max_size=500, **PRESET).options
     assert DedupNodeParser(chunk_overlap=20, **PRESET).chunker.options.max_size == 256
     found = framework.adapter.for_model(MODEL, **PRESET).split_text(prose(5000))
     assert 230 <= max(map(HuggingFaceLength(MODEL), found)) <= 256

@@ -1,8 +1,10 @@
 import inspect
 import json
+import os
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -67,6 +69,20 @@ def test_records_can_carry_front_matter(tmp_path):
         "front_matter_odd": {"2024-01-02": "nan"},
     }
     assert Chunk.from_dict(record).source == f"{tmp_path}/a.md"
+
+
+def test_a_terminal_shows_progress_and_file_names_as_text(tmp_path):
+    (tmp_path / "[red]a.md").write_bytes(bytes(range(256)))
+    (tmp_path / "b.md").write_text("Text.")
+    ours, theirs = os.openpty()
+    command, terminal = [*COMMAND, "split", ".", "-o", "out"], os.environ | {"TERM": "xterm"}
+    subprocess.run(command, cwd=tmp_path, stderr=theirs, env=terminal)
+    os.close(theirs)
+    shown = b""
+    with os.fdopen(ours, "rb", buffering=0) as screen, suppress(OSError):
+        while part := screen.read(4096):
+            shown += part
+    assert b"Splitting" in shown and b"[red]a.md: is a binary" in shown and b"1 failed" in shown
 
 
 def test_model_flag():

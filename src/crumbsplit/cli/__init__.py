@@ -1,25 +1,19 @@
 """The `crumbsplit` command."""
 
+import gc
 import os
 import signal
 import sys
+from importlib import import_module
 
 import typer
 
 from crumbsplit import __version__
-from crumbsplit.cli.dedup import dedup
-from crumbsplit.cli.evaluate import evaluate
 from crumbsplit.cli.flags import expand_paths
-from crumbsplit.cli.split import split
 from crumbsplit.cli.terminal import report_error, show_warnings
-from crumbsplit.cli.view import view
 from crumbsplit.errors import CrumbsplitError, OptionError
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(split)
-app.command()(dedup)
-app.command()(view)
-app.command("eval")(evaluate)
+_COMMANDS = {"split": "split", "dedup": "dedup", "view": "view", "eval": "evaluate"}
 
 
 def _print_version(wanted: bool) -> None:
@@ -28,7 +22,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _about(
     version: bool = typer.Option(
         False, "--version", callback=_print_version, is_eager=True, help="Print the version."
@@ -37,13 +30,24 @@ def _about(
     """Cut Markdown into chunks for retrieval."""
 
 
+def _app(arguments: list[str]) -> typer.Typer:
+    """Only the command that is asked for is imported, which keeps the start quick."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_about)
+    for name in [name for name in _COMMANDS if [name] == arguments[:1]] or _COMMANDS:
+        module = import_module(f"{__name__}.{_COMMANDS[name]}")
+        app.command(name)(getattr(module, _COMMANDS[name]))
+    return app
+
+
 def main() -> None:
+    gc.set_threshold(50_000)  # imports and splitting make many objects, and few cycles
     show_warnings()
     # As an exception, so that temporary files are removed and workers stopped.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        arguments = expand_paths(sys.argv[1:]) if os.name == "nt" else None
-        app(arguments, windows_expand_args=False)
+        arguments = expand_paths(sys.argv[1:]) if os.name == "nt" else sys.argv[1:]
+        _app(arguments)(arguments, windows_expand_args=False)
     except (CrumbsplitError, ImportError) as error:
         report_error(str(error))
         sys.exit(2 if isinstance(error, OptionError) else 1)
@@ -54,3 +58,5 @@ def main() -> None:
     except Exception as error:
         report_error(f"failed with {type(error).__name__}: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python's last collection walks all that was imported

@@ -14,7 +14,7 @@ from crumbsplit.cli.output import (
     refuse_one_file_for_both,
     refuse_to_overwrite,
 )
-from crumbsplit.cli.terminal import console, printable
+from crumbsplit.cli.terminal import printable, report
 from crumbsplit.corpus.discovery import Input
 from crumbsplit.corpus.reading import check_encoding, read_input
 from crumbsplit.dedup.markdown import dedup_markdown
@@ -60,7 +60,7 @@ def dedup(
         with open_output(stats) as out:
             out.write(json.dumps(result.metadata, indent=2).encode() + b"\n")
     if not quiet:
-        console.print(
+        report(
             "Repeats dropped: {dedup_sections_removed:,} of {dedup_sections_total:,} blocks, "
             "{dedup_chars_removed:,} characters".format_map(result.metadata)
         )

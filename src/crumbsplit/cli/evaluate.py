@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+from rich.console import Console
 
 from crumbsplit.chunker import Chunker
 from crumbsplit.cli import flags
-from crumbsplit.cli.terminal import console, report_error
+from crumbsplit.cli.terminal import report_error
 from crumbsplit.corpus.discovery import find_inputs
 from crumbsplit.corpus.reading import check_encoding, read_input
 from crumbsplit.errors import CrumbsplitError, OptionError, missing_extra
@@ -71,7 +72,7 @@ def _survey(
         except CrumbsplitError as error:
             errors.append(f"{item.source}: {error}")
     logging.getLogger("crumbsplit").setLevel(logging.ERROR)
-    with console.status("Splitting"):
+    with Console(stderr=True).status("Splitting"):
         surveys = survey_splitters(texts, chunkers, meter, errors) if texts else {}
     for message in errors:
         report_error(message)
@@ -111,7 +112,7 @@ def _score(
     chunkers = _chunkers(settings or _SCORED_SETTINGS + (_for_model(model) if is_dense else []))
     dataset = Dataset(folder, encoding)
     logging.getLogger("crumbsplit").setLevel(logging.ERROR)
-    with console.status("Scoring"):
+    with Console(stderr=True).status("Scoring"):
         rows = compare(dataset, chunkers, Embedder(model) if is_dense else bm25, budget)
     if as_json:
         print(json.dumps(rows, indent=2))

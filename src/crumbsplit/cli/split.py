@@ -6,12 +6,11 @@ from contextlib import ExitStack, closing
 from typing import Annotated, cast
 
 import typer
-from rich.progress import Progress
 
 from crumbsplit.chunker import Chunker
 from crumbsplit.cli import flags
 from crumbsplit.cli.output import open_output, refuse_one_file_for_both, refuse_to_overwrite
-from crumbsplit.cli.terminal import console, report_error
+from crumbsplit.cli.terminal import progress_bar, report, report_error
 from crumbsplit.corpus.job import Job, Outcome
 from crumbsplit.corpus.run import CorpusRun
 from crumbsplit.options import DedupScope
@@ -48,13 +47,10 @@ def split(
     scope = cast(DedupScope, dedup_scope)
     job = Job(chunker.options, encoding, add_front_matter=add_front_matter)
     run = CorpusRun(inputs, job, workers, scope, drop_boilerplate)
-    is_hidden = quiet or not console.is_terminal
-    progress = Progress(console=console, transient=True, redirect_stdout=False, disable=is_hidden)
-    task = progress.add_task("Splitting", total=len(inputs))
-    failed = []
+    failed: list[str] = []
 
     def note(outcome: Outcome) -> None:
-        progress.advance(task)
+        advance()
         if outcome.error:
             failed.append(outcome.source)
             report_error(f"{outcome.source}: {outcome.error}")
@@ -62,15 +58,14 @@ def split(
     with ExitStack() as stack:
         stats_file = stats and stack.enter_context(open_output(stats))
         file = stack.enter_context(open_output(output))
-        if not is_hidden and not file.isatty():
-            stack.enter_context(progress)
+        advance = stack.enter_context(progress_bar(len(inputs), not (quiet or file.isatty())))
         file.writelines(stack.enter_context(closing(run._lines(note))))
         if len(failed) == len(inputs):
             raise typer.Exit(1)  # an earlier output is worth more than an empty one
         if stats_file:
             stats_file.write(json.dumps(run.stats.to_dict(), indent=2).encode() + b"\n")
     if not quiet:
-        console.print(_summary(run.stats, len(inputs) - len(failed), len(failed)))
+        report(_summary(run.stats, len(inputs) - len(failed), len(failed)))
     if failed:
         raise typer.Exit(1)
 

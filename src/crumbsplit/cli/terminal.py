@@ -2,11 +2,12 @@
 
 import logging
 import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
-from rich.console import Console
-from rich.text import Text
-
-console = Console(stderr=True, soft_wrap=True, markup=False, emoji=False, highlight=False)
+import typer
 
 _CONTROL = re.compile(
     "[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -17,14 +18,32 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def report(message: str) -> None:
+    typer.echo(message, err=True)
+
+
 def report_error(message: str) -> None:
-    console.print(Text.assemble(("error: ", "bold red"), printable(message)))
+    report(typer.style("error: ", "red", bold=True) + printable(message))
+
+
+@contextmanager
+def progress_bar(total: int, is_wanted: bool) -> Iterator[Callable[[], None]]:
+    """Gives the function that advances it. Rich is slow to import, so only a terminal pays."""
+    if not (is_wanted and sys.stderr.isatty()):
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(console=console, transient=True, redirect_stdout=False) as progress:
+        yield partial(progress.advance, progress.add_task("Splitting", total=total))
 
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        label = (f"{record.levelname.lower()}: ", "yellow")
-        console.print(Text.assemble(label, printable(record.getMessage())))
+        label = typer.style(f"{record.levelname.lower()}: ", "yellow")
+        report(label + printable(record.getMessage()))
 
 
 def show_warnings() -> None:

@@ -12,9 +12,9 @@ from crumbsplit.cli.terminal import report_error
 from crumbsplit.corpus.job import Job
 from crumbsplit.corpus.reading import check_encoding
 from crumbsplit.corpus.run import with_boilerplate
-from crumbsplit.dedup.copies import Copies
+from crumbsplit.dedup.copies import Copies, copy_key
 from crumbsplit.errors import CrumbsplitError
-from crumbsplit.options import DedupScope, check_scope
+from crumbsplit.options import DedupScope, Options, check_scope
 from crumbsplit.result import SplitResult
 
 
@@ -48,20 +48,23 @@ def view(
         except CrumbsplitError as error:
             report_error(f"{item.source}: {error}")
     if results:
-        survivors = _survivors(results) if dedup_scope == "corpus" else {}
+        survivors = _survivors(results, job.options) if dedup_scope == "corpus" else {}
         with open_output(output) as file:
             file.write(render_page(results, survivors=survivors).encode())
     if len(results) < len(inputs):
         raise typer.Exit(1)
 
 
-def _survivors(results: Mapping[str, SplitResult]) -> dict[tuple[str, int], tuple[str, int]]:
+def _survivors(
+    results: Mapping[str, SplitResult], options: Options
+) -> dict[tuple[str, int], tuple[str, int]]:
     """For each chunk that `split` would drop, by source and number, the copy that stays."""
     copies, firsts, survivors = Copies(), {}, {}
     for source in sorted(results):
         for number, chunk in enumerate(results[source].chunks, start=1):
-            if copies.survives(chunk.id):
-                firsts[chunk.id] = source, number
+            key = copy_key(chunk, options)
+            if copies.survives(key):
+                firsts[key] = source, number
             else:
-                survivors[source, number] = firsts[chunk.id]
+                survivors[source, number] = firsts[key]
     return survivors

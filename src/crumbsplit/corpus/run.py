@@ -14,7 +14,6 @@ from crumbsplit.corpus.job import Job, Outcome
 from crumbsplit.corpus.reading import check_encoding, read_input
 from crumbsplit.corpus.records import Record
 from crumbsplit.corpus.survivors import Survivors
-from crumbsplit.corpus.workers import check_picklable, run_in_order
 from crumbsplit.dedup.boilerplate import SAMPLED_DOCUMENTS, Boilerplate
 from crumbsplit.errors import CrumbsplitError
 from crumbsplit.markdown.document import Document
@@ -46,6 +45,8 @@ class CorpusRun:
         check_scope(scope, job.options.dedup)
         check_encoding(job.encoding)
         if workers > 1:
+            from crumbsplit.corpus.workers import check_picklable
+
             check_picklable(job)
         self._inputs = sorted(inputs) if scope == "corpus" else inputs
         self._job = job
@@ -71,8 +72,7 @@ class CorpusRun:
         """The JSON Lines records. `on_outcome` hears of each document as it is done."""
         self.stats = Stats()
         job = with_boilerplate(self._job, self._inputs) if self._drop_boilerplate else self._job
-        outcomes = run_in_order(job, self._inputs, self._workers)
-        with closing(outcomes):
+        with closing(self._outcomes(job)) as outcomes:
             documents = self._counted(outcomes, on_outcome)
             if self._scope == "document":
                 yield from (line for records in documents for _, line in records)
@@ -83,6 +83,13 @@ class CorpusRun:
                     survivors.add(records)
                 self.stats += survivors.correction()
                 yield from survivors
+
+    def _outcomes(self, job: Job) -> Generator[Outcome, None, None]:
+        if self._workers == 1:
+            return (job(item) for item in self._inputs)
+        from crumbsplit.corpus.workers import run_in_order  # multiprocessing is slow to import
+
+        return run_in_order(job, self._inputs, self._workers)
 
     def _counted(
         self, outcomes: Iterator[Outcome], on_outcome: Callable[[Outcome], None]

@@ -39,9 +39,6 @@ def check_picklable(job: Job) -> None:
 
 
 def run_in_order(job: Job, inputs: Sequence[Input], workers: int) -> Generator[Outcome, None, None]:
-    if workers == 1:
-        yield from map(job, inputs)
-        return
     pool = _Pool(job, inputs, workers)
     try:
         position = 0
