@@ -95,6 +95,15 @@ STRIPPED = [
         "ParamField: path=id type=string required\nText",
     ),
     ("<DocCardList />", ""),
+    ('<Card\n  title="Start"\n  href="/a"\n>\n\nText\n\n</Card>', "Start\n\nText"),
+    ('<Tabs>\n  <Tab\n    title="A"\n  >\n    *Text*\n  </Tab>\n</Tabs>', "  A\n    Text"),
+    ("Press <Tab> twice.\n\n<Tab>\nText\n</Tab>", "Press <Tab> twice.\n\nText"),
+    ("<span>10</span><span>20</span>", "10 20"),
+    (
+        "- *a*\n\n  {{< highlight c >}}\n  *b* c\n\n  *d*\n  {{< /highlight >}}\n\n  *e*",
+        "- a\n\n  highlight: c\n  *b* c\n\n  *d*\n\n  e",
+    ),
+    (":::{code-block} c\na = *b* c\n:::", "code-block: c\na = *b* c"),
     ("> [!NOTE]\n> Text", "> NOTE\n> Text"),
     (
         f"<Tabs>\n<Tab>\n{TABLE}</Tab>\n<Tab>\nText\n</Tab>\n</Tabs>",
@@ -124,6 +133,9 @@ KEPT = [
     "- a\n\n  ```\n  *b*  <br>\n\n\n  ```\n\n      *c*\n\n> ~~~\n> [d](e)\n> ~~~",
     "{{< highlight c >}}\n*a* b\n{{< /highlight >}}",
     "```\n[a]: /b\n```\n\n[a]",
+    "{% highlight c %}\n*a* b\n\n*c* \\_d\n{% endhighlight %}",
+    "<div><pre>\n  a\n\n  *b* \\_\n</pre></div>",
+    "10**6** litres",
     "<!-- *kept* by request -->",
     TABLE + "| *c | d* |",
 ]

@@ -9,6 +9,7 @@ from crumbsplit.rendering.markup.components import Components
 from crumbsplit.rendering.markup.links import Definitions
 from crumbsplit.rendering.markup.shortcuts import shortcut
 from crumbsplit.rendering.markup.spacing import Edit
+from crumbsplit.rendering.markup.tagged_code import TaggedCode
 
 _VERBATIM: Final = frozenset({kinds.CODE, kinds.MATH, kinds.COMMENT, kinds.RULE})
 
@@ -24,9 +25,15 @@ def markup_edits(text: str, blocks: list[Block]) -> list[Edit]:
                 note_definitions(kind, text[start:end], definitions)
     edits: list[Edit] = []
     known: dict[tuple[str, str], list[Edit]] = {}  # wrappers and their notes tend to repeat
+    tagged, code_end = TaggedCode(text), 0
     for kind, start, end in ranges:
+        if start < code_end:
+            continue
         found = shortcut(text, kind, start, end, definitions.labels)
         if found is None:
+            if closer := tagged.closer_after(kind, start, end):
+                code_end = closer.end()
+                continue
             source = text[start:end]
             if (kind, source) not in known:
                 known[kind, source] = block_edits(kind, source, definitions, wrappers)

@@ -23,6 +23,8 @@ _PERMALINK = compile_pattern(
 _ALERT = compile_pattern(r"\[!(\w++)\][-+]?+[ ]*+(?![(\[:])")
 _MARKDOWN_INSIDE = compile_pattern(r"<\w++\s[^<>]*?(?<=\s)markdown(?![\w-]|=.?0)")
 _NEVER_ENDED = compile_pattern(r"(?s)<(?:(script|style|pre|textarea)\b(?!.*</\1>)|!--(?!.*-->))")
+_BARE_COMPONENT = compile_pattern(r"<([A-Z]\w*+)[^<>]*+(?<!/)>")
+_TAG_LACKS_END = compile_pattern(r"""[ ]*+<[A-Z]\w*+\n[^<>]*+(?<=["}])""")
 _INDENTED_LINE = compile_pattern(r"\n([ \t]++).*+")
 _INDENTED_BODY = compile_pattern(r"[ \t]*+\n(?:[ \t>]*+\n)*+([ \t>]*[ \t])")
 
@@ -35,10 +37,17 @@ def note_definitions(kind: str, text: str, definitions: Definitions) -> None:
 
 
 def block_edits(kind: str, text: str, definitions: Definitions, wrappers: Components) -> list[Edit]:
+    # Formatters put a long tag's last bracket on a line of its own, where it reads as a quote.
+    if kind == kinds.PARAGRAPH and _TAG_LACKS_END.fullmatch(text):
+        edits = block_edits(kind, text + ">", definitions, wrappers)
+        return [(start, min(end, len(text)), new) for start, end, new in edits if start < len(text)]
+    if kind == kinds.QUOTE and text.strip() == ">":
+        return [(0, len(text), "")]
     masked, leaves = leaves_of(kind, text)
     # Only at the top level can a new line start without a prefix.
     breaks = spacing.LINE if kind == kinds.HTML else spacing.SPACE
     inline = Inline(masked, definitions.labels, wrappers, breaks)
+    has_fence = "```" in text
     for inner, start, end in leaves:
         end = start + len(masked[start:end].rstrip())
         if inner == kinds.TABLE:
@@ -49,7 +58,7 @@ def block_edits(kind: str, text: str, definitions: Definitions, wrappers: Compon
             if not _NEVER_ENDED.match(masked, start, end):
                 inline.html(start, end)
         elif inner in (kinds.MARKER, kinds.CONTAINER):
-            _wrapper_line(inline, text, start, end)
+            _wrapper_line(inline, text, start, end, has_fence)
         else:
             start = _drop_definitions(inline, definitions, start, end)
             if kind != kinds.PARAGRAPH and (alert := _ALERT.match(masked, start, end)):
@@ -119,12 +128,11 @@ def _table(inline: Inline, start: int, end: int) -> None:
     return None
 
 
-def _wrapper_line(inline: Inline, source: str, start: int, end: int) -> None:
+def _wrapper_line(inline: Inline, source: str, start: int, end: int, has_fence: bool) -> None:
     text, edits, count = inline.text, inline.edits, len(inline.edits)
     if text.startswith(("<details", "</details", "<summary", "</summary"), start):
-        inline.html(start, end) if text.find("<", start + 1, end) < 0 else inline.markdown(
-            start, end
-        )
+        is_one_tag = text.find("<", start + 1, end) < 0
+        (inline.html if is_one_tag else inline.markdown)(start, end)
     else:
         around, low, high = fenced_label(text, start, end)
         edits += around
@@ -136,3 +144,5 @@ def _wrapper_line(inline: Inline, source: str, start: int, end: int) -> None:
         has_label = any(new and new[0] != "\0" for _, _, new in edits[count:])
         if has_label or (text[start] not in "<{" and len(edits) > count + 1):
             edits.insert(count, (start, start, "- "))
+        elif has_fence and (tag := _BARE_COMPONENT.fullmatch(text, start, end)):
+            edits[count:] = [(start, end, f"- {tag[1]}")]

@@ -5,7 +5,7 @@ from typing import Final
 
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, PARAGRAPH, Edit
-from crumbsplit.rendering.markup.tags import stands_alone
+from crumbsplit.rendering.markup.tags import stands_alone, starts_line
 from crumbsplit.rendering.markup.wrappers import ASIDES, LAYOUTS, closed_names, label_of, names
 
 SHORTCODE = compile_pattern(
@@ -25,8 +25,9 @@ class Components:
         self._document = document
         self._closed: dict[str, int] | None = None
 
-    def edits(self, text: str, tag: re.Match[str], opened: set[str]) -> list[Edit]:
-        """`opened` holds the wrappers whose opening tags went from this block, and is added to."""
+    def edits(self, tag: re.Match[str], closed: dict[str, int], opened: set[str]) -> list[Edit]:
+        """`closed` has the block's closing tags. `opened` gets the opening ones that go from it."""
+        text = tag.string
         name, (start, end) = tag["name"], tag.span()
         key, is_alone = name.lower(), stands_alone(text, start, end)
         is_hugo = text.startswith("{{", start)
@@ -40,7 +41,9 @@ class Components:
             return [(start, end, PARAGRAPH if is_alone else BETWEEN_WORDS)] if goes else []
         if self._closed is None:
             self._closed = closed_names(self._document)
-        is_whole = bool(tag["empty"]) or key in self._closed
+        is_whole = bool(tag["empty"]) or key in (
+            self._closed if starts_line(text, start) else closed
+        )
         if key in ASIDES or key in LAYOUTS:
             has_values = "=" in tag["attributes"]
             is_type = text[start] == "<" and text[start - 1 : start].isalnum()  # as in Vec<Link>

@@ -7,6 +7,7 @@ from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.rendering.markup.spacing import Edit
 
 _OPERATOR = compile_pattern(r"(?<=[A-Za-z0-9)])\*++[A-Za-z0-9(]")
+_IN_NUMBER = compile_pattern(r"(?<=[0-9])\*++[0-9]")
 _SPECIAL_NAME = compile_pattern(r"(?<=\w\.)__[a-z_]+__|__[a-z_]+__(?:\(|\.[a-z])", re.ASCII)
 _URL_SO_FAR = compile_pattern(r"://[\w./~%=&?#+*-]*+\Z", re.ASCII)
 _LONGEST_URL = 200
@@ -73,6 +74,7 @@ def _is_meant_literally(text: str, opener: int, closer: int) -> bool:
     """Without their marks, `2*3*4`, `__init__.py` and `a.org/_b_/c` would say something else."""
     return bool(
         (_OPERATOR.match(text, opener) and _OPERATOR.match(text, closer))
+        or _IN_NUMBER.match(text, opener)
         or _SPECIAL_NAME.match(text, opener, closer + 4)
         or _URL_SO_FAR.search(text, max(opener - _LONGEST_URL, 0), opener)
     )

@@ -115,7 +115,7 @@ class Inline:
         return tag.end() if self.tags.in_code else self._component(tag)
 
     def _component(self, tag: re.Match[str]) -> int:
-        self.edits += (edits := self.components.edits(self.text, tag, self._opened))
+        self.edits += (edits := self.components.edits(tag, self.tags.closed, self._opened))
         return max(tag.end(), edits[-1][1]) if edits else tag.end()
 
     def _hide(self, start: int, search: int, high: int, closer: str) -> int:

@@ -1,11 +1,11 @@
 """The parts of a block that hold text, at any depth. Code and maths are not among them."""
 
-import re
 from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.parser import line_starts, walk
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.rendering.markup.tagged_code import TaggedCode
 
 Leaf = tuple[str, int, int]
 
@@ -14,11 +14,6 @@ DELIMITER_ROW = compile_pattern(r"\n[ \t]*+(?=.*\|)([|: \t]*+-[-:| \t]*+)(?![^\n
 _PREFIX = compile_pattern(r"(?:[ \t]*+(?:>|(?:[-+*]|[0-9]{1,9}+[.)])(?=[ \t])))*+[ \t]*+")
 _COMPONENT_LINE = compile_pattern(r"[ \t]*+</?[A-Z][a-z]")
 _TAG_START = compile_pattern(r"[ \t]*+</?[a-z]")
-# What follows one of these is code, up to the closing tag, whatever Markdown makes of it.
-_OPENS_CODE = compile_pattern(
-    r"<pre[ >]|\{\{[<%][ ]*+(highlight|code|mermaid|math|katex|tab(?=[^{}]*lang=))(?![\w-])"
-    r"|\{%-?[ ]*+(highlight|codeblock)\b"
-)
 _WITHOUT_TEXT: Final = frozenset({kinds.CODE, kinds.MATH, kinds.RULE, kinds.LIST, kinds.QUOTE})
 
 
@@ -46,38 +41,35 @@ def leaves_of(kind: str, text: str) -> tuple[str, list[Leaf]]:
             lines[row] = lines[row][:margin].replace(">", " ", len(quotes)) + lines[row][margin:]
         leaves.append((inner, starts[first] + prefix.end(), starts[stop] - 1))
     text = "\n".join(lines)
-    return text, _outside_code(text, leaves) if _OPENS_CODE.search(text) else leaves
+    return text, _outside_code(text, leaves)
 
 
 def _without_layout(lines: list[str]) -> str:
     """In MDX, a component's body may be indented at will."""
-    kept, margin, follows_tag = [], 0, True
+    kept: list[str] = []
+    margin, follows_tag = 0, True
     for line in lines:
         if content := line.lstrip(" \t"):
             indent = len(line) - len(content)
             margin = indent if follows_tag else min(margin, indent)
             follows_tag = content.rstrip().endswith(">") or bool(_COMPONENT_LINE.match(line))
-        kept.append(line[margin:])
+        # A tag's last bracket, on a line of its own, starts no quote.
+        kept.append("." if content == ">" and kept[-1].endswith(('"', "}")) else line[margin:])
     return "\n".join(kept)
 
 
 def _outside_code(text: str, leaves: list[Leaf]) -> list[Leaf]:
+    tagged = TaggedCode(text)
     kept: list[Leaf] = []
     code_end = 0
-    unclosed: set[str] = set()
     for kind, start, end in leaves:
         if end <= code_end:
             continue
         start = max(start, code_end)
-        openers = list(_OPENS_CODE.finditer(text, start, end))
-        name = openers[-1][1] or openers[-1][2] or "pre" if openers else ""
-        if name and name not in unclosed and (name != "pre" or kind == kinds.HTML):
-            closer = re.compile(rf"(?:</|\{{\{{[<%] */ *|\{{%-? *end){name}\b[^>}}]*>?")
-            if not (found := closer.search(text, openers[-1].end())):
-                unclosed.add(name)
-            elif name == "pre":
-                end = code_end = max(end, found.end())
+        if closer := tagged.closer_after(kind, start, end):
+            if closer[0].startswith("</"):  # its tags still go
+                end = code_end = closer.end()
             else:
-                end, code_end = min(end, text.find("}", openers[-1].end()) + 2), found.start()
+                end, code_end = min(end, text.find("\n", start)), closer.start()
         kept.append((kind, start, end))
     return kept

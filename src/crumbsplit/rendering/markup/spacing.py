@@ -76,7 +76,9 @@ def _runs(text: str, edits: list[Edit]) -> list[Edit]:
 def _would_join(before: str, after: str, asked: str) -> bool:
     if asked == BETWEEN_WORDS:
         return before not in "([{\"'/-|" and (after.isalnum() or after == "`")
-    return asked != NOTHING and before != "|" and after != "|"
+    if asked == NOTHING:
+        return before.isdecimal() and after.isdecimal()
+    return before != "|" and after != "|"
 
 
 def _drop_line(

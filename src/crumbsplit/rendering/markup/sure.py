@@ -77,7 +77,7 @@ def _pieces(kind: str, words: str) -> list[str]:
     link_text = rf"(?<![!A-Za-z0-9])\[(){words}()\]"
     link = rf"{link_text}{_TARGET}(?:{ATTRIBUTES.pattern})?+(?![\[{{])"
     padded_link = rf"(?<![^ \n])\[[ ](){words}()[ ]\]{_TARGET}(?![^\n])"
-    anchor = rf"""<a{tight}(?:[ ][a-z]++="[^"\n|]*+")++>(){words}()</a>{_TIGHT}"""
+    anchor = rf"""<a(?<!\d..){tight}(?:[ ][a-z]++="[^"\n|]*+")++>(){words}()</a>(?!\d){_TIGHT}"""
     escape = rf"(?!{MATHS.pattern})\\()[\"-/:-@\[-`{{}}~]()"
     image = (
         rf"(?:(?<=[ \n]!)|(?<=\A!))\[{tight}(){words}()\]{_TARGET}"

@@ -64,7 +64,7 @@ class Tags:
     def __init__(self, text: str, edits: list[Edit], line_break: str) -> None:
         self.text, self.edits, self.line_break = text, edits, line_break
         self.in_code = self.in_pre = False
-        self._closed = wrappers.closed_names(text) if "</" in text else {}
+        self.closed = wrappers.closed_names(text) if "</" in text or "{" in text else {}
         self._open: dict[str, list[str]] = {}  # by name, what each closing tag will leave
         self._numbers: list[int] = []  # of the next item of each open list, or 0 for a bullet
 
@@ -77,7 +77,7 @@ class Tags:
             if self._open.get(name) or in_html or _ENDS_LINE.match(self.text, end):
                 self._close(name, start, end)
             return end
-        is_closed = self._closed.get(name, -1) > start
+        is_closed = self.closed.get(name, -1) > start
         if is_closed or self._is_tag_though_unclosed(tag, name, in_html):
             return self._opens(tag, name, is_closed, margin)
         return end
