@@ -5,7 +5,6 @@ A set is a folder in the format of `crumbsplit eval`, and a group is a folder of
 
 import argparse
 from functools import cache, partial
-from inspect import signature
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,9 +66,7 @@ def contenders(limit, is_dense, arguments):
     if is_dense and not arguments.all_peers:
         others = {name: others[name] for name in (LANGCHAIN_PAIR, STRIPPED_PAIR)}
     make = partial(Chunker.for_model, model, size) if model else partial(Chunker, max_size=size)
-    ours = {CLASSIC: make(oversized="split")}
-    if "preset" in signature(Chunker).parameters:
-        ours[PRESET] = make(preset="retrieval")
+    ours = {CLASSIC: make(oversized="split"), PRESET: make(preset="retrieval")}
     if arguments.ablations:
         ours |= {f"- {name}": make(preset="retrieval", **one) for name, one in ABLATIONS.items()}
         ours["crumbsplit, default options"] = Chunker()
@@ -91,8 +88,7 @@ def print_table(title, datasets, others, ours):
         cells += [f"{recall_at_5:.1f}", f"{iou_at_5:.1f}", f"{characters / 1e6:.2f}"]
         cells.append(f"{characters / others[LANGCHAIN_PAIR].figures[2] - 1:+.1%}")
         print("| " + " | ".join(cells + [f"{count:.0f}" for count in cuts]) + " |", flush=True)
-    if PRESET in ours:
-        print(f"\nThe preset against the classic rules: {ours[PRESET].against(ours[CLASSIC])}")
+    print(f"\nThe preset against the classic rules: {ours[PRESET].against(ours[CLASSIC])}")
 
 
 def compare(name, datasets, retriever, limit, arguments):

@@ -106,6 +106,15 @@ def test_markup_is_no_evidence_whether_stripped_or_kept(tmp_path, peer, shown, f
     assert recall == pytest.approx([100 * len(found) / WORDS])
 
 
+@pytest.mark.parametrize("budget", [11, 18, 25, 100])
+def test_the_preset_scores_as_a_peer_with_the_same_text(tmp_path, budget):
+    dataset = Dataset(make(tmp_path, {"start": 9, "end": len(LINKED)}, text=LINKED))
+    ours = passages_of(Chunker(preset="retrieval"), dataset)
+    theirs = peers(1000)[STRIPPED_PAIR](dataset)
+    assert ours[0].text == theirs[0].text
+    assert score(dataset, ours, bm25, budget).recall == score(dataset, theirs, bm25, budget).recall
+
+
 HEADED = "# [Ripe](a.md) fruit {#top}\n\n## Kinds\n\napples\n\n# Veg\n\n## Kinds\n\nleeks\n"
 
 

@@ -76,6 +76,7 @@ def test_a_plain_folder_needs_no_retriever_and_no_model(folder):
     output = subprocess.check_output([sys.executable, "-c", code, "eval", folder, "--json"])
     rows = {row["setting"]: row for row in json.loads(output)}
     assert (rows["defaults"]["cut_code"], rows["defaults"]["cut_tables"]) == (0, 0)
+    assert next(iter(rows)) == "preset=retrieval"
     for name in installed_peers(1000):
         assert (rows[name]["cut_code"], rows[name]["cut_tables"]) == (1, 1)
     assert rows["LangChain recursive"]["no_heading"] > rows[LANGCHAIN_PAIR]["no_heading"] == 0

@@ -120,6 +120,16 @@ def test_corpus_dedup_drops_what_split_drops_and_links_to_the_survivor(show, tmp
     expect(page.locator(".row:target:visible")).to_contain_text("copies dropped: 1")
 
 
+def test_the_preset_shows_the_text_to_embed_and_the_anchor(show):
+    source = "Read [the **guide**](https://example.org/guide)."
+    page = show(blocks("# Kiln", "## First steps", source), "--preset=retrieval")
+    assert page.locator("mark").text_content() == source
+    assert page.locator(".embedded").text_content() == "Kiln > First steps\n\nRead the guide."
+    assert page.locator(".anchor").text_content() == "#first-steps"
+    page.get_by_label("Search").fill("read the guide")
+    assert page.locator(".row").is_visible()
+
+
 def test_dark_mode_is_dark(show):
     colours = [
         show("Text.", scheme=scheme).evaluate("getComputedStyle(document.body).backgroundColor")

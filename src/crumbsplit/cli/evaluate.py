@@ -17,13 +17,13 @@ from crumbsplit.corpus.reading import check_encoding, read_input
 from crumbsplit.errors import CrumbsplitError, OptionError, missing_extra
 from crumbsplit.options import check_choice, check_int
 
-_PRESET = ["preset=retrieval"] if "preset" in flags.CHUNKER_FLAG_TYPES else []
+_PRESET = "preset=retrieval"
 _SCORED_SETTINGS = [
-    *_PRESET,
+    _PRESET,
     "defaults",
     *(f"max_size={size},oversized=split" for size in (1500, 1000, 700)),
 ]
-_SURVEYED_SETTINGS = [*_PRESET, "max_size=1000,oversized=split", "defaults"]
+_SURVEYED_SETTINGS = [_PRESET, "max_size=1000,oversized=split", "defaults"]
 
 
 def evaluate(
@@ -121,7 +121,7 @@ def _score(
 
 
 def _for_model(model: str) -> list[str]:
-    return [*(f"{preset},model={model}" for preset in _PRESET), f"model={model}", "defaults"]
+    return [f"{_PRESET},model={model}", f"model={model}", "defaults"]
 
 
 def _chunkers(settings: list[str]) -> dict[str, Chunker]:

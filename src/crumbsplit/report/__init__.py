@@ -45,7 +45,7 @@ def render_page(
         chunks_dropped=sum(one.duplicates_prevented for one in stats) + len(survivors or {}),
         blocks_dropped=sum(one.dedup_sections_removed for one in stats),
         unit="characters" if options.length_function is len else "tokens",
-        is_stripped=getattr(options, "markup", None) == "strip",
+        is_stripped=options.markup == "strip",
         in_frame=in_frame,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
