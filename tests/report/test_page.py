@@ -125,6 +125,7 @@ def test_the_preset_shows_the_text_to_embed_and_the_anchor(show):
     page = show(blocks("# Kiln", "## First steps", source), "--preset=retrieval")
     assert page.locator("mark").text_content() == source
     assert page.locator(".embedded").text_content() == "Kiln > First steps\n\nRead the guide."
+    assert page.locator(".limit").all_inner_texts() == ["min 320", "max 1000"]
     assert page.locator(".anchor").text_content() == "#first-steps"
     page.get_by_label("Search").fill("read the guide")
     assert page.locator(".row").is_visible()

@@ -139,8 +139,9 @@ def histogram(sizes: list[int], options: Options) -> Histogram:
         counts[min(max(size - 1, 0) // width, _BARS - 1)] += 1
     labels = [f"{index * width + 1} to {(index + 1) * width}" for index in range(_BARS - 1)]
     labels.append(f"over {(_BARS - 1) * width}")
-    limits = {"min": options.min_size, "target": options.target_size, "max": options.max_size}
+    # Equal sizes share one mark, under the last name.
+    limits = {options.min_size: "min", options.target_size: "target", options.max_size: "max"}
     return Histogram(
         [(label, n, 100 * n / max(*counts, 1)) for label, n in zip(labels, counts, strict=True)],
-        [(name, size, 100 * size / (width * _BARS)) for name, size in limits.items()],
+        [(name, size, 100 * size / (width * _BARS)) for size, name in limits.items()],
     )
