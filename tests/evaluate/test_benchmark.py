@@ -9,7 +9,7 @@ def test_each_group_gets_its_tables(tmp_path, monkeypatch, capsys):
     for group in ("manuals", "prose"):
         shutil.copytree(EXAMPLES.parent, tmp_path / group / "one")
     for page in (tmp_path / "prose").rglob("*.md"):
-        page.write_text(page.read_text().replace("```", ""))
+        page.write_text(page.read_text().replace("```", "").replace("\n    ", "\n"))
     monkeypatch.setattr(sys, "argv", ["retrieval", str(tmp_path), "--no-dense"])
     retrieval.main()
     lines = capsys.readouterr().out.splitlines()

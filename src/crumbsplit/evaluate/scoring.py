@@ -17,7 +17,7 @@ __all__ = ["Passage", "Scores", "mean_interval", "passages_of", "score"]
 DEFAULT_BUDGET = 4000
 TOP_CHUNKS = 5
 
-_RESAMPLES = 2000
+_ROUNDS, _RESAMPLES_AT_ONCE = 20, 100
 
 Values = NDArray[np.float64]
 
@@ -66,7 +66,11 @@ def mean_interval(sets: Sequence[Values]) -> tuple[float, float, float]:
     """
     generator = np.random.default_rng(0)
     means = [
-        [generator.choice(values, len(values)).mean() for _ in range(_RESAMPLES)] for values in sets
+        [
+            generator.choice(values, (_RESAMPLES_AT_ONCE, len(values))).mean(1)
+            for _ in range(_ROUNDS)
+        ]
+        for values in sets
     ]
     low, high = np.percentile(np.mean(means, axis=0), [2.5, 97.5])
     return float(np.mean([values.mean() for values in sets])), float(low), float(high)
