@@ -122,7 +122,8 @@ def test_corpus_dedup_drops_what_split_drops_and_links_to_the_survivor(show, tmp
 
 def test_the_preset_shows_the_text_to_embed_and_the_anchor(show):
     source = "Read [the **guide**](https://example.org/guide)."
-    page = show(blocks("# Kiln", "## First steps", source), "--preset=retrieval")
+    sizes = ["--min-size=320", "--target-size=1000", "--max-size=1000"]
+    page = show(blocks("# Kiln", "## First steps", source), "--preset=retrieval", *sizes)
     assert page.locator("mark").text_content() == source
     assert page.locator(".embedded").text_content() == "Kiln > First steps\n\nRead the guide."
     assert page.locator(".limit").all_inner_texts() == ["min 320", "max 1000"]
