@@ -1,5 +1,6 @@
 """Documents, splitters, models and arguments as users really give them."""
 
+from collections import defaultdict
 from datetime import date
 from pathlib import Path
 
@@ -88,6 +89,11 @@ def test_bad_metadata_is_refused_before_any_change(rig, metadata, source_key, me
     assert not rig.held() and not rig.model.texts
 
 
+def test_metadata_that_is_json_need_not_pickle(rig):
+    rig.index.sync(rig.documents(FILES, version=defaultdict(lambda: 0, major=1)), rig.store)
+    assert rig.held() == rig.fresh(FILES, version={"major": 1})
+
+
 def test_paths_and_dates_are_stored_as_strings(any_rig):
     rig = any_rig
     rig.index.sync([rig.document(page("ash"), source=Path("a.md"), version=date.min)], rig.store)
@@ -125,6 +131,23 @@ def test_bad_vectors_are_not_saved(rig, spoil, message, monkeypatch):
         rig.sync(FILES)
     rig.sync(FILES)
     assert rig.held() == rig.fresh(FILES)
+
+
+def test_a_model_that_changes_its_argument_loses_no_row(open_rig):
+    def embed(texts):
+        vectors, texts[:] = list(map(vector_of, texts)), [text.lower() for text in texts]
+        return vectors
+
+    rig = open_rig("langchain-memory")
+    rig.model.embed = embed
+    rig.sync(FILES)
+    assert rig.held() == rig.fresh(FILES)
+
+
+def test_a_models_error_names_the_sources(rig):
+    rig.model.embed = lambda texts: 1 / 0
+    with pytest.raises(ZeroDivisionError, match=r"embedding texts of .* 'a\.md' to 'b\.md'"):
+        rig.sync(FILES)
 
 
 @pytest.mark.parametrize("vector", [[0.1, 1 / 3], np.array([0.1, 1 / 3], np.float32)])

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import struct
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -69,6 +70,15 @@ def test_a_damaged_ledger(rig, damage):
     with pytest.raises(SyncError, match=r"index\.db is damaged.*restore a backup"):
         rig.sync({"a.md": page("elm")}, prune=True)
     assert (rig.held(), rig.ledger.read_bytes()) == (rig.fresh(FILES), damaged)
+
+
+def test_a_damaged_vector_never_reaches_the_store(rig):
+    rig.sync(FILES)
+    quarter, half = struct.pack("<f", 0.25), struct.pack("<f", 0.5)
+    rig.ledger.write_bytes(rig.ledger.read_bytes().replace(quarter, half))
+    with pytest.raises(SyncError, match=r"is damaged.*checksum"):
+        rig.sync({"copy.md": FILES["a.md"]})
+    assert rig.held() == rig.fresh(FILES)
 
 
 def test_a_ledger_from_a_newer_release(rig):

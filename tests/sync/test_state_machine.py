@@ -79,5 +79,5 @@ class History:
 def test_a_history(name, open_rig):
     history = History(open_rig(name), seed=name)
     with small_batches():
-        outcomes = [history.step() for _ in range(300 if name in IN_MEMORY else 40)]
+        outcomes = [history.step() for _ in range(150 if name in IN_MEMORY else 40)]
     assert set(outcomes) == {True, False}

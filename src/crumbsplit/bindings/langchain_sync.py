@@ -12,9 +12,10 @@ from crumbsplit.chunk import store_key
 from crumbsplit.sync.calls import Calls
 from crumbsplit.sync.errors import SyncError
 from crumbsplit.sync.index import Index, Name
-from crumbsplit.sync.rows import Entry, Row, Vector
+from crumbsplit.sync.rows import Entry, Row
 from crumbsplit.sync.sources import SourceKey
 from crumbsplit.sync.store import name_of
+from crumbsplit.sync.vectors import Vector
 
 
 class _SavedEmbeddings(Embeddings):

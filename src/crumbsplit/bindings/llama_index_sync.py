@@ -19,9 +19,10 @@ from llama_index.core.vector_stores.types import BasePydanticVectorStore
 
 from crumbsplit.sync.calls import Calls
 from crumbsplit.sync.index import Index, Name
-from crumbsplit.sync.rows import Entry, Row, Vector
+from crumbsplit.sync.rows import Entry, Row
 from crumbsplit.sync.sources import SOURCE_KEYS, SourceKey
 from crumbsplit.sync.store import name_of
+from crumbsplit.sync.vectors import Vector
 
 Target = BasePydanticVectorStore | VectorStoreIndex
 

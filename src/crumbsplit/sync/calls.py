@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any, TypeVar
 
@@ -12,6 +12,8 @@ Pair = tuple[Callable[..., T], Callable[..., Awaitable[T]]]  # a method and its 
 
 class Calls:
     """Calls the blocking method of each pair."""
+
+    _is_cancelled = False
 
     def read(self, pair: Pair[T], *arguments: Any, **keywords: Any) -> T:
         return pair[0](*arguments, **keywords)
@@ -24,6 +26,10 @@ class Calls:
             raise TypeError("documents must be an iterable. For an async one, use async_sync.")
         return iter(items)
 
+    def stop_if_cancelled(self) -> None:
+        if self._is_cancelled:
+            raise asyncio.CancelledError
+
 
 class _LoopCalls(Calls):
     """Cancelling stops a read, and waits for a write, which must not land after the run's end."""
@@ -31,7 +37,6 @@ class _LoopCalls(Calls):
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._reading: asyncio.Task[Any] | None = None
-        self._is_cancelled = False
 
     def read(self, pair: Pair[T], *arguments: Any, **keywords: Any) -> T:
         return self._wait(lambda: pair[1](*arguments, **keywords), is_read=True)
@@ -41,8 +46,7 @@ class _LoopCalls(Calls):
 
     def _wait(self, start: Callable[[], Awaitable[T]], *, is_read: bool) -> T:
         async def call() -> T:
-            if self._is_cancelled:
-                raise asyncio.CancelledError
+            self.stop_if_cancelled()
             self._reading = asyncio.current_task() if is_read else None
             return await start()
 
@@ -50,8 +54,7 @@ class _LoopCalls(Calls):
 
     def iterate(self, items: Iterable[T] | AsyncIterable[T]) -> Iterator[T]:
         for item in self._pull(items) if isinstance(items, AsyncIterable) else items:
-            if self._is_cancelled:
-                raise CancelledError
+            self.stop_if_cancelled()
             yield item
 
     def _pull(self, items: AsyncIterable[T]) -> Iterator[T]:

@@ -52,6 +52,14 @@ class Database:
         with _explained(self._path):
             self._connection.commit()
 
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """SQLite notices damage to its own structures, but not to the values in them."""
+        try:
+            yield
+        except (TypeError, ValueError) as error:
+            raise _damaged(self._path, error) from error
+
 
 @contextmanager
 def open_database(path: Path, *, create: bool) -> Iterator[Database]:
@@ -86,13 +94,17 @@ def _explained(path: Path) -> Iterator[None]:
         if name.startswith("SQLITE_BUSY"):
             problem = "is in use by another sync: run this one when that has ended"
         elif name.startswith(_DAMAGE):
-            problem = (
-                f"is damaged, or is no ledger ({error}): restore a backup, "
-                "or else delete it, empty the collection and sync again"
-            )
+            raise _damaged(path, error) from error
         else:
             problem = (
                 f"cannot be used ({error}): check that its folder exists and is writable, "
                 "and that there is room there and in the temporary folder"
             )
         raise SyncError(f"The ledger {path} {problem}.") from error
+
+
+def _damaged(path: Path, error: Exception) -> SyncError:
+    return SyncError(
+        f"The ledger {path} is damaged, or is no ledger ({error}): restore a backup, "
+        "or else delete it, empty the collection and sync again."
+    )

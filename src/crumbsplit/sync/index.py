@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterable, Iterable, Iterator, Sequence
+from copy import copy
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
@@ -11,7 +12,7 @@ from crumbsplit.errors import OptionError
 from crumbsplit.options import check_int, check_type
 from crumbsplit.sync.calls import Calls, on_thread
 from crumbsplit.sync.report import SyncReport
-from crumbsplit.sync.rows import Row, check_metadata
+from crumbsplit.sync.rows import Row, plain_metadata
 from crumbsplit.sync.run import Run
 from crumbsplit.sync.sources import SourceKey, required_source
 from crumbsplit.sync.store import Store
@@ -106,11 +107,16 @@ class Index(ABC, Generic[Document, Target, Splitter]):
             check_type(flag, value, bool)
         splitter = self._default_splitter() if splitter is None else splitter
         _refuse_corpus_wide(splitter)
+
+        def split(source: str, documents: list[Document]) -> list[Row]:
+            calls.stop_if_cancelled()
+            return self._split(splitter, source, documents)
+
         return self._run(
             self._bind(store, calls),
             partial(self._embed, calls),
             self._with_sources(calls.iterate(documents)),
-            partial(self._split, splitter),
+            split,
             **flags,
         )()
 
@@ -126,8 +132,9 @@ class Index(ABC, Generic[Document, Target, Splitter]):
     def _with_sources(self, documents: Iterable[Any]) -> Iterator[tuple[str, Any]]:
         for number, document in enumerate(documents, start=1):
             source = required_source(document, self._source_key, number)
-            check_metadata(source, document.metadata)
-            yield source, document
+            plain = copy(document)
+            plain.metadata = plain_metadata(source, document.metadata)
+            yield source, plain
 
     @abstractmethod
     def _default_splitter(self) -> Splitter: ...

@@ -18,7 +18,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from crumbsplit.sync.database import Database
-from crumbsplit.sync.rows import Entry, Row, pack, to_json, unpack, vector_key
+from crumbsplit.sync.rows import Entry, Row, to_json
+from crumbsplit.sync.vectors import pack, unpack, vector_key
 
 ROWS_AT_ONCE = 256
 
@@ -75,20 +76,23 @@ class Ledger:
     def entries(self, condition: str) -> Iterator[list[Entry]]:
         """Batches of whole rows with their vectors, in the order in which they were planned."""
         sql = f"""SELECT number, id, source, text, coalesce(embedded, text), fields, vector
-            FROM rows INDEXED BY rows_by_state JOIN vectors USING (key)
+            FROM rows INDEXED BY rows_by_state LEFT JOIN vectors USING (key)
             WHERE namespace = :namespace AND {condition} AND number > :last
             ORDER BY number LIMIT :count"""
         last = 0
         while found := self.query(sql, last=last, count=ROWS_AT_ONCE):
             last = found[-1][0]
-            yield [
-                Entry(id, source, Row(text, embedded, json.loads(fields)), unpack(vector))
-                for _, id, source, text, embedded, fields, vector in found
-            ]
+            with self.database.decoding():
+                entries = [
+                    Entry(id, source, Row(text, embedded, json.loads(fields)), unpack(vector))
+                    for _, id, source, text, embedded, fields, vector in found
+                ]
+            yield entries
 
     def dimensions(self) -> int | None:
         saved = self.column("SELECT vector FROM vectors WHERE model = :model LIMIT 1")
-        return len(unpack(saved[0])) if saved else None
+        with self.database.decoding():
+            return len(unpack(saved[0])) if saved else None
 
     def save_vectors(self, texts: Sequence[str], vectors: Sequence[Sequence[float]]) -> None:
         self.database.run_each(

@@ -13,11 +13,12 @@ _TABLES = (
     "CREATE TEMP TABLE documents (source TEXT, document BLOB)",
     "CREATE INDEX documents_by_source ON documents (source)",
     "CREATE TEMP TABLE outgoing (source TEXT, id TEXT, PRIMARY KEY (source, id)) WITHOUT ROWID",
-    "CREATE TEMP TABLE missing (key BLOB PRIMARY KEY, text TEXT)",
+    "CREATE TEMP TABLE missing (key BLOB PRIMARY KEY, source TEXT, text TEXT)",
 )
 _CURRENT = ("live", "lost")
 _INCOMING = "state = 'planned' AND source IN given"
-_REFILLED = "state = 'lost' AND (source, id) NOT IN outgoing"
+_REFILLED = """state = 'lost' AND NOT EXISTS (
+    SELECT 1 FROM outgoing WHERE source = rows.source AND id = rows.id)"""
 
 
 class Plan:
@@ -98,8 +99,8 @@ class Plan:
         """Find the texts that have no vector, and say what carrying out the plan will do."""
         query = self._ledger.query
         added = " UNION ALL ".join(
-            f"""SELECT key, coalesce(embedded, text) AS text FROM rows INDEXED BY rows_by_state
-                WHERE namespace = :namespace AND {condition}"""
+            f"""SELECT key, source, coalesce(embedded, text) AS text
+                FROM rows INDEXED BY rows_by_state WHERE namespace = :namespace AND {condition}"""
             for condition in (_INCOMING, _REFILLED)
         )
         query(
@@ -121,10 +122,11 @@ class Plan:
             characters_reused=characters - embedded,
         )
 
-    def missing_texts(self, count: int) -> Iterator[list[str]]:
-        sql = "SELECT text FROM missing WHERE rowid > :done ORDER BY rowid LIMIT :count"
+    def missing_texts(self, count: int) -> Iterator[list[tuple[str, str]]]:
+        """Batches of texts, each after the first source that has it."""
+        sql = "SELECT source, text FROM missing WHERE rowid > :done ORDER BY rowid LIMIT :count"
         done = 0
-        while texts := self._ledger.column(sql, done=done, count=count):
+        while texts := self._ledger.query(sql, done=done, count=count):
             done += len(texts)
             yield texts
 

@@ -1,10 +1,7 @@
-"""A row of a store, and the keys that name rows and vectors. All of them are stored data."""
+"""A row of a store, its JSON and its id. Stores hold the ids, so they must never change."""
 
-import hashlib
 import json
-import math
-import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import date, time
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -12,8 +9,7 @@ from uuid import UUID
 
 from crumbsplit.chunk import store_key
 from crumbsplit.sync.errors import SyncError
-
-Vector = list[float]
+from crumbsplit.sync.vectors import Vector
 
 
 class Row(NamedTuple):
@@ -43,13 +39,14 @@ to_json = json.JSONEncoder(default=_plain).encode
 _to_sorted_json = json.JSONEncoder(default=_plain, sort_keys=True).encode
 
 
-def check_metadata(source: str, metadata: dict[str, Any]) -> None:
+def plain_metadata(source: str, metadata: dict[str, Any]) -> Any:
+    """The metadata as a store will get it."""
     try:
-        _to_sorted_json(metadata)
+        return json.loads(to_json(metadata))
     except (TypeError, ValueError) as error:
         raise SyncError(
             f"The metadata of {source!r} cannot be saved as JSON: {error}. "
-            "Use strings as keys, and convert or delete other values."
+            "Convert that value, or delete it."
         ) from error
 
 
@@ -62,39 +59,3 @@ def with_ids(namespace: str, source: str, rows: Iterable[Row]) -> Iterator[tuple
         first = store_key(*parts, 0)
         occurrence = occurrences[first] = occurrences.get(first, -1) + 1
         yield store_key(*parts, occurrence) if occurrence else first, row
-
-
-def vector_key(model: str, embedded: str) -> bytes:
-    return hashlib.sha256(f"{model}\0{embedded}".encode()).digest()
-
-
-def check_vectors(vectors: Sequence[Sequence[float]], texts: int, dimensions: int | None) -> int:
-    """A bad vector that was saved would be served for good. Returns their dimensions."""
-    if len(vectors) != texts:
-        raise SyncError(
-            f"The model returned {len(vectors)} vectors for {texts} texts: it must return one for "
-            "each. If it has a limit on a batch, lower batch_size."
-        )
-    for vector in vectors:
-        if vector is None or not len(vector) or not math.isfinite(sum(vector)):
-            raise SyncError("The model returned an empty vector, or one with NaN: check the model.")
-        dimensions = dimensions or len(vector)
-        if len(vector) != dimensions:
-            raise SyncError(
-                f"The model returned {len(vector)} dimensions, and its other vectors have "
-                f"{dimensions}. Another model needs its own name in model=, and its own namespace."
-            )
-    return dimensions or 0
-
-
-def pack(vector: Sequence[float]) -> bytes:
-    """A `struct` code, then the numbers: in 32 bits where that loses nothing."""
-    short = b"f" + struct.pack(f"<{len(vector)}f", *vector)
-    if unpack(short) == list(vector):
-        return short
-    return b"d" + struct.pack(f"<{len(vector)}d", *vector)
-
-
-def unpack(packed: bytes) -> Vector:
-    code = chr(packed[0])
-    return list(struct.unpack_from(f"<{len(packed) // struct.calcsize(code)}{code}", packed, 1))

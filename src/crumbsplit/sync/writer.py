@@ -7,8 +7,9 @@ from crumbsplit.sync.errors import noted
 from crumbsplit.sync.ledger import Ledger
 from crumbsplit.sync.plan import Plan
 from crumbsplit.sync.progress import Advance
-from crumbsplit.sync.rows import Entry, check_vectors
+from crumbsplit.sync.rows import Entry
 from crumbsplit.sync.store import Store, delete
+from crumbsplit.sync.vectors import check_vectors
 
 Embed = Callable[[list[str]], Sequence[Sequence[float]]]
 
@@ -32,12 +33,16 @@ def check_deleting(store: Store) -> None:
 
 
 def embed_missing(
-    ledger: Ledger, batches: Iterable[list[str]], embed: Embed, advance: Advance
+    ledger: Ledger, batches: Iterable[list[tuple[str, str]]], embed: Embed, advance: Advance
 ) -> None:
     dimensions = None
-    for texts in batches:
-        with noted("The batches before this one are saved: sync again to go on from here."):
-            vectors = embed(texts)
+    for batch in batches:
+        sources, texts = zip(*batch, strict=True)
+        with noted(
+            f"This happened while embedding texts of {_named(sources)}. "
+            "The batches before are saved: sync again to go on from here."
+        ):
+            vectors = embed(list(texts))
         dimensions = check_vectors(vectors, len(texts), dimensions or ledger.dimensions())
         ledger.save_vectors(texts, vectors)
         ledger.database.commit()
@@ -67,8 +72,7 @@ def write(ledger: Ledger, plan: Plan, store: Store, advance: Advance) -> None:
 
 
 def _put(store: Store, entries: list[Entry]) -> None:
-    first, last = entries[0].source, entries[-1].source
-    sources = repr(first) if first == last else f"the sources from {first!r} to {last!r}"
+    sources = _named([entry.source for entry in entries])
     with noted(
         f"This happened while writing rows of {sources}. Their vectors are saved. "
         "If the store rejects their metadata, correct it; then sync again."
@@ -76,3 +80,8 @@ def _put(store: Store, entries: list[Entry]) -> None:
         # Given an id twice, some stores keep the old row and others keep both.
         delete(store, [entry.id for entry in entries])
         store.add(entries)
+
+
+def _named(sources: Sequence[str]) -> str:
+    first, last = sources[0], sources[-1]
+    return repr(first) if first == last else f"the sources from {first!r} to {last!r}"
