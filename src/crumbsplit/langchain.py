@@ -36,7 +36,7 @@ class SyncedIndex(LangChainIndex):
     """Keeps a vector store equal to a set of documents, and embeds each distinct text once."""
 
     def _default_splitter(self) -> TextSplitter:
-        return SemanticBufferSplitter()
+        return SemanticBufferSplitter(preset="retrieval")
 
 
 class SemanticBufferSplitter(TextSplitter):

@@ -60,7 +60,7 @@ class SyncedIndex(LlamaIndexIndex):
     """Keeps a vector store equal to a set of documents, and embeds each distinct text once."""
 
     def _default_splitter(self) -> TextSplitter:
-        return DedupNodeParser()
+        return DedupNodeParser(preset="retrieval")
 
 
 class _Keywords(AdapterOptions, total=False):

@@ -113,7 +113,7 @@ class LangChainRig(Rig):
         return LangChainModel(self.model)
 
     def splitter(self, **options):
-        return langchain.SemanticBufferSplitter(**options)
+        return langchain.SemanticBufferSplitter(preset="retrieval", **options)
 
     def document(self, text, **metadata):
         return LangChainDocument(text, metadata=metadata)
@@ -140,7 +140,7 @@ class LlamaIndexRig(Rig):
         return LlamaIndexModel(counter=self.model)
 
     def splitter(self, **options):
-        return llama_index.DedupNodeParser(**options)
+        return llama_index.DedupNodeParser(preset="retrieval", **options)
 
     def document(self, text, **metadata):
         return Document(text=text, metadata=metadata, excluded_embed_metadata_keys=["version"])

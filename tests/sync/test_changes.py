@@ -46,6 +46,12 @@ def test_each_distinct_text_is_embedded_once(any_rig):
     assert cost(rig, files) == (0, 0, 3)
 
 
+def test_a_file_whose_name_is_its_title_is_embedded_again_under_another_name(rig):
+    assert cost(rig, {"kiln.md": "It is hot."}) == (1, 1, 0)
+    assert cost(rig, {"moved/kiln.md": "It is hot."}) == (0, 1, 1)
+    assert cost(rig, {"moved/oven.md": "It is hot."}) == (1, 1, 1)
+
+
 def test_real_documents(any_rig):
     files = {
         path.name: read(path) + "\nA NUL\0, which Postgres refuses." for path in EXAMPLES.iterdir()

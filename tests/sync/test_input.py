@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import date
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -169,10 +170,12 @@ def test_the_frameworks_own_splitters_work(open_rig):
 
 
 def test_files_from_llama_indexs_reader_share_vectors(open_rig, tmp_path):
+    if version("llama-index-core").startswith("0.12."):
+        pytest.skip("this release's reader needs llama-index-readers-file")
     rig = open_rig("llama-index-memory")
-    for version in ("v1", "v2"):
-        (tmp_path / "docs" / version).mkdir(parents=True)
-        (tmp_path / "docs" / version / "a.md").write_text(FILES["a.md"])
+    for folder in ("v1", "v2"):
+        (tmp_path / "docs" / folder).mkdir(parents=True)
+        (tmp_path / "docs" / folder / "a.md").write_text(FILES["a.md"])
     reader = SimpleDirectoryReader(tmp_path / "docs", recursive=True)
     first, second = (rig.index.sync(reader.load_data(), rig.store) for _ in range(2))
     assert (first.rows_added, first.texts_embedded, second.rows_unchanged) == (4, 2, 4)
@@ -187,7 +190,7 @@ def test_metadata_that_llama_index_embeds_is_part_of_the_text(open_rig):
         assert rig.held() == rig.fresh(FILES, author=author)
 
 
-@pytest.mark.parametrize("option", [{"dedup_scope": "corpus"}])
+@pytest.mark.parametrize("option", [{"dedup_scope": "corpus"}, {"drop_boilerplate": True}])
 def test_a_splitter_that_looks_across_sources_is_refused(rig, option):
     with pytest.raises(OptionError, match=f"{next(iter(option))}.*Leave it out"):
         rig.index.sync(rig.documents(FILES), rig.store, rig.splitter(**option))

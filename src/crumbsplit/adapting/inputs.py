@@ -11,7 +11,7 @@ from crumbsplit.rendering.context import ALSO_IN, CONTEXT, ELLIPSIS, SEPARATOR
 BREADCRUMBS, CHUNK_TYPE, CONTENT_MD5 = "breadcrumbs", "chunk_type", "content_md5"
 ANCHOR, CHUNK_MARKUP = "anchor", "chunk_markup"
 
-_FILE_KEYS = ("file_path", "source", "file_name")
+FILE_KEYS = ("file_path", "source", "file_name")
 URL_KEYS = ("url", "source_url", "sourceURL")
 _PAGE_KEYS = ("page_number", "page", "page_label")
 
@@ -23,11 +23,11 @@ class Input(NamedTuple):
 
     @property
     def file(self) -> str | None:
-        return self._first_of(_FILE_KEYS)
+        return self._first_of(FILE_KEYS)
 
     @property
     def source(self) -> str | None:
-        return self._first_of((*_FILE_KEYS, *URL_KEYS))
+        return self._first_of((*FILE_KEYS, *URL_KEYS))
 
     @property
     def title(self) -> str | None:

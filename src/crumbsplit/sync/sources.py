@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from crumbsplit.adapting.inputs import _FILE_KEYS
+from crumbsplit.adapting.inputs import FILE_KEYS, URL_KEYS
 from crumbsplit.sync.errors import SyncError
 
 SourceKey = str | Callable[[Any], object] | None
 
-SOURCE_KEYS = ("url", "source_url", "sourceURL", *_FILE_KEYS)
+SOURCE_KEYS = (*URL_KEYS, *FILE_KEYS)
 
 
 def source_of(document: Any, key: SourceKey) -> str | None:
