@@ -7,7 +7,7 @@ OLDEST := langchain-text-splitters==0.3.0 langchain-core==0.3.0 'langchain<0.4' 
 	llama-index-core==0.12.0 'tokenizers>=1'
 NEEDS_DATA = $(if $(DATA),,$(error Give a folder, as in: make $@ DATA=folder))
 
-.PHONY: demo test test-oldest lint notebooks fuzz changes bench bench-scale bench-retrieval
+.PHONY: demo test test-oldest wheel test-wheel lint notebooks fuzz changes bench bench-wheel bench-scale bench-retrieval
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -22,6 +22,13 @@ test: lint
 test-oldest: .venv-oldest/installed
 	.venv-oldest/bin/pytest tests/adapters tests/sync tests/test_sizing.py tests/tokens/test_counts.py \
 		--ignore tests/adapters/test_stores.py --ignore tests/sync/test_faults.py -k 'not o200k'
+
+wheel: .venv/installed
+	rm -f dist/*.whl
+	HATCH_BUILD_HOOK_ENABLE_CUSTOM=1 $(BIN)/uv build --wheel --python $(BIN)/python
+
+test-wheel: wheel
+	$(BIN)/pytest -n 2 tests/wheel.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -41,8 +48,12 @@ changes: .venv/installed
 	$(NEEDS_DATA)$(BIN)/python -m benchmarks.changes $(or $(COMMIT),HEAD) "$(DATA)" $(ARGS)
 
 bench: .venv/installed
-	$(NEEDS_DATA)$(BIN)/python -m benchmarks.speed "$(DATA)"
+	$(NEEDS_DATA)$(BIN)/python -m benchmarks.speed "$(DATA)" $(ARGS)
 	$(BIN)/python -m benchmarks.growth "$(DATA)"
+
+bench-wheel: wheel
+	$(NEEDS_DATA)$(INSTALL) --python .venv --target build/compiled --reinstall --no-deps dist/*.whl
+	PYTHONPATH=build/compiled $(BIN)/python -m benchmarks.speed "$(DATA)" $(ARGS)
 
 bench-scale: .venv/installed
 	$(BIN)/python -m benchmarks.scale $(if $(DATA),"$(DATA)")

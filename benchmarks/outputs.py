@@ -7,6 +7,7 @@ import json
 import logging
 import sys
 from collections import defaultdict
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from crumbsplit import Chunker
 from crumbsplit.corpus import split_corpus
 from crumbsplit.sizing import TiktokenLength
 
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 PAGES_PER_DOCUMENT = 10
 
 
@@ -44,8 +46,8 @@ def whole(result):
     }
 
 
-def each_file(folder, **options):
-    chunker = Chunker(**options)
+def each_file(folder, make=Chunker, **options):
+    chunker = make(**options)
     return {name: whole(chunker.split(text, source=name)) for name, text in read(folder).items()}
 
 
@@ -98,6 +100,8 @@ SETTINGS = {
     "tokens": lambda folder: each_file(
         folder, max_size=256, oversized="split", length_function=TiktokenLength()
     ),
+    "model": lambda folder: each_file(folder, partial(Chunker.for_model, MODEL)),
+    "preset": lambda folder: each_file(folder, preset="retrieval"),
     "pages": as_pages,
     "corpus": across_files,
     "langchain": through_langchain,
