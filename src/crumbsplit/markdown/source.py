@@ -41,7 +41,9 @@ class Source:
         """The caller's ranges that make up a range of `text`."""
         spans = [(start, end)]
         for edits in self._rounds:
-            spans = [before for low, high in spans for before in edits.undo(low, high)]
+            later, spans = spans, []
+            for low, high in later:
+                spans += edits.undo(low, high)
         crlfs, bom = self._crlfs, self._bom
         if not (crlfs or bom):
             return spans

@@ -52,8 +52,10 @@ def _under_target(ruler: Ruler, run: Run, reason: FlushReason) -> Draft | None:
     target = ruler.options.target_size
     if last.end - first.start >= target * (1 if ruler.counts_chars else _CHARS_PER_TOKEN):
         return None
-    cover = opens_in.shared_with(closes_in)
-    start = _opening(ruler.text, opens_in, first.start, cover)
+    cover, start = opens_in, first.start
+    if closes_in is not opens_in:
+        cover = opens_in.shared_with(closes_in)
+        start = _opening(ruler.text, opens_in, start, cover)
     content = ruler.text[start : last.end]
     if not (ruler.is_within(start, last.end, target - 1) and ruler.holds(cover, content)):
         return None

@@ -16,7 +16,7 @@ def render_chunks(
 ) -> list[Chunk]:
     document, source = ruler.document, ruler.document.source
     occurrences: dict[str, int] = {}
-    chunks = []
+    chunks: list[Chunk] = []
     for draft in drafts:
         text = _text(draft, ruler)
         occurrence = occurrences[text] = occurrences.get(text, -1) + 1
@@ -27,7 +27,7 @@ def render_chunks(
         section, spans = draft.section, _spans(draft, source)
         # A chunk that runs across the first heading, or across the highest ones, has no other.
         whole = section.span if section.span and section.span[1] >= spans[-1][1] else document.span
-        copies = [Duplicate(name, c.section.path, _spans(c, source)) for c in draft.copies]
+        copies = _duplicates(draft, source, name) if draft.copies else ()
         chunks.append(
             Chunk(
                 draft.content,
@@ -40,7 +40,7 @@ def render_chunks(
                 first_page,
                 last_page,
                 draft.oversized,
-                tuple(copies),
+                copies,
                 len(copies),
                 occurrence,
                 section.anchor,
@@ -50,8 +50,14 @@ def render_chunks(
     return chunks
 
 
+def _duplicates(draft: Draft, source: Source, name: str | None) -> tuple[Duplicate, ...]:
+    return tuple(Duplicate(name, copy.section.path, _spans(copy, source)) for copy in draft.copies)
+
+
 def _spans(draft: Draft, source: Source) -> tuple[Span, ...]:
-    return tuple([span for start, end in draft.ranges for span in source.spans(start, end)])
+    if not draft.parts:
+        return tuple(source.spans(draft.start, draft.end))
+    return tuple([span for start, end in draft.parts for span in source.spans(start, end)])
 
 
 def _text(draft: Draft, ruler: Ruler) -> str:

@@ -25,7 +25,9 @@ def embedded_text(
 def context_line(label: str, path: tuple[str, ...], counter: TokenCounter, limit: int) -> str:
     """The line for `path`, shortened from the middle to `limit`. Empty if nothing fits."""
     longest = 20 * limit  # no token is that long, and a huge title must not cost every chunk
-    titles = [title if len(title) <= longest else _clip(title, longest) for title in path]
+    titles: Sequence[str] = path
+    if max(map(len, path)) > longest:
+        titles = [title if len(title) <= longest else _clip(title, longest) for title in path]
     line = label + SEPARATOR.join(titles)
     for kept in range(len(titles) - 2, 0, -1):
         if counter.is_within(line, limit):

@@ -71,6 +71,8 @@ class Ruler:
 
     def holds(self, section: Section, content: str) -> bool:
         """Whether the final text is within the limit, by measuring it."""
+        if self.counts_chars:
+            return len(content) <= self.room(section)
         return self.allows(embedded_text(self.context(section), content))
 
     def allows(self, text: str) -> bool:
