@@ -10,6 +10,15 @@ SHAPES = {
     "one word": lambda n: "abcdefghij" * 10 * n,
     "one word of emoji": lambda n: "🇳🇴é" * n,
     "table rows": lambda n: "| a | b |\n|---|---|\n" + _numbered("| {} | cell |\n")(n),
+    "a huge header": lambda n: f"| {'a ' * n}|\n|---|\n" + _numbered("| {} |\n")(n),
+    "a huge, tall cell": lambda n: (
+        f"<table><tr><th>a<tr><td rowspan=99999>{'b ' * n}" + _numbered("<tr><td>{}")(n)
+    ),
+    "broken tags in a table": lambda n: "<table><tr><td>a<tr><td>" + "<td a='<!--" * n,
+    "grid rows": lambda n: "+---+---+" + _numbered("\n| {} | a |\n+---+---+")(n),
+    "open dashed tables": _numbered("  --- ---\n  a   {}\n\n  ---\n  b\n\n"),
+    "a table over pages": _numbered("| a | {0} |\n|---|---|\n| b | {0} |\f"),
+    "wrapped pages": _numbered("```markdown\nText {} of the\n---\nsheet.\n```\f"),
     "list items": _numbered("- item {}\n"),
     "headings": _numbered("## Title {0}\n\nText {0}.\n\n"),
     "empty headings": _numbered("### Title {}\n"),

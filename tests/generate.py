@@ -30,7 +30,7 @@ DIALECTS = [
     "<details>", "</details>", "<summary>More</summary>", "{{% alert %}}", "{{% /alert %}}",
     "import A from 'a';", "\f", "a\fb", "<!-- PageBreak -->", "{1}------", "title: x", "+++",
     "![x](data:image/png;base64,AAAA)", "\ufeff", "```markdown", '<!-- PageNumber="1" -->',
-    "<!-- Slide number: 2 -->", "+---+---+", "--- ---", "it lies between the\n---\ntwo",
+    "<!-- Slide number: 2 -->", "+---+---+", "--- ---", "it lies between the\n---\ntwo.\n",
 ]  # fmt: skip
 BLOCKS = [
     "| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |",

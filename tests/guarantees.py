@@ -116,10 +116,16 @@ def protected_blocks_are_whole(text, result, options):
         may_be_split = options.oversized == "split" and (
             options.length_function("\n\n" + block) > options.max_size * 2 // 3 - 2
             or re.search("<table|<figure", text)  # it may lie within a larger HTML block
+            or (kind == "table" and _has_page_breaks(text, result))  # or be a part of a table
         )
         assert may_be_split or _is_whole_but_for_removals(text, start, end, result), (
             f"cut {kind}: {block!r}"
         )
+
+
+def _has_page_breaks(text, result):
+    reasons = {entry.reason for entry in result.removed}
+    return "\f" in text or bool(reasons & {"page_marker", "continued_table_header"})
 
 
 def _markdown_of(text, result):

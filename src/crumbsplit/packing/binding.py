@@ -24,6 +24,7 @@ _MOST_CAPTIONS = 3  # a title, a description and a source
 _SHORT_LABEL = 40
 
 _WRAPPER_TAG = compile_pattern(r"<(?:div|center|p)\b[^<>]*+>")
+_PANDOC_CAPTION = compile_pattern(r"[ ]{0,2}+:[ ]\S")
 _ANSWER = compile_pattern(r"[ *_>]*+(?:A|(?i:answer|antwort|réponse|respuesta))[*_]*+[ ]?:")
 _SECOND_SENTENCE = compile_pattern(r"\w\w[.!]\s|。")
 _NOUN_KINDS = {"tab": kinds.TABLE, "表": kinds.TABLE, "lis": kinds.CODE, "alg": kinds.CODE}
@@ -120,6 +121,9 @@ def bound_range(text: str, blocks: list[Block], index: int, floor: int) -> tuple
         elif announces(text, before) or asks(text, before):
             first -= 1
 
+    is_table = blocks[index].kind == kinds.TABLE
+    if is_table and last + 1 < len(blocks) and _PANDOC_CAPTION.match(text, blocks[last + 1].start):
+        last += 1
     while last + 1 < len(blocks) and last - index < _MOST_CAPTIONS:
         caption = caption_in(text, blocks[last + 1])
         if not caption:

@@ -14,6 +14,8 @@ from crumbsplit.markdown.tables.pipes import lines_of
 from crumbsplit.markdown.tables.syntaxes import read_table
 from crumbsplit.rendering.ruler import Ruler
 
+_LONGEST_CELL = 500  # that is repeated for the rows that it spans
+
 _OPENING_FENCE = compile_pattern(r"[-+*>0-9.) \t]*+(```++|~~~++)")
 _CELL_PADDING = compile_pattern(r"(?<=\|[ ])[ ]++|(?<![ ])[ ]+(?=[ ]\|)")
 _SURPLUS_DASHES = compile_pattern(r"(?<=---)-++|(?<====)=++")
@@ -99,7 +101,11 @@ def _table_frame(ruler: Ruler, section: Section, table: Table) -> Frame:
     groups = {(rows[0].start, rows[-1].end): [row.span for row in rows] for rows in table.groups()}
     frame = Frame(ruler.text, list(groups), table.head, table.foot)
     frame.groups = {span: rows for span, rows in groups.items() if len(rows) > 1}
-    frame.inherited = {row.start: row.inherited for row in table.body if row.inherited}
+    frame.inherited = {
+        row.start: tuple([(at, (a, b)) for at, (a, b) in row.inherited if b - a <= _LONGEST_CELL])
+        for row in table.body
+        if row.inherited
+    }
     frame.is_drawn = table.syntax in (GRID, DASHED)
     if table.syntax in (PIPES, GRID):
         widest = frame.render(*max(frame.rows, key=lambda row: row[1] - row[0]))
@@ -135,19 +141,17 @@ def _cut_to_names(frame: Frame, table: Table) -> list[Span]:
 
 def _keep_head_where_it_fits(frame: Frame, ruler: Ruler, section: Section) -> None:
     """A row that does not fit under a wide header goes without it, rather than in shreds."""
-    fitting, rows = 0, list[Span]()
-    for group in frame.rows:
-        if ruler.holds(section, frame.render(*group)):
-            rows.append(group)
-            fitting += 1
-            continue
-        for row in frame.groups.get(group, [group]):
-            rows.append(row)
-            if ruler.holds(section, frame.render(*row)):
-                fitting += 1
-            else:
-                frame.bare.add(row[0])
-    frame.rows = rows
-    if not fitting and frame.head:
-        frame.rows = [frame.head, *rows, *filter(None, [frame.foot])]
-        frame.head, frame.foot, frame.bare, frame.surplus = None, None, set(), []
+    rows, bare = frame.rows, {start for start, _ in frame.rows}
+    if ruler.holds(section, frame.render(-1, -1)):
+        rows, bare = [], set()
+        for group in frame.rows:
+            is_whole = ruler.holds(section, frame.render(*group))
+            for row in [group] if is_whole else frame.groups.get(group, [group]):
+                rows.append(row)
+                if not (is_whole or ruler.holds(section, frame.render(*row))):
+                    bare.add(row[0])
+    if len(bare) < len(rows):
+        frame.rows, frame.bare = rows, bare
+    else:
+        frame.rows = [*filter(None, [frame.head, *frame.rows, frame.foot])]
+        frame.head, frame.foot, frame.surplus = None, None, []

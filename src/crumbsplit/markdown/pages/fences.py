@@ -5,6 +5,7 @@ from crumbsplit.markdown.pages.markers import find_markers
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Source
 
+_SIGN = compile_pattern(r"```m(?:arkdown|d)")
 _OPENING = compile_pattern(r"\s*+(?:---\n\s*+)?(?P<line>(?P<ticks>```++)(?:markdown|md)[ ]*+)\n")
 _FENCE = compile_pattern(r"(?m)(?<![^\n\f])[ ]{0,3}+(```++)([^`\n\f]*+)(?![^\n\f])")
 _BLANK = compile_pattern(r"\s*+")
@@ -13,7 +14,7 @@ _BLANK = compile_pattern(r"\s*+")
 def unwrap_pages(source: Source, custom_marker: str | None) -> tuple[Source, list[Removed]]:
     """A fence with any text beside it on its page is a sample, and so is one that is announced."""
     text = source.text
-    if "```m" not in text:
+    if "`" not in text or not _SIGN.search(text):
         return source, []
     lines = _wrappers(text, 0, len(text))
     if not lines and (markers := find_markers(text, 0, custom_marker)):

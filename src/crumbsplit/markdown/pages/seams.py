@@ -42,6 +42,14 @@ def join_pages(text: str, body_start: int, pages: list[Page]) -> tuple[list[Edit
     return [*edits, (before.end, len(text), "")], removed
 
 
+def gaps_between(text: str, body_start: int, pages: list[Page]) -> list[Edit]:
+    """The edits that leave only the pages, each apart from the next."""
+    filled = [page for page in pages if not page.is_blank]
+    starts = [body_start, *(page.end for page in filled)]
+    ends = [*(page.start for page in filled), len(text)]
+    return [(start, end, "\n\n") for start, end in zip(starts, ends, strict=True)]
+
+
 def _repeat(text: str, before: Page, after: Page) -> Removed | None:
     """The sentences that open `after`, if they also closed `before`."""
     if not _is_prose(text, before, after):

@@ -8,7 +8,7 @@ from crumbsplit.markdown.pages.fences import unwrap_pages
 from crumbsplit.markdown.pages.furniture import strip_furniture
 from crumbsplit.markdown.pages.markers import PageNumbers, find_markers, page_numbers
 from crumbsplit.markdown.pages.page import Page
-from crumbsplit.markdown.pages.seams import join_pages
+from crumbsplit.markdown.pages.seams import gaps_between, join_pages
 from crumbsplit.markdown.pages.tables import join_tables, join_unpaged_tables
 from crumbsplit.markdown.source import Source
 
@@ -49,7 +49,7 @@ def _join_at_markers(
         Removed(m.start, m.end, "page_marker") for m in markers if text[m.start : m.end].strip()
     ]
     if any(marker.is_slide for marker in markers):  # nothing runs on from one slide to the next
-        return source.cut([(m.start, m.end, "\n") for m in markers]), numbers, source.located(marks)
+        return source.cut(gaps_between(text, body_start, pages)), numbers, source.located(marks)
     pages, comments = strip_page_comments(text, pages)
     pages, furniture = strip_furniture(text, pages)
     pages, closings, headers = join_tables(text, pages)

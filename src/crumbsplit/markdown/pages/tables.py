@@ -26,7 +26,9 @@ def join_tables(
     text: str, pages: list[Page], only_data_headers: bool = False
 ) -> tuple[list[Page], list[Edit], list[Removed]]:
     """Make one page of those that a table runs across, with the edits that close it up."""
-    joined, edits, removed = pages[:1], list[Edit](), list[Removed]()
+    joined = pages[:1]
+    edits: list[Edit] = []
+    removed: list[Removed] = []
     whole: Table | None = None  # the table that ran into the page before
     reach = 0  # and where it ends
     for before, after in pairwise(pages):

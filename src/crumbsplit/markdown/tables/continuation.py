@@ -12,11 +12,13 @@ def repeated_rows(table: Table, rest: Table) -> int | None:
     count = 0
     while count < min(len(rows), len(header)) and _names(rows[count]) == _names(header[count]):
         count += 1
+    if count == len(header) > 0 and any(_names(header[-1])):
+        return count
     if not count and not any(_names(rows[0])):
         count = 1
     if header and count < len(rows) and _names(rows[count]) == _names(header[-1]):
         return count + 1
-    if count == len(rows) or (count and count == len(header) and any(_names(header[-1]))):
+    if count == len(rows):
         return count
     # Where the syntax says that the row is a header, or cannot say, it must show that it is data.
     is_suspect = not count and (rest.is_marked or (rest.syntax == HTML and not table.is_marked))

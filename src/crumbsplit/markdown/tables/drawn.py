@@ -13,7 +13,7 @@ _BORDER = r"[ ]{0,3}+\+(?:[-=:]++\+)++[ ]*+$"
 _GRID = compile_pattern(
     rf"^{_BORDER}(?:(?:\n(?!{_BORDER})[ ]*+[|+].*+)++\n{_BORDER})++", re.MULTILINE
 )
-_BORDER_LINE = compile_pattern(_BORDER)
+_BORDER_LINE = compile_pattern(_BORDER, re.MULTILINE)
 
 _COLUMNS = r"--++(?:[ ]++--++)++[ ]*+$"
 _ANY_RULE = r"[ ]{0,3}+--[- ]*+$"
@@ -46,9 +46,11 @@ def dashed_table_end(text: str, start: int) -> int:
 
 def read_grid(text: str, start: int, end: int) -> Table | None:
     """A row takes the border below it along."""
+    if not _BORDER_LINE.match(text, start, end):
+        return None
     lines = lines_of(text, start, end)
     borders = [at for at, line in enumerate(lines) if _BORDER_LINE.match(text, *line)]
-    if len(borders) < 2 or (borders[0], borders[-1]) != (0, len(lines) - 1):
+    if len(borders) < 2 or borders[-1] != len(lines) - 1:
         return None
     rows, marked = [], 0
     for above, below in pairwise(borders):

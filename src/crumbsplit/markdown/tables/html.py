@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.tables.model import HTML, Row, Table
-from crumbsplit.markdown.tables.names import header_length, likeness
+from crumbsplit.markdown.tables.names import SAMPLE, header_length, likeness
 
 _WIDEST_CELL = 50  # columns
 _MOST_INHERITED = 16  # cells of one row
@@ -24,8 +24,9 @@ _HIDDEN = compile_pattern(
 class _Cell:
     start: int
     is_header: bool
-    rows: int
+    last_row: int
     columns: int
+    column: int = 0
     end: int = 0
     text: str = ""
 
@@ -61,7 +62,8 @@ class _Reader(HTMLParser):
         elif tag in ("td", "th") and self.lines:
             spans = dict(attrs)
             columns = min(_count(spans.get("colspan")), _WIDEST_CELL)
-            self.cell = _Cell(at, tag == "th", _count(spans.get("rowspan")), columns)
+            last_row = len(self.lines) + _count(spans.get("rowspan")) - 2
+            self.cell = _Cell(at, tag == "th", last_row, columns)
             self.lines[-1].cells.append(self.cell)
 
     def handle_endtag(self, tag: str) -> None:
@@ -107,27 +109,34 @@ def _trimmed(text: str, start: int, end: int) -> Span:
 
 def _rows(text: str, lines: list[_Line], foot: int) -> list[Row]:
     rows = []
-    above: list[tuple[int, int, _Cell]] = []  # a first column, a last row, and the cell
+    above: list[_Cell] = []  # the cells that reach further down
     for index, line in enumerate(lines):
         stop = foot if line is lines[-1] else lines[index + 1].start
         start, end = _trimmed(text, line.start, stop)
-        waiting = sorted(
-            [entry for entry in above if entry[1] >= index], key=lambda entry: -entry[0]
-        )
-        above, cells, inherited = list(waiting), list[str](), []
-        at = line.inside
-        for cell in [*line.cells, None]:
-            while waiting and (cell is None or waiting[-1][0] <= len(cells)):
-                _, _, tall = waiting.pop()
-                inherited.append((at, _trimmed(text, tall.start, tall.end)))
-                cells += [tall.text] * tall.columns
-            if cell:
-                if cell.rows > 1 and len(above) < _MOST_INHERITED:
-                    above.append((len(cells), index + cell.rows - 1, cell))
-                cells += [cell.text] * cell.columns
-                at = min(cell.end, end) or end
-        rows.append(Row(start, end, cells, tuple(inherited)))
+        at, inherited = line.inside, []
+        cells = _placed(line.cells, above)
+        for cell in cells:
+            if cell.start < start:
+                inherited.append((at, (cell.start, cell.end)))
+            else:
+                cell.end = at = _trimmed(text, cell.start, cell.end or end)[1]
+        above = [cell for cell in cells if cell.last_row > index][:_MOST_INHERITED]
+        texts = [cell.text for cell in cells for _ in range(cell.columns if index < SAMPLE else 1)]
+        rows.append(Row(start, end, texts, tuple(inherited)))
     return rows
+
+
+def _placed(own: list[_Cell], above: list[_Cell]) -> list[_Cell]:
+    """A row's cells from left to right, with those from above in their columns."""
+    cells, waiting, column = [], above[::-1], 0
+    for cell in own:
+        while waiting and waiting[-1].column <= column:
+            column += waiting[-1].columns
+            cells.append(waiting.pop())
+        cell.column = column
+        column += cell.columns
+        cells.append(cell)
+    return cells + waiting[::-1]
 
 
 def _header_rows(lines: list[_Line]) -> int:
@@ -144,7 +153,7 @@ def _unmarked_header(lines: list[_Line], rows: list[Row]) -> int:
     count = 1
     while count < min(len(rows) - 1, _MOST_HEADER_ROWS):
         cells = lines[count - 1].cells
-        is_wide = any(cell.columns > 1 and cell.rows == 1 for cell in cells)
+        is_wide = any(cell.columns > 1 and cell.last_row < count for cell in cells)
         is_divided = len(lines[count].cells) > len(cells) or bool(rows[count].inherited)
         score = likeness(rows[count], rows[count + 1 :], None)
         is_implied = len(cells) == 1 or bool(rows[count].inherited)

@@ -17,7 +17,7 @@ Inherited = tuple[tuple[int, Span], ...]  # where in a row each cell from above 
 class Row:
     start: int
     end: int
-    cells: list[str]  # one for each column
+    cells: list[str]  # one for each column, in the rows that are looked at
     inherited: Inherited = ()
 
     @property

@@ -14,7 +14,7 @@ _LONGEST_NAME = 120
 _FILLER = compile_pattern(r"Unnamed: \d++|Col\d++|NaN|NaT")
 _DIGIT = compile_pattern(r"\d")
 _PERIOD = compile_pattern(r"(?:19|20)\d\d(?:[-–/](?:\d\d){1,2})?|[QH][1-4]\b.*|FY.*")
-_WORDS = "Aa"
+_WORDS, _YEAR = "Aa", "year#"  # two shapes
 
 
 def plain(cell: str) -> str:
@@ -48,7 +48,8 @@ def likeness(row: Row, body: list[Row], names: Row | None) -> int:
         if not cell or not shapes:
             continue
         shape = _shape(cell)
-        if cell == name or (shape not in shapes and _is_name(cell)):
+        stands_out = shape not in shapes and (_WORDS not in shapes or shape == _YEAR)
+        if cell == name or (stands_out and _is_name(cell)):
             score -= 1
         elif cell in column or (shape in shapes and _is_telling(shape, name)):
             score += 1
@@ -107,7 +108,7 @@ def _is_telling(shape: str, name: str) -> bool:
 def _shape(cell: str) -> str:
     """How a cell starts and ends, and whether it has a digit."""
     if _PERIOD.fullmatch(cell):
-        return "period#"
+        return _YEAR
     first, last = cell[0], cell[-1]
     first = (
         "9" if first.isdigit() else "a" if first.islower() else "A" if first.isalpha() else first

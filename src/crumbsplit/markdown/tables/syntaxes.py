@@ -12,6 +12,8 @@ from crumbsplit.markdown.tables.model import Table
 from crumbsplit.markdown.tables.pipes import find_bare_rows, has_delimiter, read_pipes
 
 _TABLE_TAG = compile_pattern(r"(?i)<table(?![\w-])")
+_OPENING_PIPE = compile_pattern(r"[ \t>]*+\|")
+_TAG_OR_PIPE = compile_pattern(r"[ \t>]*+[<|]|.*+\n[-: \t>]*+\|")
 _BLANK_LINES = compile_pattern(r"\s*\n")
 # Every dashed table has a rule with a gap in it, or an indented one.
 _DASHED_SIGN = compile_pattern(r"--(?:[ ]++--|(?<=\n[ ][ ]--))")
@@ -20,16 +22,16 @@ _MAY_OPEN_DASHED = frozenset({kinds.RULE, kinds.PARAGRAPH, kinds.HEADING, kinds.
 
 def read_table(text: str, start: int, end: int) -> Table | None:
     """The model of a table block, unless it has no rows or holds several tables."""
-    first = text[start : start + 80].lstrip(" \t>")[:1]
-    if first == "+" and (grid := read_grid(text, start, end)):
+    if grid := read_grid(text, start, end):
         return grid
-    is_delimited = has_delimiter(text, start, end)
-    is_html = not is_delimited and first != "|" and _TABLE_TAG.search(text, start, end)
-    if is_html and (first == "<" or not dashed_table_end(text, start)):
-        from crumbsplit.markdown.tables.html import read_html
+    if _TAG_OR_PIPE.match(text, start, end) is None and (dashed := read_dashed(text, start, end)):
+        return dashed
+    is_piped = has_delimiter(text, start, end) or _OPENING_PIPE.match(text, start, end)
+    if is_piped or not _TABLE_TAG.search(text, start, end):
+        return read_pipes(text, start, end)
+    from crumbsplit.markdown.tables.html import read_html
 
-        return read_html(text, start, end)
-    return (first != "|" and read_dashed(text, start, end)) or read_pipes(text, start, end)
+    return read_html(text, start, end)
 
 
 def mark_tables(text: str, blocks: list[Block]) -> list[Block]:
