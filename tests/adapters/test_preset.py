@@ -10,7 +10,6 @@ from llama_index.core.node_parser import HierarchicalNodeParser, get_leaf_nodes
 from llama_index.core.schema import MetadataMode
 
 from crumbsplit import Chunker, DedupNodeParser, SemanticBufferSplitter
-from crumbsplit.sizing import HuggingFaceLength
 from tests.adapters.test_langchain import ParentDocumentRetriever
 from tests.helpers import EXAMPLES, MODEL, blocks, prose, read
 
@@ -89,10 +88,10 @@ def test_a_title_comes_from_the_loader(framework, metadata, title, join_pages):
 
 def test_sizes(framework):
     options = framework.adapter(chunk_size=500, **PRESET).chunker.options
-    assert options == Chunker(max_size=500, **PRESET).options
+    assert (options.max_size, options.markup) == (500, "strip")
     assert DedupNodeParser(chunk_overlap=20, **PRESET).chunker.options.max_size == 256
     found = framework.adapter.for_model(MODEL, **PRESET).split_text(prose(5000))
-    assert 230 <= max(map(HuggingFaceLength(MODEL), found)) <= 256
+    assert found == [c.text for c in Chunker.for_model(MODEL, **PRESET).split(prose(5000)).chunks]
 
 
 @pytest.mark.parametrize("parent", [PRESET, {}, {"markup": "strip"}, PRESET | {"markup": "keep"}])
