@@ -31,6 +31,11 @@ DIALECTS = [
     "import A from 'a';", "\f", "a\fb", "<!-- PageBreak -->", "{1}------", "title: x", "+++",
     "![x](data:image/png;base64,AAAA)", "\ufeff", "```markdown", '<!-- PageNumber="1" -->',
     "<!-- Slide number: 2 -->", "+---+---+", "--- ---", "it lies between the\n---\ntwo.\n",
+    '<Update label="v1">', "</Update>", '<Tab title="One">', "</Tab>", '{% tab title="Two" %}',
+    "{% endtab %}", '{% hint style="info" %}', "{% endhint %}", "{% highlight sh %}",
+    "{% endhighlight %}", "<div><pre>", "<h2>Part</h2>", "<h1>", "</h1>", "(label)=", "%%",
+    "%% aside %%", "<script> is a word", "<style>a {}</style>", "## \n[\u200b](#a)",
+    "---\ntitle: Next\n---", "\ufeff# File",
 ]  # fmt: skip
 BLOCKS = [
     "| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |",
@@ -56,6 +61,8 @@ PROTECTED = [
 CONTAINERS = [
     ("- ", "  ", ""), ("1. ", "   ", ""), ("> ", "> ", ""), ("!!! note\n\n    ", "    ", ""),
     (":::tip\n", "", "\n:::"), ("<details>\n\n", "", "\n\n</details>"),
+    ('<Update label="v1">\n\n    ', "    ", "\n</Update>"), ('=== "Tab"\n\n    ', "    ", ""),
+    ('{% tab title="Two" %}\n', "", "\n{% endtab %}"),
 ]  # fmt: skip
 
 

@@ -4,18 +4,21 @@ import hashlib
 import re
 import unicodedata
 from bisect import bisect_right
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from tests import judge
 
 # The ways to write a heading. Only these may be left out of both the chunks and `removed`.
 HEADINGS = [
+    re.compile(r"\s*#{1,6} *\n+\[.?\]\(.*\) *\n+(?P<title>.+)"),
+    re.compile(r"\s*(?P<title><[hH]([1-6])\b(?s:.*?)</[hH]\2>)"),
     re.compile(r"\s*#{1,6}(?!\S)(?P<title>.*)"),
     re.compile(r"\s*(?P<title>.+(?:\n.+)*?)\n+ {0,3}(?:=+|-+)[^\S\n]*(?!.)"),
 ]
 INFERRED_HEADINGS = [re.compile(r"\s*(?P<title>[*_]{2}.+)")]
 # These removals change the lines around them, so the judge reads the text without them.
 NOT_MARKDOWN = ("front_matter", "page_marker", "page_furniture")
+START_A_FILE = ("front_matter", "byte_order_mark")
 WHOLE_BLOCKS_ONLY = ("repeated_section", "boilerplate")
 
 
@@ -108,7 +111,7 @@ def nothing_is_rewritten(text, result, options):
 def protected_blocks_are_whole(text, result, options):
     spans = sorted(span for holder in holders(result) for span in holder.spans)
     reach = list(accumulate((end for _, end in spans), max))
-    for kind, start, end in judge.protected_blocks(_markdown_of(text, result)):
+    for kind, start, end in _protected_blocks(text, result):
         index = bisect_right(spans, (start, len(text) + 1))
         if index and reach[index - 1] >= end:
             continue
@@ -126,6 +129,15 @@ def protected_blocks_are_whole(text, result, options):
 def _has_page_breaks(text, result):
     reasons = {entry.reason for entry in result.removed}
     return "\f" in text or bool(reasons & {"page_marker", "continued_table_header"})
+
+
+def _protected_blocks(text, result):
+    """Each of several joined files is read on its own."""
+    markdown = _markdown_of(text, result)
+    marks = [(e.start, e.end) for e in result.removed if e.reason in START_A_FILE]
+    for (_, low), (high, _) in pairwise([(0, 0), *marks, (len(text), None)]):
+        for kind, start, end in judge.protected_blocks(markdown[low:high]):
+            yield kind, low + start, low + end
 
 
 def _markdown_of(text, result):

@@ -19,6 +19,7 @@ PREFIX = r"(?P<prefix>(?:[ \t>]|(?:[-+*]|\d{1,9}[.)])[ \t])*+)"
 # is indented by four, as a wide list item does.
 STAND_INS = [
     (r":::.*|/{3,}( ?[\w-]+( *\|.*)?)?|\{\{[<%].*[>%]\}\}", "___"),
+    (r"\{% *(end)?(tabs?|update|hint|highlight)\b.*%\}", "___"),
     (r"</?(details|summary|[A-Z][a-z][\w.]*)([ \t/].*)?>(.*>)?", "___"),
     (r"(!!!|\?\?\?\+?) *[A-Za-z\"].*|===[+!]{0,2} +[\"'].*", "+   ___"),
 ]
@@ -44,6 +45,7 @@ def protected_blocks(text):
         if _is_doubtful(token, source[first:stop], lines[stop : stop + 3]):
             return
         is_layout |= token.type == "hr" and lines[first].lstrip().startswith(("<", "{{", ":::"))
+        is_layout |= re.fullmatch(r"<[A-Z][a-z]\w*", lines[first].strip()) is not None
         kind = _kind(token, tokens[index - 1])
         if kind and not (is_layout and token.type == "code_block"):
             block = text[starts[first] : starts[stop]]
@@ -55,6 +57,8 @@ def protected_blocks(text):
 def _is_doubtful(token, lines, following):
     """HTML that may go on over a page break, an underlined link definition, or a stray formula."""
     if token.type == "html_block":
+        if re.match(r"\s*<(pre|script|style)\b(?!(?s:.*)</\1>)", token.content):
+            return True  # never closed, so it may be a word
         return "\f" in following or MATH_START in token.content.lstrip()[1:]
     if token.type == "heading_open" and len(lines) > 1 and "]:" in "".join(lines):
         return True

@@ -126,5 +126,7 @@ def would_fuse(text: str, before: Block, after: Block) -> bool:
     """Whether two blocks would parse as one if only a blank line were left between them."""
     if before.kind == kinds.LIST and _LIST_ITEM.match(text, after.start):
         return True
+    if after.kind == kinds.PARAGRAPH and text.endswith("---\n", 0, after.start):
+        return True  # a notice between two rules would become a heading
     takes_indented = before.kind in (kinds.LIST, kinds.CONTAINER) or text[before.start] in " \t"
     return takes_indented and text[after.start] in " \t"

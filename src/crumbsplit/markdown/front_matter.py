@@ -1,10 +1,11 @@
-"""YAML and TOML front matter."""
+"""YAML and TOML front matter, and Jina Reader's preamble."""
 
 import logging
 import re
 from typing import Any
 
 from crumbsplit.errors import LimitError
+from crumbsplit.markdown.blocks.top_level import LONGEST_HEADING
 from crumbsplit.markdown.patterns import compile_pattern
 
 MAX_CHARS = 1_000_000
@@ -17,6 +18,11 @@ _OPENING = compile_pattern(
     r"""(?:(?P<yaml>---)|\+\+\+)[ \t]*+\n(?=(?:[ \t]*+(?:\#.*+)?\n)*+"""
     r"""(?(yaml)(?:[ ]*+[\w"'$@][^\n:]{0,80}+:|\{)|[ ]*+(?:[\w"'.-]++[ ]*+=|\[)))"""
 )
+JINA_PREAMBLE = (
+    r"Title:.*+\n++URL[ ]Source:[ ]\S++\n++(?:[A-Z][\w ]{1,30}+:[ ].*+\n++){0,9}+"
+    r"Markdown[ ]Content:(?![^\n])"
+)
+_JINA = compile_pattern(JINA_PREAMBLE)
 _DEEP_BRACKETS = compile_pattern(rf"(?:[\[{{][ ]*+){{{MAX_DEPTH + 1}}}")
 _DEEP_KEY = compile_pattern(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}"""
@@ -35,6 +41,33 @@ _TOML_END = compile_pattern(r"\n\+\+\+[ \t]*+(?![^\n\f])")
 
 def read_front_matter(text: str, source: str | None) -> tuple[dict[str, Any] | None, int]:
     """The front matter and where it ends: `({}, 0)` for none, `(None, end)` if it is broken."""
+    try:
+        return front_matter_of(text)
+    except _BrokenError as error:
+        problem = " ".join(str(error.__cause__).split())
+        logger.warning("%r: broken front matter is kept as text: %r", source or "text", problem)
+        return None, error.args[0]
+
+
+def title_of(value: object) -> str:
+    return (
+        " ".join(str(value)[:LONGEST_HEADING].split()) if type(value) in (str, int, float) else ""
+    )
+
+
+class _BrokenError(ValueError):
+    """Its argument is where the front matter ends."""
+
+
+def front_matter_of(text: str) -> tuple[dict[str, Any], int]:
+    """Raises `ValueError` if it is broken."""
+    if text.startswith("Title:") and (preamble := _JINA.match(text)):
+        fields = [line.partition(":") for line in preamble[0].split("\n")]
+        return {
+            key.lower().replace(" ", "_"): value.strip()
+            for key, _, value in fields
+            if value.strip()
+        }, preamble.end()
     opening = _OPENING.match(text)
     closing = opening and (_YAML_END if opening["yaml"] else _TOML_END).search(text, opening.end())
     if not opening or not closing:
@@ -49,9 +82,7 @@ def read_front_matter(text: str, source: str | None) -> tuple[dict[str, Any] | N
     except RecursionError as error:
         raise _past_limit(f"nests more than {MAX_DEPTH} levels deep") from error
     except ValueError as error:
-        problem = " ".join(str(error).split())
-        logger.warning("%r: broken front matter is kept as text: %r", source or "text", problem)
-        return None, closing.end()
+        raise _BrokenError(closing.end()) from error
     if not isinstance(values, dict) or not values:
         return {}, 0
     if opening["yaml"] and not any(_is_data(str(key), value) for key, value in values.items()):

@@ -48,9 +48,11 @@ class _Packer:
         bare: Section | None = None  # has a title, and so far nothing under it
         is_due = False
         for section in sections:
-            if bare and section.level <= bare.level:
+            if bare and section.depth <= bare.depth:
                 self._keep_heading(bare)
                 bare = None
+            if section.level == 0 and run:  # no chunk runs into or out of a wrapper or a file
+                self._flush("heading")
             is_due |= section.level <= flush_level
             # The preset waits for text, so that a bare heading has a neighbour on either side.
             if is_due and (section.body or not self.options.preset):

@@ -21,7 +21,9 @@ PROTECTED: Final = frozenset({TABLE, CODE, IMAGE, MATH})
 COMMENT: Final = "comment"
 RULE: Final = "rule"
 DIRECTIVE: Final = "directive"  # for the site generator: an MDX import, [TOC], an empty anchor
-NOISE: Final = frozenset({COMMENT, RULE, DIRECTIVE})
+FRONT_MATTER: Final = "front_matter"  # these two, of a later file in a joined text
+BYTE_ORDER_MARK: Final = "byte_order_mark"
+NOISE: Final = frozenset({COMMENT, RULE, DIRECTIVE, FRONT_MATTER, BYTE_ORDER_MARK})
 
 _CHUNK_TYPES: Final[dict[str, ChunkType]] = {TABLE: TABLE, CODE: CODE, IMAGE: IMAGE, MATH: MATH}
 

@@ -13,8 +13,8 @@ from crumbsplit.markdown.patterns import compile_pattern
 
 NESTING_KINDS = frozenset({kinds.LIST, kinds.QUOTE, kinds.CONTAINER})
 
-_SIGNS = ("```", "~~~", "$$", "![", "\\[\n", "\\begin", "\t")
-_TAG_SIGN = compile_pattern(r"<(?:table|figure|img)", re.IGNORECASE)
+_SIGNS = ("```", "~~~", "$$", "![", "\\[\n", "\\begin", "\t", "highlight ")
+_TAG_SIGN = compile_pattern(r"<(?:table|figure|img|pre)", re.IGNORECASE)
 _DASHES_SIGN = compile_pattern(r"\n[ >]*+[-:|][-:| ]++$", re.MULTILINE)
 # Indented code needs a line before it that is no paragraph text, or a wide gap after a marker.
 _NOT_PROSE = compile_pattern(r"\n[-+*>0-9.) ]*+(?:[#<=:/{!?_]|$)", re.MULTILINE)

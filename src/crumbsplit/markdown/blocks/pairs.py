@@ -13,6 +13,7 @@ Event = tuple[int, str, bool]  # a block's index, a name, and whether the block 
 
 _TAG = compile_pattern(r"<(/?)(table|figure)(?![\w-])", re.IGNORECASE)
 _ASIDE = compile_pattern(
+    r"(?!\s*+\{%-?[ ]*+tab)"  # GitBook's tabs often hold whole sections
     r"\W*+(?:note|tip|info|hint|warning|danger|caution|important|attention|alert|admonition"
     r"|callout|details|dropdown|accordion|tabs?|tabitem|tabpane|tab-item|tab-set)\b",
     re.IGNORECASE,

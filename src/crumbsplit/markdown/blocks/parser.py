@@ -7,7 +7,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from crumbsplit.markdown.blocks import kinds, rules
+from crumbsplit.markdown.blocks import kinds, rules, verbatim
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.patterns import compile_pattern
 
@@ -22,7 +22,15 @@ _KINDS = {
     "html_block": kinds.HTML,
     "hr": kinds.RULE,
 } | {
-    kind: kind for kind in (kinds.TABLE, kinds.MATH, kinds.MARKER, kinds.CONTAINER, kinds.PARAGRAPH)
+    kind: kind
+    for kind in (
+        kinds.CODE,
+        kinds.TABLE,
+        kinds.MATH,
+        kinds.MARKER,
+        kinds.CONTAINER,
+        kinds.PARAGRAPH,
+    )
 }
 _LINE_AFTER_GAP = compile_pattern(r"\n[ \t]*+\n[^ \t\n].*+\n?")
 
@@ -34,6 +42,8 @@ def _build() -> MarkdownIt:
     ruler.at("table", rules.table, {"alt": ["paragraph", "reference"]})
     ruler.at("blockquote", rules.quote, {"alt": ["paragraph", "reference", "blockquote", "list"]})
     ruler.at("reference", rules.definitions)
+    ruler.at("html_block", verbatim.html, {"alt": ["paragraph", "reference", "blockquote"]})
+    ruler.before("reference", "tagged_code", verbatim.tagged_code)
     for rule in (rules.marker, rules.indented_container, rules.display_math):
         interrupts = ["paragraph", "reference", "blockquote"]
         ruler.before("reference", rule.__name__, rule, {"alt": interrupts})

@@ -50,7 +50,7 @@ def table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     ):
         row += 1
     state.parentType = parent
-    return _emit(state, kinds.TABLE, line, row)
+    return emit(state, kinds.TABLE, line, row)
 
 
 def quote(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -77,14 +77,14 @@ def quote(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 
 def marker(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    if not _starts(state, line, _MARKER):
+    if not starts(state, line, _MARKER):
         return False
-    return silent or _emit(state, kinds.MARKER, line, line + 1)
+    return silent or emit(state, kinds.MARKER, line, line + 1)
 
 
 def indented_container(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """An MkDocs admonition or tab, whose body CommonMark would take for code."""
-    if not _starts(state, line, _LABEL):
+    if not starts(state, line, _LABEL):
         return False
     if silent:
         return True
@@ -105,7 +105,7 @@ def indented_container(state: StateBlock, line: int, end: int, silent: bool) -> 
 
 
 def display_math(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    opener = _starts(state, line, _MATH_OPENER)
+    opener = starts(state, line, _MATH_OPENER)
     if not opener:
         return False
     opening = opener[0].rstrip()
@@ -133,7 +133,7 @@ def display_math(state: StateBlock, line: int, end: int, silent: bool) -> bool:
             return False
     if not _EQUATION_NUMBER.fullmatch(text.partition(closing)[2]):
         return False
-    return silent or _emit(state, kinds.MATH, line, row + 1)
+    return silent or emit(state, kinds.MATH, line, row + 1)
 
 
 def definitions(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -146,20 +146,20 @@ def definitions(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     stop, state.line = state.line, line
     while underlined and state.line < stop and rules_block.reference(state, state.line, end, False):
         pass
-    return state.line > line and _emit(state, kinds.PARAGRAPH, line, state.line)
+    return state.line > line and emit(state, kinds.PARAGRAPH, line, state.line)
 
 
 def _text(state: StateBlock, line: int) -> str:
     return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
 
 
-def _starts(state: StateBlock, line: int, pattern: re.Pattern[str]) -> re.Match[str] | None:
+def starts(state: StateBlock, line: int, pattern: re.Pattern[str]) -> re.Match[str] | None:
     if state.is_code_block(line):
         return None
     return pattern.match(state.src, state.bMarks[line] + state.tShift[line], state.eMarks[line])
 
 
-def _emit(state: StateBlock, kind: str, line: int, stop: int) -> bool:
+def emit(state: StateBlock, kind: str, line: int, stop: int) -> bool:
     state.push(kind, "", 0).map = [line, stop]
     state.line = stop
     return True

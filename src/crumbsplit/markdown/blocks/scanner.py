@@ -13,7 +13,7 @@ from markdown_it.common.html_blocks import block_names
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.blocks.dialects import INDENTED_LABEL, MARKER_LINE, MATH_OPENER
+from crumbsplit.markdown.blocks.dialects import CODE_TAG, INDENTED_LABEL, MARKER_LINE, MATH_OPENER
 from crumbsplit.markdown.blocks.parser import parse_some
 from crumbsplit.markdown.patterns import compile_pattern
 
@@ -70,7 +70,8 @@ _MATH = (
 _QUOTE = rf">{_SHALLOW}.*+{_NO_TABLE}(?:\n{_PAD}>{_SHALLOW}.*+)*+(?={_ENDS_RUN})"
 _COMMENT = rf"<!(?=--)(?=.*+{_NO_TABLE})(?>(?s:.*?)-->).*+"
 _TAGS = (
-    rf"(?!{MARKER_LINE})(?:{_BLOCK_TAG}(?=[ >]|$)|(?!{_RAW_TAG}){_SIMPLE_TAG}[ \t]*+$).*+"
+    rf"(?!{MARKER_LINE}|{CODE_TAG})"
+    rf"(?:{_BLOCK_TAG}(?=[ >]|$)|(?!{_RAW_TAG}){_SIMPLE_TAG}[ \t]*+$).*+"
     rf"{_NO_TABLE}(?:\n[ \t]*+.++)*+"
 )
 _INDENTED_LINE = rf"{_INDENT}[ \t]*+.++"
@@ -88,7 +89,7 @@ _ALTERNATIVES = (
     (kinds.HTML, _COMMENT),
     (kinds.QUOTE, _QUOTE),
     (kinds.LIST, rf"(?!{_RULE}){_BULLET}(?=.*+{_NO_TABLE})"),
-    (kinds.MARKER, rf"{MARKER_LINE}.*+{_NO_TABLE}"),
+    (kinds.MARKER, rf"(?={MARKER_LINE})(?!{CODE_TAG}).*+{_NO_TABLE}"),
     (kinds.CONTAINER, rf"{INDENTED_LABEL}.*+{_NO_TABLE}{_INDENTED_BODY}"),
     (kinds.PARAGRAPH, rf"(?!{_ORDINARY}){_OPENING_TEXT}{_PARAGRAPH_REST}"),
     (kinds.TABLE, _TABLE),

@@ -6,9 +6,10 @@ from functools import cache
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.blocks.imports import IMPORTS, mark_imports
+from crumbsplit.markdown.blocks.html import is_pre, split_at_headings
 from crumbsplit.markdown.blocks.kinds import HEADING, PARAGRAPH
 from crumbsplit.markdown.blocks.pairs import join_containers, join_html_tables, leaves_table_open
+from crumbsplit.markdown.blocks.plumbing import MAY_BE_PLUMBING, mark_plumbing
 from crumbsplit.markdown.blocks.underlines import prose_above_rule
 from crumbsplit.markdown.patterns import compile_pattern
 
@@ -31,9 +32,14 @@ _DIRECTIVES_ONLY = compile_pattern(
 _TABLE_OR_FIGURE = compile_pattern(r"<(?:(table)|figure)(?![\w-])", re.IGNORECASE)
 _FIGURE_SHORTCODE = compile_pattern(r"\s*+\{\{<\s*+figure\s")
 _NO_BREAK_HEADING = compile_pattern("#{1,6}+\xa0.++")  # as pasted from web pages
+# A short name might be algebra, as in "(a-b)=", unless a heading or a directive follows.
+_MYST_TARGETS = compile_pattern(
+    r"(?:\((?:(?=[^()\s]*?[a-z]{4})|(?=[^()\s]*+\)=\s++(?:#|```\{|:::)))"
+    r"[\w:./-]++\)=[ ]*+(?:\n|\Z))++"
+)
 
 _TELLING_ENDS = frozenset(["-", *filter(str.isspace, map(chr, range(0x3001)))])
-_TELLING_STARTS = frozenset("![<i#")
+_TELLING_STARTS = frozenset("![<i#( ")
 _VAGUE = frozenset({kinds.HTML, kinds.MARKER})
 
 
@@ -48,24 +54,24 @@ def _scanner() -> Callable[[str, int], list[Block]]:
 def parse_blocks(text: str, start: int = 0) -> list[Block]:
     """The top-level blocks of `text`, whose lines end in `\\n`."""
     blocks: list[Block] = []
-    has_open_table = has_markers = has_imports = False
+    has_open_table = has_markers = has_plumbing = False
     for block in _scanner()(text, start):
         is_vague = (
             text[block.start] in _TELLING_STARTS
             if block.kind == PARAGRAPH
-            else block.kind in _VAGUE
+            else block.kind in _VAGUE or (block.kind == HEADING and text[block.start] == "(")
         )
         is_long = block.end - block.start > LONGEST_HEADING
         if not (is_vague or is_long or text[block.end - 1] in _TELLING_ENDS):
             blocks.append(block)
         elif content := text[block.start : block.end].rstrip():
             blocks += _corrected(text, block, content, is_vague)
-            has_imports = has_imports or IMPORTS.match(content) is not None
+            has_plumbing = has_plumbing or MAY_BE_PLUMBING.match(content) is not None
             has_markers |= block.kind == kinds.MARKER
             if block.kind == kinds.HTML and blocks[-1].kind in kinds.PROTECTED:
                 has_open_table |= leaves_table_open(content)
-    if has_imports:
-        blocks = mark_imports(text, blocks)
+    if has_plumbing:
+        blocks = mark_plumbing(text, blocks)
     if has_open_table:
         blocks = join_html_tables(text, blocks)
     return join_containers(text, blocks) if has_markers else blocks
@@ -76,11 +82,22 @@ def _corrected(text: str, block: Block, content: str, is_vague: bool) -> list[Bl
     if kind == HEADING and "\n" in content and (prose := prose_above_rule(text, start, content)):
         rule = Block(kinds.RULE, start + content.rfind("\n") + 1, end)
         return [Block(PARAGRAPH, start, start + len(prose)), rule]
+    if content[0] == "(" and (targets := _MYST_TARGETS.match(text, start)):
+        target = Block(kinds.DIRECTIVE, start, min(start + len(targets[0].rstrip()), end))
+        if targets.end() >= end:
+            return [target]
+        if kind == PARAGRAPH or "\n" in text[targets.end() : end]:
+            return [target, Block(kind, targets.end(), end)]
+    if kind == kinds.HTML and (parts := split_at_headings(content)):
+        return [
+            Block(part if part == HEADING else exact_kind(part, content[a:b]), start + a, start + b)
+            for part, a, b in parts
+        ]
     if len(content) > LONGEST_HEADING and (kind == HEADING or content[0] == "#"):
         return [Block(PARAGRAPH, start, end)]
     if kind == PARAGRAPH and _NO_BREAK_HEADING.fullmatch(content):
         return [Block(HEADING, start, end)]
-    return [Block(exact_kind(kind, content) if is_vague else kind, start, end)]
+    return [Block(exact_kind(kind, content) if is_vague and kind != HEADING else kind, start, end)]
 
 
 def exact_kind(kind: str, content: str) -> str:
@@ -90,6 +107,8 @@ def exact_kind(kind: str, content: str) -> str:
     if kind == kinds.HTML:
         if _COMMENTS_ONLY.fullmatch(content):
             return kinds.COMMENT
+        if is_pre(content):
+            return kinds.CODE
         if found := _TABLE_OR_FIGURE.search(content):
             return kinds.TABLE if found[1] else kinds.IMAGE
     elif _DIRECTIVES_ONLY.fullmatch(content):

@@ -7,10 +7,11 @@ from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Source
 
-_TAG_ID = r"""<(?:a|span|h[1-6])\s[^<>]*?(?<![\w-])(?:id|name)=["']?(?P<tag>[^\s"'<>]++)"""
+_TAG_ID = r"""<(?:a|span|[hH][1-6])\s[^<>]*?(?<![\w-])(?:id|name)=["']?(?P<tag>[^\s"'<>]++)"""
 _ID_IN_HEADING = compile_pattern(
     r"(?<![$\w])\{(?:/\*|:)?[ ]*+(?:\.[\w-]++[ ]++)*+\#(?P<attribute>[^\s{}*\\]++)[^{}\n]*+\}"
     rf"[ #]*+(?:\n|\Z)|(?<!`){_TAG_ID}"
+    r"|\[[¶#🔗\u200b\ue000-\uf8ff]?\]\([^()#\s]*+#(?P<permalink>[^\s()]++)"
 )
 _ID_ABOVE = compile_pattern(rf"\((?P<label>[^\s()]++)\)=|{_TAG_ID}[^<>]*+>(?:</a>|</span>)?")
 _NOT_IN_ASCII_SLUG = bytes(c for c in range(128) if not (chr(c).isalnum() or chr(c) in " -_"))
@@ -25,15 +26,20 @@ def cite_sections(sections: list[Section], source: Source) -> None:
     for section in sections:
         if heading := section.heading:
             section.anchor = _own_id(text, heading, above) or _numbered(slug(section.title), taken)
+        elif section.parent:
+            section.anchor = section.parent.anchor
         above = section.body[-1] if section.body else None
 
     ends: dict[Section | None, int] = {}
     for section in reversed(sections):  # so that a section's last subsection comes first
         if first := section.heading or (section.body[0] if section.body else None):
             own_end = section.body[-1].end if section.body else first.end
-            end = ends.get(section, own_end) if section.heading else own_end
+            end = ends.get(section, own_end) if section is not sections[0] else own_end
             ends.setdefault(section.parent, end)
             section.span = source.extent(first.start, end)
+    for section in sections[1:]:
+        if section.parent and section.parent.heading and not (section.heading or section.title):
+            section.span = section.parent.span  # it goes on after a wrapper
 
 
 def slug(title: str) -> str:
@@ -47,7 +53,7 @@ def slug(title: str) -> str:
 
 def _own_id(text: str, heading: Block, above: Block | None) -> str | None:
     line = text[heading.start : heading.end]
-    found = _ID_IN_HEADING.search(line) if "{" in line or "<" in line else None
+    found = _ID_IN_HEADING.search(line) if "{" in line or "<" in line or "](" in line else None
     if not found and above and text[above.end - 1] in "=>":
         last_line = max(text.rfind("\n", above.start, above.end) + 1, above.start)
         found = _ID_ABOVE.fullmatch(text, last_line, above.end)

@@ -1,10 +1,12 @@
 """Blocks grouped under their headings."""
 
+from collections.abc import Sequence
 from typing import Final
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.dividers import OPENS, RESTARTS, Divider
 from crumbsplit.markdown.headings.titles import read_heading
 from crumbsplit.result import Trail
 
@@ -12,9 +14,12 @@ Headings = dict[Block, tuple[int, str]]  # the level and title of each heading, 
 
 
 class Section:
-    """A heading and the blocks up to the next heading of any level."""
+    """A heading and the blocks up to the next heading of any level.
 
-    __slots__ = ("anchor", "body", "heading", "level", "parent", "path", "span", "title")
+    One of level 0 has no heading: it is a file, a labelled wrapper, or the text after a wrapper.
+    """
+
+    __slots__ = ("anchor", "body", "depth", "heading", "level", "parent", "path", "span", "title")
 
     def __init__(
         self,
@@ -26,6 +31,7 @@ class Section:
     ) -> None:
         self.parent: Final = parent
         self.level: Final = level
+        self.depth: Final[int] = parent.depth + 1 if parent else 0
         self.title: Final = title
         self.heading: Final = heading
         self.body: Final = body
@@ -38,7 +44,7 @@ class Section:
         """The innermost section that covers both."""
         mine = self
         while mine is not other:
-            if mine.level >= other.level and mine.parent:
+            if mine.depth >= other.depth and mine.parent:
                 mine = mine.parent
             elif other.parent:
                 other = other.parent
@@ -62,19 +68,43 @@ def read_headings(text: str, blocks: list[Block]) -> Headings:
     }
 
 
-def outline(blocks: list[Block], headings: Headings, trail: Trail = ()) -> list[Section]:
+def outline(
+    blocks: list[Block], headings: Headings, trail: Trail = (), turns: Sequence[Divider] = ()
+) -> list[Section]:
     """The sections in order. The first holds what precedes every heading, under `trail`."""
-    current = Section(None, -1, "", None, [])
+    current = root = Section(None, -1, "", None, [])
     for level, title in trail:
         current = Section(current, level, title, None, [])
     sections = [current]
+    body = current.body
+    outside: list[Section] = []  # of each wrapper that is open
+    to_come = list(reversed(turns))
     for block in blocks:
+        while to_come and _comes_before(to_come[-1], block):
+            turn = to_come.pop()
+            if turn.turn == OPENS:
+                outside.append(current)
+                current = section = Section(current, 0, turn.title, None, [])
+            elif turn.turn == RESTARTS:
+                outside.clear()
+                current = section = Section(root, 0, turn.title, None, [])
+            else:
+                current = outside.pop() if outside else current
+                section = Section(current, 0, "", None, [])
+            sections.append(section)
+            body = section.body
         if block.kind != kinds.HEADING:
-            current.body.append(block)
+            body.append(block)
             continue
         level, title = headings[block]
         while current.level >= level and current.parent:
             current = current.parent
         current = Section(current, level, title, block, [])
         sections.append(current)
+        body = current.body
     return sections
+
+
+def _comes_before(turn: Divider, block: Block) -> bool:
+    """A wrapper's own lines are inside it, and front matter is in no file's section."""
+    return (turn.start if turn.turn == OPENS else turn.end) <= block.start

@@ -1,9 +1,16 @@
 """A heading's level and its title as plain text."""
 
+from crumbsplit.markdown.blocks.html import HTML_HEADING
 from crumbsplit.markdown.patterns import compile_pattern
 
 _LONGEST_PARSED_TITLE = 2000  # inline parsing is not linear on every input
 
+_HTML_HEADING = compile_pattern(HTML_HEADING)
+# html2text puts the hashes, a permalink and the title on three lines.
+CRAWLED_HEADING = compile_pattern(
+    r"(?P<hashes>#{1,6}+)[ ]*+\n\n?\[[\u200b¶#🔗]?\]\([^()#\n]*+#[^()\n]*+\)[ ]*+\n\n?"
+    r"(?P<title>(?![#|><!$\\]|```|~~~|[-*+][ ])\S.{0,199}+)(?![^\n])"
+)
 _PLAIN = compile_pattern(r"[^*_`\[<&\\{¶]*+")
 _ATTRIBUTE = r"""(?:\#[^\s{}]++|(?:\.[^\W\d][\w-]*+)++|[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s{}]++))"""
 _ATTRIBUTES = compile_pattern(
@@ -29,7 +36,11 @@ _SIMPLE_MARKUP = compile_pattern(
 
 def read_heading(line: str) -> tuple[int, str]:
     """The level and title of a heading block."""
+    if line[-1] == ">" and (found := _HTML_HEADING.fullmatch(line.lstrip())):
+        return int(found["level"]), plain_title(found["title"])
     if "\n" in line:
+        if found := CRAWLED_HEADING.match(line):
+            return len(found["hashes"]), plain_title(found["title"])
         title, _, underline = line.rpartition("\n")
         return (1 if "=" in underline else 2), plain_title(title)
     line = line.lstrip(" ")

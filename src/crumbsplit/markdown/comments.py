@@ -1,0 +1,48 @@
+"""Obsidian's and Liquid's comments, where they fill whole lines."""
+
+import re
+from itertools import pairwise
+
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.nested import code_ranges, is_within
+from crumbsplit.markdown.dividers import Divider
+from crumbsplit.markdown.patterns import compile_pattern
+
+_MARK = compile_pattern(
+    r"`[^`\n]++`|(?P<percent>%%++)|\{%-?[ ]*+(?P<liquid>(?:end)?comment)[ ]*+-?%\}"
+)
+_REST_OF_LINE = compile_pattern(r"[ \t]*+(?![^\n])")
+
+
+def hidden_comments(text: str, start: int) -> list[Divider]:
+    if "%" not in text or not ("%%" in text or "endcomment" in text):
+        return []
+    code = code_ranges(text, start)
+    marks = [m for m in _MARK.finditer(text, start) if not is_within(code, m.start())]
+    percents = [mark for mark in marks if mark["percent"] == "%%"]
+    pairs = list(zip(percents[::2], percents[1::2], strict=False))
+    # A stray mark, as in unfenced Erlang or a notebook's cell magic, puts every pair in doubt.
+    if len(percents) % 2 or not all(_may_close(text, *pair) for pair in pairs):
+        pairs = [(a, b) for a, b in pairwise(percents) if _in_line(text, a, b)]
+    tags = [mark for mark in marks if mark["liquid"]]
+    pairs += [(a, b) for a, b in pairwise(tags) if a["liquid"] < b["liquid"]]
+    return [
+        Divider(opening.start(), closing.end(), kinds.COMMENT)
+        for opening, closing in pairs
+        if _starts_line(text, opening) and _REST_OF_LINE.match(text, closing.end())
+    ]
+
+
+def _starts_line(text: str, mark: re.Match[str]) -> bool:
+    return text[mark.start() - 1 : mark.start()] in ("", "\n")
+
+
+def _in_line(text: str, opening: re.Match[str], closing: re.Match[str]) -> bool:
+    return text.find("\n", opening.end(), closing.start()) < 0
+
+
+def _may_close(text: str, opening: re.Match[str], closing: re.Match[str]) -> bool:
+    if _in_line(text, opening, closing):
+        return True
+    is_number = text[closing.start() - 1].isdigit()  # "50%%" in a format string
+    return not is_number and _REST_OF_LINE.match(text, closing.end()) is not None

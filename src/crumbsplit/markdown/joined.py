@@ -1,0 +1,57 @@
+"""Files that were joined into one, each with its own byte-order mark or front matter."""
+
+from typing import Any
+
+from crumbsplit.errors import LimitError
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.nested import code_ranges, is_within
+from crumbsplit.markdown.dividers import RESTARTS, Divider
+from crumbsplit.markdown.front_matter import JINA_PREAMBLE, front_matter_of, title_of
+from crumbsplit.markdown.patterns import compile_pattern
+
+_BOM = compile_pattern(r"(?:(?<=\n)|(?=\ufeff(?:#{1,6}[ ]|---\n|\+\+\+\n|Title:)))\ufeff++")
+_FRONT_MATTER = compile_pattern(
+    r"(?<![^\n\ufeff])(?:(---|\+\+\+)[ ]*+\n(?=(?:#.*+\n){0,9}+[\w-]++[ ]?[:=])"
+    rf"(?:(?!\1).*+\n){{1,200}}+\1[ ]*+(?![^\n])|{JINA_PREAMBLE})"
+)
+_LOOK_BACK = 20
+
+
+def file_starts(text: str, start: int, first: dict[str, Any]) -> list[Divider]:
+    """`first` is the front matter of the first file."""
+    marks = list(_BOM.finditer(text, start)) if "\ufeff" in text else []
+    found = []
+    has_signs = (text.find("---\n", start) >= 0 and (first or "title:" in text)) or (
+        first and ("\n+++" in text or "url_source" in first)
+    )
+    for match in _FRONT_MATTER.finditer(text, start) if has_signs else ():
+        is_shown = text[max(match.start() - _LOOK_BACK, 0) : match.start()].rstrip().endswith(":")
+        if not is_shown and (values := _values(match[0])):
+            found.append((match, values))
+    if not (marks or found):
+        return []
+    code = code_ranges(text.replace("\ufeff", " "), start)
+    found = [(match, values) for match, values in found if not is_within(code, match.start())]
+    # One such block, unlike any other in the text, may as well be a record between two rules.
+    dividers = [
+        Divider(*match.span(), kinds.FRONT_MATTER, RESTARTS, title_of(values.get("title")))
+        for match, values in found
+        if (values.keys() & first.keys() and _starts_file(values, first))
+        or ("title" in values and _starts_file(values, {}) and len(found) > 1)
+    ]
+    return dividers + [
+        Divider(*mark.span(), kinds.BYTE_ORDER_MARK)
+        for mark in marks
+        if not is_within(code, mark.end())
+    ]
+
+
+def _starts_file(values: dict[str, Any], first: dict[str, Any]) -> bool:
+    return "title" in values or values.keys() <= first.keys()
+
+
+def _values(block: str) -> dict[str, Any]:
+    try:
+        return front_matter_of(block)[0]
+    except (ValueError, LimitError):
+        return {}

@@ -1,0 +1,70 @@
+"""A text's blocks, with what converters and docs platforms add to its outline."""
+
+from typing import Any
+
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.comments import hidden_comments
+from crumbsplit.markdown.dividers import Divider, in_order, parse_between
+from crumbsplit.markdown.headings.outline import outline, read_headings
+from crumbsplit.markdown.headings.titles import CRAWLED_HEADING
+from crumbsplit.markdown.joined import file_starts
+from crumbsplit.markdown.source import Source
+from crumbsplit.options import Options
+
+_WRAPPING = frozenset({kinds.MARKER, kinds.CONTAINER})
+_LONGEST_HASHES = 7
+_AROUND_TITLES = "Context: {}\n\n<Tabs>\n</Tabs>"  # what a chunk may hold besides one wrapper
+
+
+def read_structure(
+    source: Source, start: int, front_matter: dict[str, Any], options: Options
+) -> tuple[Source, list[Block], list[Divider]]:
+    """Most texts have no dividers, and are parsed once."""
+    text = source.text
+    dividers = _set_apart(text, start, front_matter, options)
+    blocks = parse_between(text, start, dividers)
+    odd = [b for b in blocks if b.kind in _WRAPPING or b.end - b.start <= _LONGEST_HASHES]
+    if not odd:
+        return source, blocks, dividers
+    more = [
+        Divider(*found.span(), kinds.HEADING)
+        for block in odd
+        if block.kind == kinds.HEADING and (found := CRAWLED_HEADING.match(text, block.start))
+    ]
+    if not more:
+        source, more = _with_open_wrappers(source, blocks, odd, options)
+    if not more:
+        return source, blocks, dividers
+    if source.text is not text:
+        dividers = _set_apart(source.text, start, front_matter, options)
+    dividers = in_order(dividers + more)
+    return source, parse_between(source.text, start, dividers), dividers
+
+
+def _set_apart(
+    text: str, start: int, front_matter: dict[str, Any], options: Options
+) -> list[Divider]:
+    dividers = file_starts(text, start, front_matter)
+    if not options.keep_comments:
+        dividers += hidden_comments(text, start)
+    return in_order(dividers) if dividers else dividers
+
+
+def _with_open_wrappers(
+    source: Source, blocks: list[Block], odd: list[Block], options: Options
+) -> tuple[Source, list[Divider]]:
+    from crumbsplit.markdown.wrappers.opening import may_open, open_wrappers
+
+    text, measure, most = source.text, options.length_function, options.max_size
+    room = most - most // 3  # at the least, beside a context line
+
+    def is_large(start: int, end: int) -> bool:
+        return (end - start if measure is len else measure(text[start:end])) > room
+
+    if not any(block.kind in _WRAPPING and may_open(text, block, is_large) for block in odd):
+        return source, []
+    paths = (" > ".join(section.path) for section in outline(blocks, read_headings(text, blocks)))
+    room = max(room, most - measure(_AROUND_TITLES.format(max(paths, key=len))))
+    edits, dividers = open_wrappers(text, blocks, is_large)
+    return source.cut(edits), dividers
