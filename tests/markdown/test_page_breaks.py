@@ -117,6 +117,8 @@ def test_slides_keep_their_numbers_and_all_their_lines():
     ("first", "joint", "second"),
     [
         ("Wrap the milled apples in cloth and then stack", " ", "them up."),
+        ("It is hot. We then", " ", "open it."),
+        ("The old press and all of its cloths were bought in", " ", "Kent."),
         ("It was sold to the", " ", "Duke of Kent."),
         ("Wrap the apples in\ncloth and stack", " ", "them up."),
         ("Wrap them in a well-", "", "worn cloth."),

@@ -74,8 +74,9 @@ def test_a_labelled_answer_needs_no_question_mark():
     assert checked(blocks(*pairs), target_size=20, min_size=10, max_size=100) == pairs
 
 
-def test_questions_without_answers_are_cut_as_any_text():
-    questions = [f"What did you see on day {n}?" for n in range(3)]
+@pytest.mark.parametrize("mark", "?؟")
+def test_questions_without_answers_are_cut_as_any_text(mark):
+    questions = [f"What did you see on day {n}{mark}" for n in range(3)]
     assert checked(blocks(*questions), target_size=20, min_size=10, max_size=100) == questions
 
 

@@ -15,20 +15,22 @@ _LAST_WORD = compile_pattern(
 _LEAD_ON = frozenset(
     word
     for words in (
-        "approx appr incl excl esp resp cf viz vs e.g i.e",
+        "approx appr incl excl esp resp cf viz vs e.g i.e govt avg attn misc equiv eqn assoc",
         "bzw ggf inkl exkl evtl vgl zzgl abzgl bzgl sog bspw insb allg abb z.b d.h u.a z.t",
-        "p.ex mme mlle aprox pág núm sra srta avda p.ej dott sig.ra",
+        "einschl ehem insg anm kap öff techn",
+        "p.ex mme mlle aprox pág núm sra srta avda p.ej dña dott sig.ra avv réf",
         "bijv bijz blz evt o.a t.o.v m.b.t t.ex bl.a f.eks dvs esim",
-        "np tzw tzn m.in godz např tzv örn bkz напр т.е т.к т.н ул проф π.χ",
+        "np tzw tzn m.in godz např tzv örn bkz напр т.е т.к т.н ул проф доп англ π.χ",
     )
     for word in words.split()
 )
+_MAY_LEAD_ON = frozenset({"max", "tel", "vol", "qty", "figs", "gem", "geb", "pag", "им", "ок"})
 # sentencex lists abbreviations by language. These lists hold few words of other languages,
 # and English text is spared even those.
 _LANGUAGES = ("de", "fr", "es", "pt", "pl", "cs", "fi", "ru", "uk", "bg", "el")
 _SHAPE = compile_pattern(
     r"[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]*+|[бвгджзклмнпрстфхцчшщ]++"  # no vowel
-    r"|\w+[bcgkptz][lr]"  # no word ends so: "inkl", "Hauptstr"
+    r"|\w+(?:[bcgkptz][lr]|hrl)"  # no word ends so: "inkl", "Hauptstr"
     r"|(?:\w{1,3}\.)++\w{1,3}"
     r"|\w++[ ]\d++"  # a German ordinal: "am 3"
 )
@@ -65,7 +67,7 @@ def _goes_on(text: str, end: int) -> bool:
 def _looks_cut(word: str, text: str, end: int) -> bool:
     if word.isupper() or word == "etc":  # these end sentences as often as not
         return False
-    if _SHAPE.fullmatch(word):
+    if word.lower() in _MAY_LEAD_ON or _SHAPE.fullmatch(word):
         return True
     return not _ENGLISH.search(text, max(end - _ENGLISH_REACH, 0), end) and _is_listed(word)
 

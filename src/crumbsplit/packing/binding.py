@@ -15,6 +15,7 @@ from crumbsplit.markdown.labels import (
     is_label,
 )
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.marks import with_plain_stops
 from crumbsplit.options import Options
 from crumbsplit.packing.piece import Piece
 from crumbsplit.packing.prose import FRAGMENT
@@ -26,7 +27,7 @@ _SHORT_LABEL = 40
 _WRAPPER_TAG = compile_pattern(r"<(?:div|center|p)\b[^<>]*+>")
 _PANDOC_CAPTION = compile_pattern(r"[ ]{0,2}+:[ ]\S")
 _ANSWER = compile_pattern(r"[ *_>]*+(?:A|(?i:answer|antwort|réponse|respuesta))[*_]*+[ ]?:")
-_SECOND_SENTENCE = compile_pattern(r"\w\w[.!]\s|。")
+_SECOND_SENTENCE = compile_pattern(r"\w\w[.!]\s|。[^*_]")
 _NOUN_KINDS = {"tab": kinds.TABLE, "表": kinds.TABLE, "lis": kinds.CODE, "alg": kinds.CODE}
 
 
@@ -77,7 +78,9 @@ def _is_answered(text: str, piece: Piece, following: Piece) -> bool:
         return True
     if following.kind == kinds.LIST and not following.is_block:
         return piece.kind == kinds.PARAGRAPH
-    return not asks(text, following) or bool(_SECOND_SENTENCE.search(text, *following.span))
+    if not asks(text, following):
+        return True
+    return bool(_SECOND_SENTENCE.search(with_plain_stops(text[following.start : following.end])))
 
 
 def leads_into(text: str, block: Block, following_kind: str) -> bool:

@@ -6,6 +6,7 @@ from crumbsplit.markdown.headings.outline import Headings, read_headings
 from crumbsplit.markdown.headings.titles import plain_title
 from crumbsplit.markdown.labels import BOLD_LINE, caption_in
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.marks import is_full_stop
 
 _NUMBERING = compile_pattern(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,3})*+)\.?\s")
 _BEFORE_SECTION_ONE = ("abstract", "contents", "table of contents", "keywords")
@@ -57,5 +58,5 @@ def infer_headings(text: str, blocks: list[Block]) -> tuple[list[Block], Heading
 
 
 def _could_head(text: str, block: Block, title: str) -> bool:
-    is_sentence = title.endswith((".", "!", "。", ":", "：", ","))
+    is_sentence = is_full_stop(title[-1:]) or title.endswith(("!", ":", "：", ","))
     return any(map(str.isalnum, title)) and not is_sentence and not caption_in(text, block)

@@ -15,7 +15,9 @@ _LONGEST_LINE = 1000
 
 _BREAK = compile_pattern(r"\n---\n(?:(?<=[^\n]\n---\n)|(?<=[^\n]\n\n---\n)\n)(?=\w)")
 # No title ends so, whatever follows it.
-_OPEN_END = compile_pattern(r"(?:,|[a-z]-|[ ](?:an?|the|of|and|or|der|des|und|les?|la|el|et))\Z")
+_OPEN_END = compile_pattern(r"(?:,|[a-z]-|[ ](?:an?|the|of|and|or))\Z")
+_PREPOSITION = compile_pattern(r"[ ](?:in|at|by|to|from|with|is|was)\Z")
+_INNER_STOP = compile_pattern(r"[a-z]{3}[.!?][ ][A-Z]")
 _CJK_CLAUSE = compile_pattern("[，。][^。]*[\u3040-\u30ff\u3400-\u9fff]\\Z")
 _FIELD = compile_pattern(r"[\w-]++:[ ]")
 
@@ -23,6 +25,8 @@ _FIELD = compile_pattern(r"[\w-]++:[ ]")
 def join_at_dashes(source: Source, body_start: int) -> tuple[Source, list[Removed]]:
     """Most such breaks look like any rule or underline, so none of them counts as a page."""
     text = source.text
+    if text.find("\n---\n", body_start) < 0:
+        return source, []
     cuts = [
         (found, cut)
         for found in _BREAK.finditer(text, body_start)
@@ -49,9 +53,10 @@ def _cut_sentence(text: str, floor: int, found: re.Match[str]) -> tuple[int, int
         return None
     wraps = start > floor + 1 and text[start - 2].isalnum() and line[0].islower()
     words = len(line.split())
+    is_prose = wraps or words >= _FULL_LINE or _INNER_STOP.search(line)
     is_cut = (
-        ((wraps or words >= _FULL_LINE) and text[found.end()].islower())
-        or ((wraps or words >= _FULL_LINE // 2) and _OPEN_END.search(line))
+        (is_prose and (text[found.end()].islower() or _PREPOSITION.search(line)))
+        or ((is_prose or words >= _FULL_LINE // 2) and _OPEN_END.search(line))
         or _CJK_CLAUSE.search(line)
     )
     if not is_cut:

@@ -1,29 +1,28 @@
 """The `markdown` fence that a vision model puts around a whole page or document."""
 
 from crumbsplit.chunk import Removed, Span
-from crumbsplit.markdown.pages.markers import find_markers
+from crumbsplit.markdown.pages.markers import Marker
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Source
 
-_SIGN = compile_pattern(r"```m(?:arkdown|d)")
-_OPENING = compile_pattern(r"\s*+(?:---\n\s*+)?(?P<line>(?P<ticks>```++)(?:markdown|md)[ ]*+)\n")
+_OPENING = compile_pattern(r"\s*+(?:---\n\s*+)?(?P<line>(?P<ticks>```++)(?i:markdown|md)[ ]*+)\n")
 _FENCE = compile_pattern(r"(?m)(?<![^\n\f])[ ]{0,3}+(```++)([^`\n\f]*+)(?![^\n\f])")
 _BLANK = compile_pattern(r"\s*+")
 
 
-def unwrap_pages(source: Source, custom_marker: str | None) -> tuple[Source, list[Removed]]:
+def unwrap_pages(source: Source, markers: list[Marker]) -> tuple[Source, list[Removed]]:
     """A fence with any text beside it on its page is a sample, and so is one that is announced."""
     text = source.text
-    if "`" not in text or not _SIGN.search(text):
-        return source, []
     lines = _wrappers(text, 0, len(text))
-    if not lines and (markers := find_markers(text, 0, custom_marker)):
+    if not lines and markers:
         starts = [0, *(marker.end for marker in markers)]
         ends = [*(marker.start for marker in markers), len(text)]
         is_announced = False
         for start, end in zip(starts, ends, strict=True):
             lines += [] if is_announced else _wrappers(text, start, end)
             is_announced = text[start:end].rstrip().endswith((":", "："))
+    if not lines:
+        return source, []
     removed = [Removed(start, end, "page_marker") for start, end in lines]
     return source.cut([(start, end, "") for start, end in lines]), source.located(removed)
 

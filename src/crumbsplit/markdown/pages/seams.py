@@ -4,6 +4,7 @@ from crumbsplit.chunk import Removed
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.marks import with_plain_stops
 
 _SHORTEST_REPEAT = 16
 _LONGEST_REPEAT = 1000
@@ -11,7 +12,7 @@ _SHORTEST_CUT_LINE = 8  # words; a shorter line without a full stop is as likely
 
 NOT_PROSE = compile_pattern(r"[ ]{4}|[ ]*+(?:[#|<>\t]|```|~~~|\$\$|!\[|:::|[-*_=]{3})")
 LIST_ITEM = compile_pattern(r"[ ]*+(?:[-+*]|\d++[.)])[ ]")
-_SENTENCE_START = compile_pattern(r"(?:[.!?][\"'”’)]*+\s++|[。！？]\s*+|\n\n)(?=\S)")
+_SENTENCE_START = compile_pattern(r"(?:[.!?][\"'”’)]*+\s++|。\s*+|\n\n)(?=\S)")
 _REST_OF_LINE = compile_pattern(r"[^\S\n]*+(?=\S)")
 _CJK = compile_pattern("[\u3040-\u30ff\u3400-\u9fff，、]")
 _WORD = compile_pattern(r"[A-Za-z0-9]++|\S")
@@ -55,7 +56,8 @@ def _repeat(text: str, before: Page, after: Page) -> Removed | None:
     if not _is_prose(text, before, after):
         return None
     floor = max(before.start, before.end - _LONGEST_REPEAT)
-    starts = [found.end() for found in _SENTENCE_START.finditer(text, floor, before.end)]
+    ending = with_plain_stops(text[floor : before.end])
+    starts = [floor + found.end() for found in _SENTENCE_START.finditer(ending)]
     first = _WORD.search(text, after.start, after.end)
     starts = [floor, *starts] if floor == before.start else starts
     if not first or not (starts := [at for at in starts if text.startswith(first[0], at)]):

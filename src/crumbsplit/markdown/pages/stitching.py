@@ -6,7 +6,7 @@ from crumbsplit.markdown.pages.comments import strip_page_comments
 from crumbsplit.markdown.pages.dashes import join_at_dashes
 from crumbsplit.markdown.pages.fences import unwrap_pages
 from crumbsplit.markdown.pages.furniture import strip_furniture
-from crumbsplit.markdown.pages.markers import PageNumbers, find_markers, page_numbers
+from crumbsplit.markdown.pages.markers import Marker, PageNumbers, find_markers, page_numbers
 from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.pages.seams import gaps_between, join_pages
 from crumbsplit.markdown.pages.tables import join_tables, join_unpaged_tables
@@ -17,18 +17,20 @@ def stitch_pages(
     source: Source, body_start: int, custom_marker: str | None
 ) -> tuple[Source, PageNumbers | None, list[Removed]]:
     """The text without markers, running headers, and repeats at page breaks."""
-    source, fences = (source, []) if body_start else unwrap_pages(source, custom_marker)
-    source, numbers, breaks = _join_at_markers(source, body_start, custom_marker)
+    markers = find_markers(source.text, body_start, custom_marker)
+    source, fences = (source, []) if body_start else unwrap_pages(source, markers)
+    if fences:
+        markers = find_markers(source.text, body_start, custom_marker)
+    source, numbers, breaks = _join_at_markers(source, body_start, markers)
     source, dashes = join_at_dashes(source, body_start)
     source, headers = join_unpaged_tables(source, body_start)
     return source, numbers, fences + breaks + dashes + headers
 
 
 def _join_at_markers(
-    source: Source, body_start: int, custom_marker: str | None
+    source: Source, body_start: int, markers: list[Marker]
 ) -> tuple[Source, PageNumbers | None, list[Removed]]:
     text = source.text
-    markers = find_markers(text, body_start, custom_marker)
     has_fences = markers and ("```" in text or "~~~" in text)
     code = code_ranges(text.replace("\f", "\n"), body_start) if has_fences else []
     markers = [m for m in markers if text[m.start] == "\f" or not is_within(code, m.start)]

@@ -19,7 +19,7 @@ _PIPE_LINES = compile_pattern(r"[^|\n]*+\|.*+(?:\n[^|\n]*+\|.*+)*+")
 _OPENING_TAGS = compile_pattern(r"[ ]*+(?:<html>\s*+<body>\s*+)?<table\b")
 _CLOSING_TAGS = compile_pattern(r"</table>(?:\s*+</body>\s*+</html>)?")
 _ONLY_TAGS = compile_pattern(r"(?:\s*+<[^<>]*+>)*+\s*+")
-_BETWEEN_TABLES = compile_pattern(r"\|\n\n++(?=\|)")
+_BETWEEN_TABLES = compile_pattern(r"(?<=\|)\n\n++(?=\|)")
 
 
 def join_tables(
@@ -55,15 +55,23 @@ def join_tables(
 def join_unpaged_tables(source: Source, body_start: int) -> tuple[Source, list[Removed]]:
     """Where no marker shows the break, a header that is plainly data gives it away."""
     text = source.text
-    gaps = list(_BETWEEN_TABLES.finditer(text, body_start)) if "|\n\n" in text else []
-    if not gaps:
+    if not (gaps := _gaps_between_rows(text, body_start)):
         return source, []
-    starts = [body_start, *(gap.end() for gap in gaps)]
-    ends = [*(gap.start() + 1 for gap in gaps), len(text)]
+    starts = [body_start, *(end for _, end in gaps)]
+    ends = [*(start for start, _ in gaps), len(text)]
     code = code_ranges(text, body_start) if "```" in text or "~~~" in text else []
     parts = [Page(a, b, False, is_within(code, b)) for a, b in zip(starts, ends, strict=True)]
     _, edits, removed = join_tables(text, parts, only_data_headers=True)
     return source.cut(edits), source.located(removed)
+
+
+def _gaps_between_rows(text: str, at: int) -> list[Span]:
+    """Hop from pipe to blank line, which is far faster than a search of the whole text."""
+    gaps = []
+    while (at := text.find("|", at)) >= 0 and (at := text.find("\n\n", at)) >= 0:
+        if gap := _BETWEEN_TABLES.match(text, at):
+            gaps.append(gap.span())
+    return gaps
 
 
 def _end(table: Table) -> int:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
@@ -15,9 +16,7 @@ _TABLE_TAG = compile_pattern(r"(?i)<table(?![\w-])")
 _OPENING_PIPE = compile_pattern(r"[ \t>]*+\|")
 _TAG_OR_PIPE = compile_pattern(r"[ \t>]*+[<|]|.*+\n[-: \t>]*+\|")
 _BLANK_LINES = compile_pattern(r"\s*\n")
-# Every dashed table has a rule with a gap in it, or an indented one.
-_DASHED_SIGN = compile_pattern(r"--(?:[ ]++--|(?<=\n[ ][ ]--))")
-_MAY_OPEN_DASHED = frozenset({kinds.RULE, kinds.PARAGRAPH, kinds.HEADING, kinds.CODE, kinds.LIST})
+_START = attrgetter("start")
 
 
 def read_table(text: str, start: int, end: int) -> Table | None:
@@ -36,24 +35,19 @@ def read_table(text: str, start: int, end: int) -> Table | None:
 
 def mark_tables(text: str, blocks: list[Block]) -> list[Block]:
     """The same blocks, but one table for those that only pandoc or a reader takes for one."""
-    if not blocks:
-        return blocks
-    if spans := list(_in_paragraphs(text, blocks)):
+    if blocks and "|" in text and (spans := list(_in_paragraphs(text, blocks))):
         blocks = _with_tables(text, blocks, spans)
-    if "--" in text and _DASHED_SIGN.search(text, blocks[0].start):
-        blocks = _with_tables(text, blocks, list(_dashed(text, blocks)))
+    rule = kinds.RULE
+    if rules := [block for block in blocks if block.kind == rule]:
+        blocks = _with_tables(text, blocks, list(_dashed(text, blocks, rules)))
     return blocks
-
-
-def _start(block: Block) -> int:
-    return block.start
 
 
 def _in_paragraphs(text: str, blocks: list[Block]) -> Iterator[Span]:
     """Only blocks with a pipe are looked at."""
     at = text.find("|", blocks[0].start)
     while at >= 0:
-        block = blocks[bisect_right(blocks, at, key=_start) - 1]
+        block = blocks[bisect_right(blocks, at, key=_START) - 1]
         has_lines = block.kind == kinds.PARAGRAPH and text.find("\n", at, block.end) >= 0
         if has_lines and (
             span := find_grid(text, *block.span) or find_bare_rows(text, *block.span)
@@ -62,18 +56,20 @@ def _in_paragraphs(text: str, blocks: list[Block]) -> Iterator[Span]:
         at = text.find("|", max(block.end, at + 1))
 
 
-def _dashed(text: str, blocks: list[Block]) -> Iterator[Span]:
-    taken = 0
-    for block in blocks:
-        if block.start < taken or block.kind not in _MAY_OPEN_DASHED:
+def _dashed(text: str, blocks: list[Block], rules: list[Block]) -> Iterator[Span]:
+    """To CommonMark, such a table has a rule among its first three blocks."""
+    taken = tried = 0
+    for rule in rules:
+        if text.count("-", rule.start, rule.end) < 4:
             continue
-        if block.kind == kinds.CODE and text.find("\n", *block.span) >= 0:
-            continue  # only a header may be indented as code is
-        if end := dashed_table_end(text, block.start):
-            last = blocks[bisect_left(blocks, end, key=_start) - 1]
-            if last.end <= end or last.kind in (kinds.PARAGRAPH, kinds.LIST):
+        stop = bisect_right(blocks, rule.start, key=_START)
+        for block in blocks[max(stop - 3, tried) : stop]:
+            end = dashed_table_end(text, block.start) if block.start >= taken else 0
+            last = blocks[bisect_left(blocks, end, key=_START) - 1]
+            if end and (last.end <= end or last.kind in (kinds.PARAGRAPH, kinds.LIST)):
                 yield block.start, end
                 taken = last.end
+        tried = stop
 
 
 def _with_tables(text: str, blocks: list[Block], spans: list[Span]) -> list[Block]:
@@ -81,9 +77,9 @@ def _with_tables(text: str, blocks: list[Block], spans: list[Span]) -> list[Bloc
     marked: list[Block] = []
     taken = 0
     for start, end in spans:
-        first = bisect_right(blocks, start, key=_start) - 1
+        first = bisect_right(blocks, start, key=_START) - 1
         marked += blocks[taken:first]
-        taken = bisect_left(blocks, end, key=_start)
+        taken = bisect_left(blocks, end, key=_START)
         marked += _prose(text, blocks[first].start, start)
         marked.append(Block(kinds.TABLE, start, end))
         marked += _prose(text, end, blocks[taken - 1].end)
