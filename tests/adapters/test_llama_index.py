@@ -158,7 +158,11 @@ def test_a_models_window_covers_the_metadata_of_a_directory_reader(tmp_path):
     (folder / "kiln.md").write_text(
         blocks(*(prose(size, str(size)) for size in range(600, 1100, 25)))
     )
-    nodes = DedupNodeParser.for_model(MODEL)(SimpleDirectoryReader(folder).load_data())
+    try:
+        documents = SimpleDirectoryReader(folder).load_data()
+    except ImportError:
+        pytest.skip("the oldest LlamaIndex reads no folder without llama-index-readers-file")
+    nodes = DedupNodeParser.for_model(MODEL)(documents)
     embedded = [node.get_content(MetadataMode.EMBED) for node in nodes]
     assert all(text.startswith("file_path: ") for text in embedded)
     assert 240 <= max(map(HuggingFaceLength(MODEL), embedded)) <= 256
