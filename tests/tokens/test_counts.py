@@ -109,8 +109,9 @@ def added(content, **settings):
         ({"normalizer": None}, True),
         (added("c++"), True),
         (added("new york"), False),
-        (added("c++", normalized=True), False),
-        (added("c++", single_word=True), False),
+        (added("c++", normalized=True), True),
+        (added("c++", single_word=True), True),
+        (added("ill", normalized=True), True),
         ({"pre_tokenizer": {"type": "WhitespaceSplit"}}, False),
         ({"normalizer": {"type": "Replace", "pattern": {"String": "w y"}, "content": ""}}, False),
     ],
@@ -118,7 +119,7 @@ def added(content, **settings):
 def test_words_are_counted_apart_only_where_the_settings_allow(tmp_path, change, adds_up):
     settings = json.loads(read(model_file(MODEL, "tokenizer.json"))) | change
     (tmp_path / "tokenizer.json").write_text(json.dumps(settings))
-    model, text = str(tmp_path), "In new york, c++ C++ abc++ and 茶茶 [MASK]."
+    model, text = str(tmp_path), "In new york, c++ C++ abc++ will and 茶茶 [MASK]."
     assert bool(word_boundaries(settings)) == adds_up
     assert HuggingFaceLength(model)(text) == reference(model)(text)
 

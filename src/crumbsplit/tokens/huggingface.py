@@ -10,7 +10,7 @@ from crumbsplit.errors import OptionError, missing_extra
 from crumbsplit.tokens.counter import TokenCounter
 from crumbsplit.tokens.files import model_file, unknown_model
 from crumbsplit.tokens.spaced import SpacedCounter, starts_afresh_at_spaces
-from crumbsplit.tokens.wordpiece import WordPieceCounter, word_boundaries
+from crumbsplit.tokens.wordpiece import WordPieceCounter, whole_words, word_boundaries
 
 
 class HubTokenizer:
@@ -27,9 +27,10 @@ class HubTokenizer:
             loaded: Any = Tokenizer.from_str(json.dumps(settings))
         except Exception as error:  # tokenizers raises plain Exception
             raise OptionError(f"{str(path)!r} is not a tokenizer.json file: {error}") from error
-        self.is_compiled = hasattr(loaded, "compile")  # from 1.0, only such a one encodes
-        self.tokenizer: Any = loaded.compile() if self.is_compiled else loaded
+        # From tokenizers 1.0, only a compiled one encodes.
+        self.tokenizer: Any = loaded.compile() if hasattr(loaded, "compile") else loaded
         self.boundaries = word_boundaries(settings)
+        self.whole_words = whole_words(settings) if self.boundaries else set()
         self.starts_afresh_at_spaces = starts_afresh_at_spaces(settings)
 
     def encode(self, text: str) -> list[int]:
@@ -48,11 +49,10 @@ def huggingface_encoder(model: str) -> Callable[[str], list[int]]:
 @cache
 def huggingface_counter(model: str) -> TokenCounter:
     tokenizer = load_tokenizer(model)
-    if not tokenizer.is_compiled:  # which encodes a word faster than we can look it up
-        if tokenizer.boundaries:
-            return WordPieceCounter(tokenizer.count, tokenizer.boundaries)
-        if tokenizer.starts_afresh_at_spaces:
-            return SpacedCounter(tokenizer.count)
+    if tokenizer.boundaries:
+        return WordPieceCounter(tokenizer.count, tokenizer.boundaries, tokenizer.whole_words)
+    if tokenizer.starts_afresh_at_spaces:
+        return SpacedCounter(tokenizer.count)
     return TokenCounter(tokenizer.count)
 
 

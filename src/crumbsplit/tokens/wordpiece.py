@@ -8,14 +8,18 @@ from typing import Any
 from crumbsplit.tokens.counter import Memo, TokenCounter, bytes_in
 
 _IDEOGRAPHS = "\u4e00-\u9fff"
+_PLAIN_WORD = re.compile("[!-~]+")
 
 
 class WordPieceCounter(TokenCounter):
-    def __init__(self, count: Callable[[str], int], boundaries: re.Pattern[str]) -> None:
+    def __init__(
+        self, count: Callable[[str], int], boundaries: re.Pattern[str], whole_words: set[str]
+    ) -> None:
         super().__init__(self._count_words)
         self.count_whole = count
         self.special_tokens = count("")
         self.boundaries = boundaries
+        self.whole_words = whole_words
         self.words = Memo(self._count_parts)
         self.parts = Memo(self._encoded)
 
@@ -34,7 +38,7 @@ class WordPieceCounter(TokenCounter):
         return sum(map(self.parts.__getitem__, self.boundaries.split(word)))
 
     def _encoded(self, part: str) -> int:
-        return self.count_whole(part) - self.special_tokens
+        return 1 if part in self.whole_words else self.count_whole(part) - self.special_tokens
 
 
 def word_boundaries(settings: dict[str, Any]) -> re.Pattern[str] | None:
@@ -47,15 +51,29 @@ def word_boundaries(settings: dict[str, Any]) -> re.Pattern[str] | None:
         (model.get("type") == "WordPiece" or "max_input_chars_per_word" in model)
         and normalizer.get("type") == "BertNormalizer"
         and settings.get("pre_tokenizer") == {"type": "BertPreTokenizer"}
-        and all(map(_is_found_anywhere, added))
+        and all(_PLAIN_WORD.fullmatch(token["content"]) for token in added)
     ):
         return None
+    if not _finds_tokens_as_written(settings):
+        return re.compile("(?!)")  # only the tokenizer can tell where in a word they are
     alone = re.escape(punctuation) + (_IDEOGRAPHS if normalizer.get("handle_chinese_chars") else "")
     tokens = sorted([token["content"] for token in added], key=len, reverse=True)
     return re.compile("(" + "|".join([*map(re.escape, tokens), f"[{alone}]"]) + ")")
 
 
-def _is_found_anywhere(token: dict[str, Any]) -> bool:
-    """Whether an added token, such as [MASK], is matched as it is written, inside one word."""
-    is_plain = not token.get("normalized", True) and not token.get("single_word")
-    return is_plain and token["content"].split() == [token["content"]]
+def whole_words(settings: dict[str, Any]) -> set[str]:
+    """Plain words of the vocabulary, which are one token each without asking the tokenizer."""
+    if not _finds_tokens_as_written(settings):
+        return set()
+    model = settings["model"]
+    longest = model["max_input_chars_per_word"]
+    words = {w for w in model["vocab"] if w.isascii() and w.isalnum() and len(w) <= longest}
+    if (settings.get("normalizer") or {}).get("lowercase"):
+        return {form for w in words if w == w.lower() for form in (w, w.capitalize())}
+    return words
+
+
+def _finds_tokens_as_written(settings: dict[str, Any]) -> bool:
+    """Whether each added token, such as [MASK], is matched exactly where its text stands."""
+    added = settings.get("added_tokens") or []
+    return not any(token.get("normalized", True) or token.get("single_word") for token in added)
