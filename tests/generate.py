@@ -36,6 +36,7 @@ DIALECTS = [
     "{% endhighlight %}", "<div><pre>", "<h2>Part</h2>", "<h1>", "</h1>", "(label)=", "%%",
     "%% aside %%", "<script> is a word", "<style>a {}</style>", "## \n[\u200b](#a)",
     "---\ntitle: Next\n---", "\ufeff# File",
+    "## Own {#own}", "10<sup>6</sup> &amp; &eacute;", "~~old~~ List<String> \\*", "[text][ref]",
 ]  # fmt: skip
 BLOCKS = [
     "| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |",
@@ -95,7 +96,7 @@ def random_nesting(rng, depth=3):
 
 
 def random_options(rng):
-    return {
+    options = {
         "max_size": rng.choice([12, 40, 120, 300, 2500]),
         "oversized": rng.choice(["keep", "split"]),
         "overlap": rng.choice([0, 0, 12]),
@@ -108,7 +109,14 @@ def random_options(rng):
         "infer_headings": rng.choice([False, False, True]),
         "keep_comments": rng.choice([False, False, True]),
         "length_function": rng.choice([len, len, len, costly_joins]),
+        "markup": rng.choice(["keep", "keep", "strip"]),
     }
+    if rng.randint(0, 2):
+        return options
+    beside = {name: value for name, value in options.items() if rng.randint(0, 1)}
+    if "length_function" in beside:
+        beside["max_size"] = options["max_size"]
+    return {"preset": "retrieval", **beside}
 
 
 def costly_joins(text):

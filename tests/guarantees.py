@@ -1,9 +1,11 @@
 """The product's guarantees as one oracle. It imports nothing from the code that it checks."""
 
 import hashlib
+import html
 import re
 import unicodedata
 from bisect import bisect_right
+from collections import Counter
 from itertools import accumulate, pairwise
 
 from tests import judge
@@ -45,10 +47,14 @@ def holders(result):
 def check_all(text, chunker, result=None):
     result = result or chunker.split(text)
     nothing_vanishes(text, result, chunker.options)
-    nothing_is_rewritten(text, result, chunker.options)
+    if chunker.options.markup == "strip":
+        only_markup_is_stripped(text, result)
+    else:
+        nothing_is_rewritten(text, result, chunker.options)
     protected_blocks_are_whole(text, result, chunker.options)
     sizes_hold(result, chunker.options)
-    ids_are_distinct(result, chunker.options)
+    ids_hold(result, chunker.options)
+    citations_hold(text, result)
     return result
 
 
@@ -88,24 +94,43 @@ def _is_known(heading, titles):
     return not words or any(_has_in_order(title, words) for title in titles)
 
 
-def _has_in_order(title, words):
-    for word in words:
-        _, found, title = title.partition(word)
-        if not found:
+def _has_in_order(text, parts):
+    position = 0
+    for part in parts:
+        position = text.find(part, position)
+        if position < 0:
             return False
+        position += len(part)
     return True
 
 
 def nothing_is_rewritten(text, result, options):
     for chunk in result.chunks:
         parts = [text[start:end] for start, end in chunk.spans]
-        assert chunk.content_only.strip()
         assert solid(chunk.content_only) == solid("".join(parts)), f"rewritten: {chunk!r}"
-        assert chunk.text.endswith(chunk.content_only), f"rewritten text: {chunk!r}"
-        assert chunk.id == hashlib.md5(chunk.content_only.encode()).hexdigest(), "rewritten id"
         if not (chunk.type == "table" and options.oversized == "split"):
             for part in parts:
                 assert normal(part).strip() in chunk.content_only, f"rewritten spacing: {chunk!r}"
+
+
+def only_markup_is_stripped(text, result):
+    """No letter is added, no visible word is lost, and code and maths stay as written."""
+    seen = judge.without_markup(text)
+    blocks = _protected_blocks(text, result)
+    verbatim = [(start, end) for kind, start, end in blocks if kind in ("code", "math")]
+    for chunk in result.chunks:
+        content, spans = chunk.content_only, chunk.spans
+        source = "".join(text[start:end] for start, end in spans)
+        decoded = re.sub(r"&#?\w+;?", lambda found: found[0] + html.unescape(found[0]), source)
+        assert Counter(filter(str.isalnum, content)) <= Counter(decoded), f"added: {chunk!r}"
+        words = [word for start, end in spans for word in judge.WORD.findall(seen[start:end])]
+        assert _has_in_order(content, words), f"lost a word: {chunk!r}"
+        parts = [text[max(a, low) : min(b, high)] for a, b in spans for low, high in verbatim]
+        lines = [line.lstrip("> \t").strip() for part in parts for line in normal(part).split("\n")]
+        assert _has_in_order(content, filter(None, lines)), f"rewritten code: {chunk!r}"
+    for entry in result.removed:
+        if entry.reason == "markup":
+            assert not judge.WORD.search(seen, entry.start, entry.end), f"lost a word: {entry!r}"
 
 
 def protected_blocks_are_whole(text, result, options):
@@ -113,7 +138,8 @@ def protected_blocks_are_whole(text, result, options):
     reach = list(accumulate((end for _, end in spans), max))
     for kind, start, end in _protected_blocks(text, result):
         index = bisect_right(spans, (start, len(text) + 1))
-        if index and reach[index - 1] >= end:
+        is_prose = kind == "image" and options.markup == "strip"  # only its description is left
+        if is_prose or (index and reach[index - 1] >= end):
             continue
         block = text[start:end]
         may_be_split = options.oversized == "split" and (
@@ -171,7 +197,42 @@ def sizes_hold(result, options):
         assert may_be_over or not chunk.oversized, f"size {size} is over the limit"
 
 
-def ids_are_distinct(result, options):
+def ids_hold(result, options):
     assert len({chunk.uuid for chunk in result.chunks}) == len(result.chunks), "shared uuid"
-    if options.dedup == "exact" and options.dedup_window is None:
-        assert len({chunk.id for chunk in result.chunks}) == len(result.chunks), "shared id"
+    last_with = {}
+    for chunk in result.chunks:
+        assert chunk.content_only.strip()
+        assert chunk.text.endswith(chunk.content_only), f"rewritten text: {chunk!r}"
+        assert chunk.id == hashlib.md5(chunk.content_only.encode()).hexdigest(), "rewritten id"
+        earlier, last_with[chunk.id] = last_with.get(chunk.id), chunk
+        if earlier and options.dedup == "exact" and options.dedup_window is None:
+            assert options.preset and not _names(earlier, chunk.breadcrumbs), "shared id"
+        for copy in chunk.duplicates if options.preset else ():
+            assert _names(chunk, copy.breadcrumbs), f"unnamed copy: {copy!r}"
+
+
+def _names(chunk, path):
+    """Whether the lines above a chunk's content stand for `path` too."""
+    others = re.search("(?m)^Also in: (.*)", chunk.text.removesuffix(chunk.content_only))
+    is_listed = others and f"; {' > '.join(path)}; " in f"; {others[1]}; "
+    return is_listed or path in ((), chunk.breadcrumbs)
+
+
+def citations_hold(text, result):
+    """A section holds its chunks and no other's, and an anchor comes from the section's heading."""
+    sections = {}
+    for chunk in result.chunks:
+        start, end = chunk.section_span
+        assert all(start <= a and b <= end for a, b in chunk.spans), f"outside: {chunk!r}"
+        if chunk.anchor is None:
+            continue
+        sections[start, end] = chunk.breadcrumbs
+        slug = re.sub(r"[^\w -]", "", "".join(chunk.breadcrumbs[-1:]).lower()).replace(" ", "-")
+        is_slug = re.fullmatch(rf"({slug})?(-\d+)?", re.sub(r"[^\w-]", "", chunk.anchor))
+        is_own = re.search(rf"""[#("'=]{re.escape(chunk.anchor)}(?!\w)""", storable(text[:end]))
+        assert is_slug or is_own, f"wrong anchor: {chunk!r}"
+    for (start, end), path in sections.items():
+        for chunk in result.chunks:
+            if start <= chunk.spans[0][0] and chunk.spans[-1][1] <= end:
+                is_above = chunk.section_span[0] < start  # a bare heading's line is its parent's
+                assert is_above or chunk.breadcrumbs[: len(path)] == path, f"foreign: {chunk!r}"

@@ -24,11 +24,22 @@ STAND_INS = [
     (r"(!!!|\?\?\?\+?) *[A-Za-z\"].*|===[+!]{0,2} +[\"'].*", "+   ___"),
 ]
 STAND_INS = [(re.compile(rf"{PREFIX}(?:{line})\s*"), stand_in) for line, stand_in in STAND_INS]
+LAYOUT = r"\s*(?:<|\{\{|:::)| +[!?=]"
 MATH_OPENER = re.compile(PREFIX + r"(?P<opener>\$\$|\\\[(?=\s*$)|\\begin\{[A-Za-z]+\*?\})")
 NO_MATH = re.compile(r"^[ \t>]*(?:#|```|~~~|<)|\$\$|\\\[\s*$|\?>")
 MATH_START, MATH_END = "<?math", " math?>"
 LONGEST_FORMULA = 60  # lines
 LINE = re.compile(r"[^\r\n\f]*+(?:\r\n|\r|\n)|[^\r\n\f]++|\f")  # a page break is a blank line
+WORD = re.compile(r"[^\W_]+")
+# More than is markup, so that a reader surely sees what is left.
+MAYBE_MARKUP = re.compile(
+    r"""<!--(?s:.*?)(?:-->|\Z)|<(script|style|svg|template)\b(?s:.*?)(?:</\1>|\Z)
+    |<[A-Za-z/?!](?:=\s*"[^"]*"|=\s*'[^']*'|\{[^{}]*\}|[^<>])*+>
+    |\]\((?:\\.|<[^<>]*>|[^()]|\((?:[^()]|\([^()]*\))*+\))*+\)|(?<=\])\[(?:\\.|[^\[\]])*\]
+    |\[(?:\\.|[^\[\]])+\]:\s*(?:<.*>|\S*)(?:\s+(?:"[^"]*"|'[^']*'|\([^()]*\)))?.*
+    |\{\{(?s:.*?)\}\}|\{[^{}]*\}|&\#?\w+;|(?::::|///|!!!|\?\?\?).*|\([^\s()]+\)=""",
+    re.VERBOSE,
+)
 
 
 def protected_blocks(text):
@@ -44,7 +55,7 @@ def protected_blocks(text):
         first, stop = token.map
         if _is_doubtful(token, source[first:stop], lines[stop : stop + 3]):
             return
-        is_layout |= token.type == "hr" and lines[first].lstrip().startswith(("<", "{{", ":::"))
+        is_layout |= token.type == "hr" and re.match(LAYOUT, lines[first]) is not None
         is_layout |= re.fullmatch(r"<[A-Z][a-z]\w*", lines[first].strip()) is not None
         kind = _kind(token, tokens[index - 1])
         if kind and not (is_layout and token.type == "code_block"):
@@ -128,7 +139,7 @@ class _Reader(HTMLParser):
         self.words = []
 
     def handle_data(self, data):
-        self.words += re.findall(r"[^\W_]+", data)
+        self.words += WORD.findall(data)
 
 
 def visible_words(title):
@@ -139,3 +150,8 @@ def visible_words(title):
     reader.feed(COMMONMARK.renderInline(title))
     reader.close()
     return reader.words
+
+
+def without_markup(text):
+    """The text at its own offsets, with blanks for all that may be markup."""
+    return MAYBE_MARKUP.sub(lambda found: " " * len(found[0]), text)

@@ -16,6 +16,11 @@ LABELS = [
 ]  # fmt: skip
 REPLIES = ["Yes", "No", "Result: POSITIVE", prose(150, "refund"), prose(300, "wash"), fence(7)]
 FIELDS = ["- Price: ${}", "- {} left", "- [Data sheet](/sheets/{}.pdf)", "Invoice {}", "{}"]
+VERDICTS = [
+    ("Result: POSITIVE", "Result: NEGATIVE"), ("Approved", "Rejected"), ("4/5", "2/5", "5/5"),
+    ("Do not use near a flame.", "Safe for indoor use."), ("1998", "2004", "2011"), ("Yes", "No"),
+    ("Total 120", "Total 75", "Total 310"), ("**In stock**", "**Sold out**"),
+]  # fmt: skip
 MENU = "\n".join(f"- [Department {n}](/shop/{n})" for n in range(8))
 TERMS = "\n".join(f"- Benefit {n} comes with every order" for n in range(8))
 FOOTER = "Copyright Kiln Works. All rights reserved."
@@ -76,3 +81,27 @@ def test_facts_survive_in_a_site_whose_boilerplate_goes(seed, tmp_path):
         assert_beside(label, fact, chunks)
     for boilerplate in (MENU, FOOTER):
         assert sum(boilerplate in chunk.text for chunk in chunks) == 1
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_facts_survive_at_the_edges_of_pages_whose_furniture_goes(seed):
+    rng = random.Random(seed)
+    verdicts, header = rng.choice(VERDICTS), rng.choice(["", "Kiln Works annual report"])
+    footer = rng.choice(["", "Page {}", "{}", "- {} -"])
+    facts = [*verdicts, *rng.choices(verdicts, k=rng.randint(1, 6))]
+    rng.shuffle(facts)
+    facts.insert(0, rng.choice(verdicts))  # a first page that alone differs is taken for a cover
+    if rng.random() < 0.25:
+        facts = [f"Invoice {4100 + page}" for page in range(len(facts))]
+    pages = [
+        blocks(
+            header, f"This is lot{page}z, which came in by road.",
+            prose(rng.randint(60, 200), f"crate{page}"), fact, footer.format(page + 1),
+        )
+        for page, fact in enumerate(facts)
+    ]  # fmt: skip
+    result = guarantees.check_all("\f".join(pages), roomy(), roomy().split_pages(pages))
+    for page, fact in enumerate(facts):
+        assert_beside(f"lot{page}z", fact, result.chunks)
+    embedded = blocks(*(chunk.text for chunk in result.chunks))
+    assert embedded.count("annual report") == bool(header) and embedded.count("Page") <= 1

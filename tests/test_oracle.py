@@ -12,7 +12,7 @@ from tests import guarantees, judge
 from tests.generate import CONTAINERS, PROTECTED
 from tests.helpers import ROOT, blocks, prose, read
 
-OPTIONS = Chunker().options
+OPTIONS, PRESET = Chunker().options, Chunker(preset="retrieval").options
 DIALECT_LINES = ["", "---\ntitle: Kiln\n---", "{{< toc >}}", "$$ x $$", "[a]: /b", "One.\fTwo."]
 
 
@@ -28,6 +28,8 @@ def chunk_of(text, start, end, /, **changes):
         "breadcrumbs": (),
         "duplicates": (),
         "oversized": False,
+        "anchor": None,
+        "section_span": (0, len(text)),
     }
     return SimpleNamespace(**fields | changes)
 
@@ -139,3 +141,56 @@ def test_a_shared_id_or_uuid_is_noticed():
         check(text, chunk_of(text, 0, 4), chunk_of(text, 6, 10))
     with pytest.raises(AssertionError, match="shared uuid"):
         check(text, chunk_of(text, 0, 4), chunk_of(text, 6, 10, uuid=(0, 4)), options=no_dedup)
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong", "complaint"),
+    [
+        ("See [the **guide**](/a).", "See the guide.", "See the.", "lost a word"),
+        ("Heat <b>then</b> cool", "Heat then cool", "cool then Heat", "lost a word"),
+        ("Caf&eacute; 10<sup>6</sup>", "Café 10^6", "Café 10^66", "added"),
+        ("```\na *b* c\n```", "```\na *b* c\n```", "```\na b c\n```", "rewritten code"),
+        ("- $$\n  a_1 *b*\n  $$", "- $$\n  a_1 *b*\n  $$", "- $$\n  a_1 b\n  $$", "rewritten code"),
+    ],
+)
+def test_stripping_more_than_markup_is_noticed(text, right, wrong, complaint):
+    check(text, chunk_of(text, 0, len(text), content_only=right), options=PRESET)
+    with pytest.raises(AssertionError, match=complaint):
+        check(text, chunk_of(text, 0, len(text), content_only=wrong), options=PRESET)
+
+
+def test_words_removed_as_markup_are_noticed():
+    check("<br id=x>", removed=[Removed(0, 9, "markup")], options=PRESET)
+    with pytest.raises(AssertionError, match="lost a word"):
+        check("<b>No</b>", removed=[Removed(0, 9, "markup")], options=PRESET)
+
+
+def test_under_the_preset_a_copy_goes_if_and_only_if_it_is_named():
+    text = "Yes.\n\nYes."
+    second, gone = chunk_of(text, 6, 10, breadcrumbs=("B",)), [Removed(6, 10, "duplicate_chunk")]
+    naming = "A\nAlso in: B\n\nYes."
+    check(text, chunk_of(text, 0, 4), second, options=PRESET)
+    check(
+        text, chunk_of(text, 0, 4, text=naming, duplicates=[second]), removed=gone, options=PRESET
+    )
+    with pytest.raises(AssertionError, match="shared id"):
+        check(text, chunk_of(text, 0, 4, text=naming), second, options=PRESET)
+    with pytest.raises(AssertionError, match="unnamed copy"):
+        check(text, chunk_of(text, 0, 4, duplicates=[second]), removed=gone, options=PRESET)
+
+
+@pytest.mark.parametrize(
+    ("changes", "complaint"),
+    [
+        ({"anchor": "oven"}, "wrong anchor"),
+        ({"section_span": (0, 12)}, "outside"),
+        ({"section_span": (0, 33)}, "foreign"),
+    ],
+)
+def test_a_wrong_citation_is_noticed(changes, complaint):
+    text = "# Kiln\n\nFire.\n\n# Oven {#o}\n\nWarm.\n"
+    first = {"breadcrumbs": ("Kiln",), "anchor": "kiln", "section_span": (0, 13)}
+    second = chunk_of(text, 28, 33, breadcrumbs=("Oven",), anchor="o", section_span=(15, 33))
+    check(text, chunk_of(text, 8, 13, **first), second)
+    with pytest.raises(AssertionError, match=complaint):
+        check(text, chunk_of(text, 8, 13, **first | changes), second)

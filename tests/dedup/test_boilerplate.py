@@ -103,3 +103,14 @@ def test_a_submenu_stays_in_the_first_page_that_has_it(site):
 def test_a_common_link_stays_once_though_the_first_page_links_elsewhere(site):
     texts = site(lambda n, own: (own, f"Read [the terms](/terms/{min(n, 1)})."))
     assert holders(texts, "/terms/") == [0, 1]
+
+
+@pytest.mark.parametrize(("pages", "left"), [(5, [0]), (4, [0, 1, 2, 3])])
+def test_a_menu_goes_once_half_of_the_pages_have_it(site, pages, left):
+    assert holders(site(lambda n, own: (MENU * (n < pages), own)), "Department number 3") == left
+
+
+def test_a_short_footer_goes_and_a_common_heading_stays_over_a_pages_own_text(site):
+    texts = site(lambda n, own: ("# Shop", NOTICE, "## Details", own, "All rights reserved."))
+    assert holders(texts, "All rights") == holders(texts, NOTICE) == [0]
+    assert holders(texts, "Shop > Details") == list(PAGES)

@@ -60,7 +60,7 @@ class Rewrite:
         self._starts: list[int] = []
 
     def old_start(self, at: int) -> int:
-        if at <= 0:
+        if _BLANK.fullmatch(self.content, 0, at):  # a cut may leave the indentation behind
             return self.start
         count = bisect_left(self._new_starts(), at)
         past = self._past(count, at)
