@@ -114,3 +114,17 @@ def test_a_short_footer_goes_and_a_common_heading_stays_over_a_pages_own_text(si
     texts = site(lambda n, own: ("# Shop", NOTICE, "## Details", own, "All rights reserved."))
     assert holders(texts, "All rights") == holders(texts, NOTICE) == [0]
     assert holders(texts, "Shop > Details") == list(PAGES)
+
+
+def test_two_pages_are_too_few_to_tell_boilerplate_by(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.md").write_text(blocks(prose(99, name), NOTICE), encoding="utf-8")
+    assert [NOTICE in c.text for c in split_corpus(tmp_path, drop_boilerplate=True)] == [True] * 2
+
+
+def test_a_menu_need_not_link_the_current_page(site):
+    def page(number, own):
+        name = f"Department number {number}"
+        return MENU.replace(f"[{name}](/shop/{number})", name), own
+
+    assert holders(site(page), "Department number 3") == [0]

@@ -81,3 +81,8 @@ def test_every_repeated_block_goes_when_asked(kind):
 
 def test_thousands_of_copies_leave_one():
     assert dedup_markdown(blocks(*STEPS * 3000)).text == blocks(*STEPS)
+
+
+def test_a_copy_stays_where_it_keeps_an_opening_list_from_the_next():
+    parts = ("# A", *STEPS, "# B", "- one", *STEPS, "- two")
+    assert cleaned(*parts, across_headings=True) == blocks(*parts)
