@@ -21,6 +21,8 @@ INFERRED_HEADINGS = [re.compile(r"\s*(?P<title>[*_]{2}.+)")]
 # These removals change the lines around them, so the judge reads the text without them.
 NOT_MARKDOWN = ("front_matter", "page_marker", "page_furniture")
 START_A_FILE = ("front_matter", "byte_order_mark")
+# A heading that loses one of these is still one heading, with this in its place.
+WITHIN_HEADINGS = {"data_uri": "", "page_marker": "\f"}
 WHOLE_BLOCKS_ONLY = ("repeated_section", "boilerplate")
 
 
@@ -66,12 +68,15 @@ def nothing_vanishes(text, result, options):
         covered[start:end] = b"\1" * (end - start)
     titles = {plain(title) for holder in holders(result) for title in holder.breadcrumbs}
     syntaxes = HEADINGS + INFERRED_HEADINGS * options.infer_headings
-    for entry in result.removed:  # a heading that lost a payload is still one heading
-        if entry.reason == "data_uri":
-            covered[entry.start : entry.end] = b"\2" * (entry.end - entry.start)
-    for gap in re.finditer(b"[\0\2]+", bytes(covered)):
-        left = "".join(text[at] for at in range(*gap.span()) if not covered[at])
-        left = re.sub(r"\n*\f\n*", "\n", normal(left))
+    characters = list(text)
+    for entry in result.removed:
+        if entry.reason in WITHIN_HEADINGS:
+            length = entry.end - entry.start
+            covered[entry.start : entry.end] = bytes(length)
+            characters[entry.start : entry.end] = [WITHIN_HEADINGS[entry.reason]] * length
+    for gap in re.finditer(b"\0+", bytes(covered)):
+        left = "".join(characters[gap.start() : gap.end()])
+        left = re.sub(r"\n*\f[\n\f]*", "\n", normal(left))
         assert _only_known_headings(left, titles, syntaxes), f"vanished: {left!r}"
 
 

@@ -111,7 +111,9 @@ def test_a_menu_goes_once_half_of_the_pages_have_it(site, pages, left):
 
 
 def test_a_short_footer_goes_and_a_common_heading_stays_over_a_pages_own_text(site):
-    texts = site(lambda n, own: ("# Shop", NOTICE, "## Details", own, "All rights reserved."))
+    texts = site(
+        lambda n, own: ("# Shop", NOTICE, "## Details", own, "Bye.", "All rights reserved.")
+    )
     assert holders(texts, "All rights") == holders(texts, NOTICE) == [0]
     assert holders(texts, "Shop > Details") == list(PAGES)
 

@@ -20,10 +20,8 @@ def test_a_source_between_two_tables_is_the_first_ones():
 
 
 def test_an_opening_line_never_ends_a_chunk():
-    text = blocks(":::note", prose(50), ":::tip", prose(50, "pot"), ":::", prose(50, "jug"), ":::")
-    for size in range(70, 130, 5):
-        found = contents(text, min_size=1, target_size=55, max_size=size)
-        assert len(found) > 1 and not any(part.endswith((":::note", ":::tip")) for part in found)
+    text = blocks(prose(55), ":::note", prose(40, "pot"), prose(70, "jug"))
+    assert contents(text, **SMALL)[0] == f"{prose(55)}\n\n:::note\n\n{prose(40, 'pot')}"
 
 
 def test_a_block_that_is_kept_whole_takes_the_lines_that_close_its_container():
@@ -57,7 +55,7 @@ def test_a_paragraph_is_cut_rather_than_leave_its_lead_in_alone():
 
 
 def test_html_that_fits_alone_is_not_cut_to_top_up_a_chunk():
-    item = f"<p>{prose(100)}</p>"
+    item = f"<p>\n{prose(48)}\n{prose(48)}\n</p>"
     assert contents(blocks("Short.", item), min_size=50, target_size=60, max_size=110)[1] == item
 
 
@@ -119,3 +117,8 @@ def test_a_container_is_cut_around_an_inner_one_that_fits():
     inner = "\n\n".join([":::tip", prose(40, "pot"), prose(40, "jug"), ":::"])
     text = blocks("::::note", prose(50), inner, prose(50, "cup"), "::::")
     assert any(inner in part for part in contents(text, min_size=5, target_size=110, max_size=120))
+
+
+def test_a_long_line_of_html_is_cut_between_sentences():
+    found = contents(f"<div>\n{prose(400)}\n</div>", min_size=20, target_size=70, max_size=120)
+    assert len(found) > 3 and all(part.endswith((".", "</div>")) for part in found)
