@@ -34,7 +34,7 @@ DIALECTS = [
     '<Update label="v1">', "</Update>", '<Tab title="One">', "</Tab>", '{% tab title="Two" %}',
     "{% endtab %}", '{% hint style="info" %}', "{% endhint %}", "{% highlight sh %}",
     "{% endhighlight %}", "<div><pre>", "<h2>Part</h2>", "<h1>", "</h1>", "(label)=", "%%",
-    "%% aside %%", "<script> is a word", "<style>a {}</style>", "## \n[\u200b](#a)",
+    "%% aside %%", "<script> is a word", "<style>a {}</style>", "## \n[\u200b](#a)\nPart",
     "---\ntitle: Next\n---", "\ufeff# File",
     "## Own {#own}", "10<sup>6</sup> &amp; &eacute;", "~~old~~ List<String> \\*", "[text][ref]",
 ]  # fmt: skip

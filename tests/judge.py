@@ -53,7 +53,9 @@ def protected_blocks(text):
         if not token.map:
             continue
         first, stop = token.map
-        if _is_doubtful(token, source[first:stop], lines[stop : stop + 3]):
+        if _is_doubtful(token, source[first:stop], lines[stop : stop + 3]) or (
+            token.type == "hr" and "{% highlight" in lines[first]  # what follows may be its code
+        ):
             return
         is_layout |= token.type == "hr" and re.match(LAYOUT, lines[first]) is not None
         is_layout |= re.fullmatch(r"<[A-Z][a-z]\w*", lines[first].strip()) is not None
@@ -67,9 +69,9 @@ def protected_blocks(text):
 
 def _is_doubtful(token, lines, following):
     """HTML that may go on over a page break, an underlined link definition, or a stray formula."""
+    if re.match(r"\s*<(pre|script|style)\b(?!(?s:.*)</\1>)", token.content):
+        return True  # never closed, so it may be a word
     if token.type == "html_block":
-        if re.match(r"\s*<(pre|script|style)\b(?!(?s:.*)</\1>)", token.content):
-            return True  # never closed, so it may be a word
         return "\f" in following or MATH_START in token.content.lstrip()[1:]
     if token.type == "heading_open" and len(lines) > 1 and "]:" in "".join(lines):
         return True

@@ -56,6 +56,7 @@ def test_a_heading_among_other_html_counts():
         "%%\n%% An Erlang module\n%%\n\nIts text.",
         "Seen %% hidden\n\n%%\n\nSeen too.\n\n%%\n\nhidden %% seen",
         "%%\n\nStays.\n\nUse `%%` for 50%%",
+        "| a |\n|---|\n%% 1 %%\n| 2 |",
         "```lex\n%%\nrule\n%%\n```",
         "```\n---\ntitle: A\n---\n\ufeff# B\n---\ntitle: C\n---\n```",
         "{% if user %}\nHello.\n{% endif %}",

@@ -26,10 +26,13 @@ def hidden_comments(text: str, start: int) -> list[Divider]:
         pairs = [(a, b) for a, b in pairwise(percents) if _in_line(text, a, b)]
     tags = [mark for mark in marks if mark["liquid"]]
     pairs += [(a, b) for a, b in pairwise(tags) if a["liquid"] < b["liquid"]]
+    whole = code_ranges(text, start, kinds.PROTECTED | {kinds.HTML}) if pairs else []
     return [
         Divider(opening.start(), closing.end(), kinds.COMMENT)
         for opening, closing in pairs
-        if _starts_line(text, opening) and _REST_OF_LINE.match(text, closing.end())
+        if _starts_line(text, opening)
+        and not is_within(whole, opening.start() - 1)
+        and _REST_OF_LINE.match(text, closing.end())
     ]
 
 

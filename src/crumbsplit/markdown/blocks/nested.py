@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Container
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
@@ -44,13 +45,13 @@ def protected_inside(text: str, block: Block) -> list[Block]:
     return [leaf for leaf in join_html_tables(text, leaves) if leaf.kind in kinds.PROTECTED]
 
 
-def code_ranges(text: str, start: int) -> list[Span]:
-    """Where the text from `start` on holds code, at any depth."""
+def code_ranges(text: str, start: int, wanted: Container[str] = (kinds.CODE,)) -> list[Span]:
+    """Where the text from `start` on holds code, or other `wanted` kinds, at any depth."""
     return [
         leaf.span
         for block in parse_blocks(text, start)
         for leaf in (protected_inside(text, block) if block.kind in NESTING_KINDS else [block])
-        if leaf.kind == kinds.CODE
+        if leaf.kind in wanted
     ]
 
 

@@ -89,6 +89,9 @@ def _is_prose(text: str, before: Page, after: Page) -> bool:
 
 def prose_joint(text: str, before: Page, after: Page) -> str:
     """What goes between two pages: a blank line, unless a sentence runs across."""
+    gap = text[before.end : after.start]
+    if (before.is_furniture or after.is_furniture) and gap.strip(" \t") == "\n":
+        return gap  # the copy that stays may be a line of a block
     if not _is_prose(text, before, after):
         return "\n\n"
     line = text[slice(*before.last_line(text))][-_LONGEST_REPEAT:]
