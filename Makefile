@@ -7,7 +7,7 @@ OLDEST := langchain-text-splitters==0.3.0 langchain-core==0.3.0 'langchain<0.4' 
 	llama-index-core==0.12.0 'tokenizers>=1'
 NEEDS_DATA = $(if $(DATA),,$(error Give a folder, as in: make $@ DATA=folder))
 
-.PHONY: demo test test-oldest wheel test-wheel lint notebooks fuzz changes bench bench-wheel bench-scale bench-retrieval
+.PHONY: demo test test-oldest wheel test-wheel lint notebooks fuzz changes bench bench-wheel bench-scale bench-sync bench-retrieval
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -57,6 +57,9 @@ bench-wheel: wheel
 
 bench-scale: .venv/installed
 	$(BIN)/python -m benchmarks.scale $(if $(DATA),"$(DATA)")
+
+bench-sync: .venv/installed
+	$(BIN)/python -m benchmarks.sync $(if $(DATA),"$(DATA)") $(if $(QUESTIONS),"$(QUESTIONS)")
 
 bench-retrieval: .venv/installed
 	$(NEEDS_DATA)$(BIN)/python -m benchmarks.retrieval "$(DATA)" $(ARGS)

@@ -53,6 +53,8 @@ def test_links_lead_somewhere(page):
 def test_the_demo_runs():
     output = subprocess.check_output([sys.executable, ROOT / "examples" / "demo.py"], text=True)
     assert re.search(r"LangChain: (\d+) documents.*LlamaIndex: \1 nodes", output, re.DOTALL)
+    loaded, *changes = re.findall(r"Texts: +(\d+) embedded", output)
+    assert changes == ["1", "0", loaded, "1", "0"] and int(loaded) > 1
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
