@@ -232,7 +232,9 @@ def citations_hold(text, result):
         if chunk.anchor is None:
             continue
         sections[start, end] = chunk.breadcrumbs
-        slug = re.sub(r"[^\w -]", "", "".join(chunk.breadcrumbs[-1:]).lower()).replace(" ", "-")
+        # A tab's label is a title with no anchor, so the heading may be any on the path.
+        slug = "|".join(re.sub(r"[^\w -]", "", title.lower()) for title in chunk.breadcrumbs)
+        slug = slug.replace(" ", "-")
         is_slug = re.fullmatch(rf"({slug})?(-\d+)?", re.sub(r"[^\w-]", "", chunk.anchor))
         is_own = re.search(rf"""[#("'=]{re.escape(chunk.anchor)}(?!\w)""", storable(text[:end]))
         assert is_slug or is_own, f"wrong anchor: {chunk!r}"

@@ -13,6 +13,8 @@ from tests.generate import CONTAINERS, PROTECTED
 from tests.helpers import ROOT, blocks, prose, read
 
 OPTIONS, PRESET = Chunker().options, Chunker(preset="retrieval").options
+# The judge says nothing of a component's indented body, which may be layout or code.
+JUDGED = [one for one in CONTAINERS if not (one[0].startswith("<") and one[1])]
 DIALECT_LINES = ["", "---\ntitle: Kiln\n---", "{{< toc >}}", "$$ x $$", "[a]: /b", "One.\fTwo."]
 
 
@@ -91,7 +93,7 @@ def test_rewritten_text_is_noticed(changes):
 
 
 @pytest.mark.parametrize("block", [*PROTECTED, "<table>\n<tr><td>1</td></tr>\n</table>"])
-@pytest.mark.parametrize("container", [("", "", ""), *CONTAINERS], ids=repr)
+@pytest.mark.parametrize("container", [("", "", ""), *JUDGED], ids=repr)
 def test_a_cut_block_is_noticed_at_any_depth_and_among_dialect_lines(block, container):
     opening, margin, closing = container
     inner = opening + f"Before.\n\n{block}\n\nAfter.".replace("\n", "\n" + margin) + closing
