@@ -24,7 +24,7 @@ STAND_INS = [
     (r"(!!!|\?\?\?\+?) *[A-Za-z\"].*|===[+!]{0,2} +[\"'].*", "+   ___"),
 ]
 STAND_INS = [(re.compile(rf"{PREFIX}(?:{line})\s*"), stand_in) for line, stand_in in STAND_INS]
-LAYOUT = r"\s*(?:<|\{\{|:::|///)| +[!?=]"
+LAYOUT = PREFIX + r"(?:<|\{\{|:::|///)| +[!?=]"
 MATH_OPENER = re.compile(PREFIX + r"(?P<opener>\$\$|\\\[(?=\s*$)|\\begin\{[A-Za-z]+\*?\})")
 NO_MATH = re.compile(r"^[ \t>]*(?:#|```|~~~|<)|\$\$|\\\[\s*$|\?>")
 MATH_START, MATH_END = "<?math", " math?>"
