@@ -67,6 +67,8 @@ def contenders(limit, is_dense, arguments):
         others = {name: others[name] for name in (LANGCHAIN_PAIR, STRIPPED_PAIR)}
     make = partial(Chunker.for_model, model, size) if model else partial(Chunker, max_size=size)
     ours = {CLASSIC: make(oversized="split"), PRESET: make(preset="retrieval")}
+    if is_dense and not arguments.all_peers:
+        del ours[CLASSIC]
     if arguments.ablations:
         ours |= {f"- {name}": make(preset="retrieval", **one) for name, one in ABLATIONS.items()}
         ours["crumbsplit, default options"] = Chunker()
@@ -88,7 +90,8 @@ def print_table(title, datasets, others, ours):
         cells += [f"{recall_at_5:.1f}", f"{iou_at_5:.1f}", f"{characters / 1e6:.2f}"]
         cells.append(f"{characters / others[LANGCHAIN_PAIR].figures[2] - 1:+.1%}")
         print("| " + " | ".join(cells + [f"{count:.0f}" for count in cuts]) + " |", flush=True)
-    print(f"\nThe preset against the classic rules: {ours[PRESET].against(ours[CLASSIC])}")
+    if CLASSIC in ours:
+        print(f"\nThe preset against the classic rules: {ours[PRESET].against(ours[CLASSIC])}")
 
 
 def compare(name, datasets, retriever, limit, arguments):
@@ -115,7 +118,9 @@ def parse_arguments():
     parser.add_argument("--bm25", **limits, help="only these tables, as in 500 1000")
     parser.add_argument("--dense", **limits, help="only these, as in 1000 256t (t is for tokens)")
     parser.add_argument("--no-dense", action="store_true", help="skip the embedding model")
-    parser.add_argument("--all-peers", action="store_true", help="in the dense tables too")
+    parser.add_argument(
+        "--all-peers", action="store_true", help="and the classic rules, in dense tables"
+    )
     parser.add_argument("--ablations", action="store_true", help="add the preset less each rule")
     return parser.parse_args()
 

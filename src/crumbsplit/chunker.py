@@ -1,8 +1,8 @@
 """The stages, in order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from crumbsplit.dedup.boilerplate import Boilerplate
 from crumbsplit.dedup.chunks import drop_repeated_chunks, warn_if_mostly_repeats
@@ -13,6 +13,7 @@ from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.reading import read_document
 from crumbsplit.options import (
     PRESET_TOKENS,
+    ChunkerOptions,
     DedupMode,
     LengthFunction,
     Markup,
@@ -90,7 +91,9 @@ class Chunker:
         self.options = resolve_options(given)
 
     @classmethod
-    def for_model(cls, name: str, max_tokens: int | None = None, **options: Any) -> Self:
+    def for_model(
+        cls, name: str, max_tokens: int | None = None, **options: Unpack[ChunkerOptions]
+    ) -> Self:
         """A chunker that counts in an embedding model's tokens and never passes its window."""
         return cls(**options_for_model(name, max_tokens, options))
 
@@ -152,7 +155,9 @@ def join_pages(pages: Iterable[str]) -> tuple[str, PageNumbers]:
     return "\f".join(pages), PageNumbers(starts, list(range(1, len(starts) + 1)))
 
 
-def options_for_model(name: str, max_tokens: int | None, options: dict[str, Any]) -> dict[str, Any]:
+def options_for_model(
+    name: str, max_tokens: int | None, options: Mapping[str, Any]
+) -> dict[str, Any]:
     from crumbsplit.sizing import model_sizing
 
     check_type("model", name, str)
