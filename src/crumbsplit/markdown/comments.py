@@ -11,11 +11,12 @@ from crumbsplit.markdown.patterns import compile_pattern
 _MARK = compile_pattern(
     r"`[^`\n]++`|(?P<percent>%%++)|\{%-?[ ]*+(?P<liquid>(?:end)?comment)[ ]*+-?%\}"
 )
+_SIGN = compile_pattern(r"%(?:(?<![^\n]%)%|-?[ ]*+endcomment)")
 _REST_OF_LINE = compile_pattern(r"[ \t]*+(?![^\n])")
 
 
 def hidden_comments(text: str, start: int) -> list[Divider]:
-    if "%" not in text or not ("%%" in text or "endcomment" in text):
+    if "%" not in text or not _SIGN.search(text, start):
         return []
     code = code_ranges(text, start)
     marks = [m for m in _MARK.finditer(text, start) if not is_within(code, m.start())]

@@ -21,8 +21,10 @@ def file_starts(text: str, start: int, first: dict[str, Any]) -> list[Divider]:
     """`first` is the front matter of the first file."""
     marks = list(_BOM.finditer(text, start)) if "\ufeff" in text else []
     found = []
-    has_signs = (text.find("---\n", start) >= 0 and (first or "title:" in text)) or (
-        first and ("\n+++" in text or "url_source" in first)
+    has_signs = (
+        marks
+        or text.find("\n---\n", start) >= 0
+        or (first and (text[0] != "-" or "\n+++\n" in text))
     )
     for match in _FRONT_MATTER.finditer(text, start) if has_signs else ():
         is_shown = text[max(match.start() - _LOOK_BACK, 0) : match.start()].rstrip().endswith(":")

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.dialects import marker_balance
 from crumbsplit.markdown.dividers import CLOSES, OPENS, Divider
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
@@ -27,9 +28,10 @@ _INDENT = compile_pattern(r"\n[ \t]++")
 def may_open(text: str, block: Block, is_large: Callable[[int, int], bool]) -> bool:
     """A quick test of a marker or container."""
     start, end = block.start, block.end
-    return (
-        block.kind == kinds.MARKER or is_large(start, end) or bool(_ENTRY.search(text, start, end))
-    )
+    if block.kind == kinds.MARKER:  # half of a pair that did not join, or a lone shortcode
+        line = text[start:end].lstrip()
+        return line.startswith(("<", "{%")) or marker_balance(line) < 0
+    return is_large(start, end) or _ENTRY.search(text, start, end) is not None
 
 
 def open_wrappers(
