@@ -14,6 +14,8 @@ _FRONT_MATTER = compile_pattern(
     r"(?<![^\n\ufeff])(?:(---|\+\+\+)[ ]*+\n(?=(?:#.*+\n){0,9}+[\w-]++[ ]?[:=])"
     rf"(?:(?!\1).*+\n){{1,200}}+\1[ ]*+(?![^\n])|{JINA_PREAMBLE})"
 )
+# Many times faster to search for than the whole block.
+_SIGN = compile_pattern(r"\n(?:(?:---|\+\+\+)\n(?:#|[\w-]++[ ]?[:=])|URL[ ]Source:)")
 _LOOK_BACK = 20
 
 
@@ -21,11 +23,7 @@ def file_starts(text: str, start: int, first: dict[str, Any]) -> list[Divider]:
     """`first` is the front matter of the first file."""
     marks = list(_BOM.finditer(text, start)) if "\ufeff" in text else []
     found = []
-    has_signs = (
-        marks
-        or text.find("\n---\n", start) >= 0
-        or (first and (text[0] != "-" or "\n+++\n" in text))
-    )
+    has_signs = marks or ((first or "\ntitle:" in text) and _SIGN.search(text, start))
     for match in _FRONT_MATTER.finditer(text, start) if has_signs else ():
         is_shown = text[max(match.start() - _LOOK_BACK, 0) : match.start()].rstrip().endswith(":")
         if not is_shown and (values := _values(match[0])):
