@@ -90,7 +90,6 @@ def test_facts_survive_at_the_edges_of_pages_whose_furniture_goes(seed):
     footer = rng.choice(["", "Page {}", "{}", "- {} -"])
     facts = [*verdicts, *rng.choices(verdicts, k=rng.randint(1, 6))]
     rng.shuffle(facts)
-    facts.insert(0, rng.choice(verdicts))  # a first page that alone differs is taken for a cover
     if rng.random() < 0.25:
         facts = [f"Invoice {4100 + page}" for page in range(len(facts))]
     pages = [

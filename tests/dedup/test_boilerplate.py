@@ -47,6 +47,14 @@ def test_a_line_of_a_pages_own_stays_among_common_ones(site, common, fact):
     assert all(fact.format(number) in texts[number] for number in PAGES)
 
 
+@pytest.mark.parametrize("link", ["[Download the data sheet][Sheet]", "Download the [sheet]."])
+def test_a_reference_link_stays_if_each_page_defines_it_its_own_way(site, link):
+    texts = site(lambda n, own: (link, f"# Item {n}", own, f"[sheet]: /{n}.pdf"))
+    assert holders(texts, link) == list(PAGES)
+    texts = site(lambda n, own: (link, f"# Item {n}", own, "[sheet]: /all.pdf"))
+    assert holders(texts, link) == [0]
+
+
 def test_one_relative_link_in_different_folders_leads_to_different_files(site):
     texts = site(lambda n, own: (own, "[Data sheet](sheet.pdf)"), "item{}/index.md")
     assert holders(texts, "sheet.pdf") == list(PAGES)

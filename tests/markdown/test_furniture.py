@@ -56,7 +56,6 @@ def test_what_tells_one_page_from_another_stays(edge, lines):
     ("lines", "bodies", "copies"),
     [
         (["Never open the housing while it runs."] * 6, BODIES, 1),
-        (["Prepared in March"] + ["Acme Ltd confidential"] * 5, BODIES, 2),
         ([f"Jahresbericht | {n}" for n in range(7, 13)], BODIES, 1),
         ([f"Seite {n} von 2" for n in (1, 2, 1, 2)], BODIES, 0),
         ([f"第 {n} 页" for n in (204, 205)], BODIES, 0),
@@ -67,10 +66,14 @@ def test_what_tells_one_page_from_another_stays(edge, lines):
         (["2021", "2022", "2023"], RUNNING, 0),
         ([f"Canal Review  {n}" for n in range(1204, 1208)], RUNNING, 1),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_furniture_goes_but_for_one_copy_of_its_words(edge, lines, bodies, copies):
     assert len(gone(**{edge: lines}, bodies=bodies)) == len(lines) - copies
+
+
+def test_a_title_on_the_first_page_is_no_other_verdict():
+    assert len(gone(tops=["Prepared in March"] + ["Acme Ltd confidential"] * 5)) == 4
 
 
 def test_the_copy_that_stays_is_out_of_the_way_and_is_named():
@@ -95,3 +98,16 @@ def test_a_recurring_heading_stays_where_it_ends_another_section():
 
     _, result = split(["## Question"] * 3, feet=[f"## Answer\n\nIt is {n}." for n in "abc"])
     assert [chunk.breadcrumbs for chunk in result.chunks] == [("Question",), ("Answer",)] * 3
+
+
+@pytest.mark.parametrize(
+    ("first", "others"), [("**Sold out**", "**In stock**"), ("Needs repair", "Passed")]
+)
+def test_a_verdict_stays_where_only_the_first_page_has_another(first, others):
+    feet = [first, *[others] * 4]
+    pages = [
+        f"## Lot {name}\n\nIt came by road.\n\n{foot}"
+        for name, foot in zip("ABCDE", feet, strict=True)
+    ]
+    chunks = Chunker(dedup="off").split_pages(pages).chunks
+    assert [chunk.content_only.rpartition("\n")[2] for chunk in chunks] == feet

@@ -6,7 +6,7 @@ Lines are compared, not blocks, since a menu differs a little from page to page.
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 
 from crumbsplit.chunk import Removed
 from crumbsplit.dedup.lines import Line, lines_of
@@ -59,7 +59,16 @@ class Boilerplate:
         text = document.source.text
         blocks = [block for block in document.blocks if block.kind not in kinds.NOISE]
         lines = [lines_of(text, block, name or "") for block in blocks]
-        common = [self._is_common(block_lines) for block_lines in lines]
+        own_targets = {
+            label
+            for line in chain.from_iterable(lines)
+            if line.is_definition and not self._is_shared(line, _MENU_SHARE)
+            for label in line.labels()[:1]
+        }
+        common = [
+            self._is_common(some) and all(own_targets.isdisjoint(line.labels()) for line in some)
+            for some in lines
+        ]
         own = [at for at, b in enumerate(blocks) if not common[at] and b.kind != kinds.HEADING]
         going: set[Block] = set()
         for is_common, indexes in groupby(range(len(blocks)), lambda at: common[at]):

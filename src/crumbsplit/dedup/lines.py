@@ -11,6 +11,7 @@ _LINK = compile_pattern(r"\[([^\[\]]*+)\]\([ ]*+([^()\s]*+)[^()]*+\)")
 _ABSOLUTE = compile_pattern(r"/|[A-Za-z][\w+.-]*+:")
 _PAGE_ENDING = compile_pattern(r"(?:/_?index)?(?:\.(?:mdx?|html?))?/?\Z")
 _FIELD = compile_pattern(r"[^:：]{1,40}+[:：]")
+_BRACKETED = compile_pattern(r"\[([^\[\]]++)\](?!\()")
 _LETTER = compile_pattern(r"[^\W\d_]")
 _CANDIDATES = frozenset(
     {
@@ -34,6 +35,14 @@ class Line(NamedTuple):
 
     def forms(self) -> list[str]:
         return [self.words, *filter(None, [self.field, self.linked])]
+
+    def labels(self) -> list[str]:
+        """Of the link definitions that it may use, or is."""
+        return _BRACKETED.findall(self.words.casefold())
+
+    @property
+    def is_definition(self) -> bool:
+        return self.words.startswith("[") and "]:" in self.words
 
 
 def lines_of(text: str, block: Block, name: str) -> list[Line]:

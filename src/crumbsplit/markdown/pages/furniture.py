@@ -127,10 +127,9 @@ def _tells_nothing(words: str, lines: list[_Line], edge: list[_Line], count: int
     for line in edge:
         other = line.text.split()
         if line.text != words and not _HASHES.match(line.text):
-            if line.page == 0:  # may be a cover, with short lines of its own
-                is_alike = len(own) == len(other) == 1
-            else:
-                is_alike = abs(len(own) - len(other)) <= _FEW_WORDS
+            is_alike = abs(len(own) - len(other)) <= _FEW_WORDS
+            if line.page == 0 and line.at_top:  # a title often stands in for the header
+                is_alike &= max(len(own), len(other)) <= _FEW_WORDS
             if is_alike or own[0] == other[0]:
                 return False
     return True
