@@ -11,7 +11,6 @@ from crumbsplit.markdown.patterns import compile_pattern
 _INLINE = MarkdownIt("commonmark")  # without strikethrough, so that struck words stay marked
 _INLINE.parse("*a*")  # fills the rule caches now, so that threads never race to do it
 
-_REFERENCE_LINK = compile_pattern(r"(?<![\w\]`])\[([^\[\]]++)\]\[[^\[\]]*+\]")
 _NO_EMPHASIS = compile_pattern(
     r"(`++).*?\1|(?P<literal>(?<=\d)\*\*?(?=\d)|(?<![^\W_])__[a-z][a-z\d]*+(?:_[a-z\d]++)*+__)"
 )
@@ -29,7 +28,7 @@ _MARKS = {"del": "~~", "s": "~~", "strike": "~~", "br": " ", "div": " ", "p": " 
 
 
 def parsed_title(title: str) -> str:
-    title = _NO_EMPHASIS.sub(_escaped, _REFERENCE_LINK.sub(r"[\1]()", title))
+    title = _NO_EMPHASIS.sub(_escaped, title)
     return " ".join(_plain(_INLINE.parseInline(title)[0].children or []).split())
 
 

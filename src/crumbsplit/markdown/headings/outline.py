@@ -7,6 +7,7 @@ from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.dividers import OPENS, RESTARTS, Divider
+from crumbsplit.markdown.headings.references import defined_labels, with_references_resolved
 from crumbsplit.markdown.headings.titles import read_heading
 from crumbsplit.result import Trail
 
@@ -61,11 +62,16 @@ class Section:
 
 
 def read_headings(text: str, blocks: list[Block]) -> Headings:
-    return {
-        block: read_heading(text[block.start : block.end])
-        for block in blocks
-        if block.kind == kinds.HEADING
-    }
+    headings: Headings = {}
+    labels: set[str] | None = None
+    for block in blocks:
+        if block.kind == kinds.HEADING:
+            line = text[block.start : block.end]
+            if "][" in line:
+                labels = defined_labels(text) if labels is None else labels
+                line = with_references_resolved(line, labels)
+            headings[block] = read_heading(line)
+    return headings
 
 
 def outline(
