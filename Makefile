@@ -6,6 +6,8 @@ INSTALL := $(BIN)/uv pip install --quiet --link-mode=copy
 OLDEST := langchain-text-splitters==0.3.0 langchain-core==0.3.0 'langchain<0.4' \
 	llama-index-core==0.12.0 'tokenizers>=1'
 NEEDS_DATA = $(if $(DATA),,$(error Give a folder, as in: make $@ DATA=folder))
+# The tests start many Pythons, and each would compile the frameworks anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-oldest wheel test-wheel lint notebooks fuzz changes bench bench-wheel bench-scale bench-sync bench-retrieval
 

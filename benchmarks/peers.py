@@ -1,6 +1,5 @@
 """The other splitters, each as a function from documents to their passages."""
 
-import logging
 import re
 from dataclasses import replace
 from functools import partial
@@ -21,8 +20,6 @@ STRIPPED_PAIR = "LangChain's pair on stripped text"
 _PARTS_WORDS = re.compile(r"</?(?:br|d[dt]|div|h\d|li|p|summary)\b", re.IGNORECASE)
 
 use_bundled_encodings()
-logging.getLogger("crumbsplit").setLevel(logging.ERROR)
-logging.getLogger("langchain_text_splitters").setLevel(logging.ERROR)
 
 
 def peers(limit, model=None):

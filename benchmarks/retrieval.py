@@ -4,6 +4,7 @@ A set is a folder in the format of `crumbsplit eval`, and a group is a folder of
 """
 
 import argparse
+import logging
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -147,4 +148,5 @@ def main():
 
 
 if __name__ == "__main__":
+    logging.disable()
     main()

@@ -5,6 +5,7 @@ It measures whichever build of crumbsplit, and whichever release of tokenizers, 
 
 import argparse
 import gc
+import logging
 import os
 import time
 from pathlib import Path
@@ -135,4 +136,5 @@ def main():
 
 
 if __name__ == "__main__":
+    logging.disable()
     main()

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from langchain_text_splitters import RecursiveCharacterTextSplitter
 from nbclient import NotebookClient
 
-from tests.helpers import ROOT, read, samples
+from tests.helpers import EXAMPLES, ROOT, read, samples, split
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SCRIPTS = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -48,6 +49,13 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", read(target), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_the_readme_shows_real_chunks():
+    text = read(EXAMPLES / "kiln.md")
+    theirs = RecursiveCharacterTextSplitter(chunk_size=300, chunk_overlap=0).split_text(text)[-1]
+    ours = split(text, preset="retrieval", max_size=300)[-1].text
+    assert samples(ROOT / "README.md", "text") == [theirs + "\n", ours + "\n"]
 
 
 def test_the_demo_runs():

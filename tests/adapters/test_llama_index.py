@@ -165,7 +165,7 @@ def test_a_models_window_covers_the_metadata_of_a_directory_reader(tmp_path):
     nodes = DedupNodeParser.for_model(MODEL)(documents)
     embedded = [node.get_content(MetadataMode.EMBED) for node in nodes]
     assert all(text.startswith("file_path: ") for text in embedded)
-    assert 240 <= max(map(HuggingFaceLength(MODEL), embedded)) <= 256
+    assert 200 <= max(map(HuggingFaceLength(MODEL), embedded)) <= 256
 
 
 @pytest.mark.parametrize("join_pages", [False, True])

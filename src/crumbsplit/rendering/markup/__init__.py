@@ -16,7 +16,11 @@ _VERBATIM: Final = frozenset({kinds.CODE, kinds.MATH, kinds.COMMENT, kinds.RULE}
 
 def markup_edits(text: str, blocks: list[Block]) -> list[Edit]:
     """Ordered edits that strip the markup from the top-level `blocks`. None crosses a block."""
-    ranges = [(b.kind, b.start, b.end) for b in blocks if b.kind not in _VERBATIM]
+    ranges = [
+        (kinds.HTML if block.kind == kinds.CODE else block.kind, block.start, block.end)
+        for block in blocks
+        if block.kind not in _VERBATIM or (block.kind == kinds.CODE and text[block.start] == "<")
+    ]  # the tags of a <pre> are no part of its code
     definitions, wrappers = Definitions(text), Components(text)
     if "]:" in text:
         for kind, start, end in ranges:
