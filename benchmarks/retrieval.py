@@ -60,12 +60,13 @@ def mean_row(rows):
     return Row(recalls, np.mean([row.figures for row in rows], axis=0))
 
 
-def contenders(limit, is_dense, arguments):
+def contenders(limit, datasets, is_dense, arguments):
     """The peers and our own settings at a limit, which ends in `t` if it counts tokens."""
     size, model = int(limit.removesuffix("t")), DEFAULT_MODEL if limit.endswith("t") else None
     others = peers(size, model)
     if is_dense and not arguments.all_peers:
-        others = {name: others[name] for name in (LANGCHAIN_PAIR, STRIPPED_PAIR)}
+        names = [LANGCHAIN_PAIR, STRIPPED_PAIR] if is_documentation(datasets) else [LANGCHAIN_PAIR]
+        others = {name: others[name] for name in names}
     make = partial(Chunker.for_model, model, size) if model else partial(Chunker, max_size=size)
     ours = {CLASSIC: make(oversized="split"), PRESET: make(preset="retrieval")}
     if is_dense and not arguments.all_peers:
@@ -98,7 +99,7 @@ def print_table(title, datasets, others, ours):
 def compare(name, datasets, retriever, limit, arguments):
     sides = [
         {label: measure(split, datasets, retriever) for label, split in side.items()}
-        for side in contenders(limit, retriever is not bm25, arguments)
+        for side in contenders(limit, datasets, retriever is not bm25, arguments)
     ]
     unit = "tokens" if limit.endswith("t") else "characters"
     print_table(f"{name}, {limit.removesuffix('t')} {unit}", datasets, *sides)
@@ -108,8 +109,12 @@ def compare(name, datasets, retriever, limit, arguments):
 def limits_for(datasets, arguments):
     if arguments.bm25 or arguments.dense:
         return arguments.bm25, arguments.dense
+    return ON_DOCUMENTATION if is_documentation(datasets) else ON_OTHER_TEXT
+
+
+def is_documentation(datasets):
     with_code = sum(any(one.structure(doc).code for doc in one.documents) for one in datasets)
-    return ON_DOCUMENTATION if with_code > len(datasets) / 2 else ON_OTHER_TEXT
+    return with_code > len(datasets) / 2
 
 
 def parse_arguments():
