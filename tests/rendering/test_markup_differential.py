@@ -32,6 +32,8 @@ ON_PURPOSE = re.compile(
 def faults(text):
     references = references_of(TEMPLATE.sub("/x", text))
     for kind, source, stripped in stripped_blocks(text):
+        if kind == "code" and source.startswith("<"):
+            kind = "html"  # a <pre> loses its tags
         if kind in ("code", "math", "comment", "rule"):
             if stripped != source:
                 yield "changed", source, stripped

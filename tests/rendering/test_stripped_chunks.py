@@ -5,7 +5,7 @@ import re
 import pytest
 
 from crumbsplit import Chunker
-from tests.helpers import blocks, contents, fence, prose, read, removed
+from tests.helpers import blocks, fence, prose, read, removed, split
 from tests.rendering.reader import Page, references_of
 
 SETTINGS = [{"markup": "strip"}, {"preset": "retrieval"}]
@@ -56,9 +56,11 @@ def indented(text, width):
     ],
 )
 def test_code_that_fits_stays_whole_when_its_stripped_wrapper_is_cut(opening, width, closing):
-    code = [indented(fence(14, word), width) for word in ("load", "fire", "cool")]
+    words = ("load", "fire", "cool")
+    code = [indented(fence(14, word), width) for word in words]
     text = blocks(opening, *(f"{indented(prose(200), width)}\n\n{part}" for part in code), closing)
     for limit in range(480, 800, 40):
-        chunks = contents(text, preset="retrieval", max_size=limit, dedup="off")
-        assert "Firing" in chunks[0]
-        assert all(any(part.strip() in chunk for chunk in chunks) for part in code)
+        chunks = [c.text for c in split(text, preset="retrieval", max_size=limit, dedup="off")]
+        assert all("Firing" in chunk for chunk in chunks)
+        chunks = [re.sub(r"(?m)^ +", "", chunk) for chunk in chunks]  # the wrapper's indentation
+        assert all(any(fence(14, word) in chunk for chunk in chunks) for word in words)
