@@ -4,11 +4,11 @@ from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.offsets import Edit
 from crumbsplit.rendering.markup.blocks import block_edits, note_definitions
 from crumbsplit.rendering.markup.components import Components
 from crumbsplit.rendering.markup.links import Definitions
 from crumbsplit.rendering.markup.shortcuts import shortcut
-from crumbsplit.rendering.markup.spacing import Edit
 from crumbsplit.rendering.markup.tagged_code import TaggedCode
 
 _VERBATIM: Final = frozenset({kinds.CODE, kinds.MATH, kinds.COMMENT, kinds.RULE})

@@ -1,13 +1,14 @@
 """The edits for one block: each kind of leaf has markup of its own around its running text."""
 
 from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.rendering.markup import spacing
 from crumbsplit.rendering.markup.components import Components
 from crumbsplit.rendering.markup.inline import Inline
 from crumbsplit.rendering.markup.leaves import DELIMITER_ROW, leaves_of
 from crumbsplit.rendering.markup.links import Definitions
-from crumbsplit.rendering.markup.spacing import NOTHING, Edit
+from crumbsplit.rendering.markup.spacing import NOTHING
 from crumbsplit.rendering.markup.wrappers import fenced_label
 
 _CELL = compile_pattern(r"(?:[^|\n]++|(?<=\\)\|)++")

@@ -3,8 +3,9 @@
 import re
 from typing import Final
 
+from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, PARAGRAPH, Edit
+from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, PARAGRAPH
 from crumbsplit.rendering.markup.tags import stands_alone, starts_line
 from crumbsplit.rendering.markup.wrappers import ASIDES, LAYOUTS, closed_names, label_of, names
 

@@ -3,8 +3,8 @@
 import re
 from unicodedata import category
 
+from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.rendering.markup.spacing import Edit
 
 _OPERATOR = compile_pattern(r"(?<=[A-Za-z0-9)])\*++[A-Za-z0-9(]")
 _IN_NUMBER = compile_pattern(r"(?<=[0-9])\*++[0-9]")

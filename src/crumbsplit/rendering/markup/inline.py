@@ -4,11 +4,13 @@ import re
 from html import unescape
 from html.entities import html5
 
+from crumbsplit.markdown.headings.references import normal_label
+from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.rendering.markup import links
 from crumbsplit.rendering.markup.components import SHORTCODE, Components
 from crumbsplit.rendering.markup.emphasis import Run, emphasis_edits
-from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, NOTHING, SPACE, Edit
+from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, NOTHING, SPACE
 from crumbsplit.rendering.markup.tags import TAG, Tags, stands_alone
 
 _IN_MARKDOWN = compile_pattern(r"[\\<&${\[\]]|!\[|`++|\*++|_++")
@@ -192,6 +194,6 @@ class Inline:
         if not second and follows_word:
             return 0  # items[1]
         named = second if second and second["label"] else links.LABEL.match(self.text, label - 1)
-        if not named or links.normal_label(named["label"]) not in self.labels:
+        if not named or normal_label(named["label"]) not in self.labels:
             return 0
         return second.end() if second else closer + 1

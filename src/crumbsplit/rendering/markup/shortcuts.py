@@ -3,10 +3,10 @@
 from functools import lru_cache
 
 from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.rendering.markup.blocks import short_delimiter_row
 from crumbsplit.rendering.markup.leaves import DELIMITER_ROW
-from crumbsplit.rendering.markup.spacing import Edit
 from crumbsplit.rendering.markup.sure import INDENTED, sure_edits
 from crumbsplit.rendering.markup.wrappers import fenced_label
 

@@ -2,9 +2,8 @@
 
 from typing import Final
 
+from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
-
-Edit = tuple[int, int, str]
 
 # Replacements that ask for white space, weakest first. Of several in a row the strongest counts.
 NOTHING: Final = "\0nothing"

@@ -5,10 +5,11 @@ from functools import cache
 from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.headings.references import normal_label
+from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.rendering.markup.inline import MATHS
-from crumbsplit.rendering.markup.links import ATTRIBUTES, normal_label
-from crumbsplit.rendering.markup.spacing import Edit
+from crumbsplit.rendering.markup.links import ATTRIBUTES
 
 INDENTED: Final = "indented"  # a body of this kind stands four spaces deep under its label
 

@@ -3,9 +3,10 @@
 import re
 from typing import Final
 
+from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.rendering.markup import spacing, wrappers
-from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, IN_CODE, NOTHING, SPACE, Edit
+from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, IN_CODE, NOTHING, SPACE
 from crumbsplit.rendering.markup.wrappers import names
 
 _BLOCKS: Final = names(
