@@ -6,8 +6,8 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from crumbsplit.frozen import allow_older_pickles, quick_constructor
 from crumbsplit.marks import is_terminal
-from crumbsplit.pickles import allow_older_pickles
 
 Span = tuple[int, int]
 ChunkType = Literal["text", "table", "code", "image", "math"]
@@ -194,6 +194,8 @@ class Chunk:
 
 
 allow_older_pickles(Chunk)
+make_chunk = quick_constructor(Chunk)
+make_removed = quick_constructor(Removed)
 
 
 def _spans(record: dict[str, Any]) -> tuple[Span, ...]:

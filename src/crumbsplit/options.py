@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypedDict, get_args
 
 from crumbsplit.errors import OptionError
-from crumbsplit.pickles import allow_older_pickles
+from crumbsplit.frozen import allow_older_pickles
 
 LengthFunction = Callable[[str], int]
 OversizedPolicy = Literal["keep", "split", "error"]

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Collection
-from dataclasses import replace
 
 from crumbsplit.chunk import Removed
 from crumbsplit.rendering.context import SEPARATOR, embedded_text
@@ -54,7 +53,8 @@ def drop_repeated_chunks(
             )
         seen[draft.content] = (index, position)
     for index, dropped in copies.items():
-        kept[index] = replace(kept[index], copies=tuple(dropped))
+        kept[index] = survivor = kept[index].copy()
+        survivor.copies = tuple(dropped)
     return kept, ruler.document.source.located(removed), distances
 
 

@@ -2,8 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Final
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks.block import Block
@@ -12,20 +11,28 @@ from crumbsplit.markdown.offsets import Rewrite, Rewrites, apply_edits
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import Source
 
-JOINT = "\n\n"  # stands in for the blocks that were dropped between two that stay
+JOINT: Final = "\n\n"  # stands in for the blocks that were dropped between two that stay
 
 
-@dataclass(frozen=True, slots=True)
 class Document:
-    source: Source
-    blocks: list[Block]  # all that are in the text; `sections` holds those that stay
-    sections: list[Section]
-    front_matter: dict[str, Any]
-    pages: PageNumbers | None
-    span: Span  # of all its blocks, in the caller's text
-    dropped: frozenset[Block] = frozenset()
-    joints: tuple[int, ...] = ()  # where dropped blocks were cut out
-    saved: tuple[int, ...] = ()  # how much shorter each of those made the text
+    def __init__(
+        self,
+        source: Source,
+        blocks: list[Block],
+        sections: list[Section],
+        front_matter: dict[str, Any],
+        pages: PageNumbers | None,
+        span: Span,
+    ) -> None:
+        self.source: Final = source
+        self.blocks: Final = blocks  # all that are in the text; `sections` holds those that stay
+        self.sections: Final = sections
+        self.front_matter: Final = front_matter
+        self.pages: Final = pages
+        self.span: Final = span  # of all its blocks, in the caller's text
+        self.dropped: frozenset[Block] = frozenset()
+        self._joints: list[int] = []  # where dropped blocks were cut out
+        self._saved: list[int] = []  # how much shorter each of those made the text
 
     def without(self, blocks: Iterable[Block]) -> "Document":
         """A titled heading may go only with all that is under it."""
@@ -34,7 +41,9 @@ class Document:
             return self
         staying = [section for section in self.sections if section.heading not in dropped]
         sections = _refiled(staying, {b: b for b in self.blocks if b not in dropped})
-        return replace(self, sections=sections, dropped=dropped)
+        smaller = self._over(self.source, self.blocks, sections)
+        smaller.dropped = dropped
+        return smaller
 
     def closed_up(self, blocks: Iterable[Block]) -> "Document":
         """Without `blocks`, and with all dropped text cut out, so that a range is its content."""
@@ -42,24 +51,20 @@ class Document:
         if not dropped:
             return self
         edits = [(a.end, b.start, JOINT) for a, b in _gaps(self.blocks, dropped) if a and b]
-        shifts = {end: len(JOINT) - (end - start) for start, end, _ in edits}
+        saved = {end: end - start - len(JOINT) for start, end, _ in edits}
         moved, joints, shift = {}, [], 0
         for block in self.blocks:
             if block not in dropped:
-                if block.start in shifts:
-                    shift += shifts[block.start]
+                if block.start in saved:
+                    shift -= saved[block.start]
                     joints.append(block.start + shift - len(JOINT))
-                moved[block] = Block(block.kind, block.start + shift, block.end + shift)
-        return Document(
-            self.source.cut(edits),
-            list(moved.values()),
-            _refiled(self.sections, moved),
-            self.front_matter,
-            self.pages,
-            self.span,
-            joints=tuple(joints),
-            saved=tuple([-shift for shift in shifts.values()]),
-        )
+                moved[block] = (
+                    Block(block.kind, block.start + shift, block.end + shift) if shift else block
+                )
+        sections = _refiled(self.sections, moved)
+        closed = self._over(self.source.cut(edits), list(moved.values()), sections)
+        closed._joints, closed._saved = joints, list(saved.values())
+        return closed
 
     def rewritten(self, rewrites: dict[Block, Rewrite]) -> "Document":
         """With other content in some blocks."""
@@ -75,17 +80,19 @@ class Document:
         edits = [(rewrite.start, rewrite.end, rewrite.content) for rewrite in rewrites.values()]
         text = apply_edits(self.source.text, 0, len(self.source.text), edits)
         source = self.source.after(text, Rewrites(list(rewrites.values()), new_starts))
-        blocks, sections = list(moved.values()), _refiled(self.sections, moved)
+        return self._over(source, list(moved.values()), _refiled(self.sections, moved))
+
+    def _over(self, source: Source, blocks: list[Block], sections: list[Section]) -> "Document":
         return Document(source, blocks, sections, self.front_matter, self.pages, self.span)
 
     def distance(self, start: int, end: int) -> int:
         """How long a range was with the dropped blocks in it."""
-        first, stop = bisect_left(self.joints, start), bisect_left(self.joints, end)
-        return end - start + sum(self.saved[first:stop])
+        first, stop = bisect_left(self._joints, start), bisect_left(self._joints, end)
+        return end - start + sum(self._saved[first:stop])
 
     def stretches(self, start: int, end: int) -> list[Span]:
         """A range, divided where dropped blocks stood."""
-        inside = self.joints[bisect_left(self.joints, start) : bisect_left(self.joints, end)]
+        inside = self._joints[bisect_left(self._joints, start) : bisect_left(self._joints, end)]
         starts = [start, *(joint + len(JOINT) for joint in inside)]
         return list(zip(starts, [*inside, end], strict=True))
 

@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from crumbsplit.chunk import RemovalReason, Removed
+from crumbsplit.chunk import RemovalReason, Removed, make_removed
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.document import Document
 
@@ -18,5 +18,7 @@ def drop_noise(document: Document, keep_comments: bool) -> tuple[Document, list[
     for section in document.sections:
         if section.heading and not section.title:
             going[section.heading] = "untitled_heading"
-    removed = [Removed(block.start, block.end, reason) for block, reason in going.items()]
+    if not (going or document.dropped):
+        return document, []
+    removed = [make_removed(block.start, block.end, reason) for block, reason in going.items()]
     return document.closed_up(going), document.source.located(removed)

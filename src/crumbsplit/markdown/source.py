@@ -4,9 +4,9 @@ from array import array
 from bisect import bisect_left
 from codecs import utf_32_encode
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Final
 
-from crumbsplit.chunk import Removed, Span
+from crumbsplit.chunk import Removed, Span, make_removed
 from crumbsplit.errors import LimitError
 from crumbsplit.markdown.offsets import Cuts, Edit, Rewrites, apply_edits
 from crumbsplit.markdown.patterns import compile_pattern
@@ -18,14 +18,17 @@ _SURROGATE = compile_pattern(r"[\ud800-\udfff]")
 _ENCODED_AT_ONCE = 1 << 20
 
 
-@dataclass(frozen=True, slots=True)
 class Source:
     """A document with `\\n` line ends, no BOM, NUL or lone surrogate, and later cuts made."""
 
-    text: str
-    _bom: int
-    _crlfs: Sequence[int]
-    _rounds: tuple[Cuts | Rewrites, ...] = ()  # of edits, the last first
+    def __init__(
+        self, text: str, bom: int, crlfs: Sequence[int], rounds: tuple[Cuts | Rewrites, ...] = ()
+    ) -> None:
+        self.text: Final = text
+        self._bom: Final = bom
+        self._crlfs: Final = crlfs
+        self._rounds: Final = rounds  # of edits, the last first
+        self._is_moved: Final = bool(rounds or crlfs or bom)
 
     def cut(self, edits: list[Edit]) -> "Source":
         """The text after edits, which are in order."""
@@ -40,6 +43,8 @@ class Source:
     def spans(self, start: int, end: int) -> list[Span]:
         """The caller's ranges that make up a range of `text`."""
         spans = [(start, end)]
+        if not self._is_moved:
+            return spans
         for edits in self._rounds:
             later, spans = spans, []
             for low, high in later:
@@ -53,17 +58,17 @@ class Source:
         ]
 
     def extent(self, start: int, end: int) -> Span:
-        if not (self._rounds or self._crlfs or self._bom):
+        if not self._is_moved:
             return start, end
         spans = self.spans(start, end)
         return spans[0][0], spans[-1][1]
 
     def located(self, removals: list[Removed]) -> list[Removed]:
         """Removals from `text`, in the caller's offsets."""
-        if not (self._rounds or self._crlfs or self._bom):
+        if not (removals and self._is_moved):
             return removals
         return [
-            Removed(start, end, entry.reason, entry.kept and self.extent(*entry.kept))
+            make_removed(start, end, entry.reason, entry.kept and self.extent(*entry.kept))
             for entry in removals
             for start, end in self.spans(entry.start, entry.end)
         ]

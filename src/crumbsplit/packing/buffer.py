@@ -112,22 +112,27 @@ class _Buffer:
 
     def _extend(self, entries: list[Entry], piece: Piece) -> Entry | None:
         """The state of `entries` with `piece` added, or None if that would not fit."""
-        ruler = self.ruler
-        if piece.size < 0:
-            piece.size = ruler.size(piece.start, piece.end)
-        if not entries:
-            cover, start, size = piece.section, piece.start, piece.size
-        else:
-            before = entries[-1]
-            last, cover, start = before.piece, before.cover, before.start
-            size = before.size + ruler.size(last.end, piece.start) + piece.size
-            if piece.section is not last.section:
-                wider = cover.shared_with(piece.section)
-                earlier = _opening(self.text, cover, start, wider)
-                cover, start, size = wider, earlier, size + ruler.size(earlier, start)
+        ruler, cover, start = self.ruler, piece.section, piece.start
+        before = entries[-1] if entries else None
+        if before:
+            cover, start = before.cover, before.start
+            if piece.section is not before.piece.section:
+                cover = cover.shared_with(piece.section)
+                start = _opening(self.text, before.cover, start, cover)
+        size = piece.end - start if ruler.counts_chars else self._estimate(before, piece, start)
         if ruler.fits(cover, start, piece.end, size if self.trust else None):
             return Entry(piece, cover, start, size)
         return None
+
+    def _estimate(self, before: Entry | None, piece: Piece, start: int) -> int:
+        """The sum of the parts of a chunk that runs from `start` to the end of `piece`."""
+        size_of, text = self.ruler.size_of, self.text
+        if piece.size < 0:
+            piece.size = size_of(text[piece.start : piece.end])
+        if not before:
+            return piece.size
+        headings = size_of(text[start : before.start]) if start < before.start else 0
+        return headings + before.size + size_of(text[before.piece.end : piece.start]) + piece.size
 
     def _overflow(self, piece: Piece) -> None:
         """Make way for a piece that does not fit, or cut it."""

@@ -1,7 +1,5 @@
 """Split a protected block between rows, with its header or fence on every piece."""
 
-from dataclasses import replace
-
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
@@ -21,8 +19,9 @@ def pack_alone(ruler: Ruler, section: Section, block: Block, start: int, end: in
     if ruler.options.oversized == "split" and block.kind in kinds.PROTECTED:
         return _split(ruler, section, block, start, end)
     content, kind = ruler.text[start:end], kinds.chunk_type(block.kind)
-    is_over = not ruler.holds(section, content)
-    return [Draft(content, kind, section, start, end, "protected", oversized=is_over)]
+    draft = Draft(content, kind, section, start, end, "protected")
+    draft.oversized = not ruler.holds(section, content)
+    return [draft]
 
 
 def _split(ruler: Ruler, section: Section, block: Block, start: int, end: int) -> list[Draft]:
@@ -40,8 +39,8 @@ def _split(ruler: Ruler, section: Section, block: Block, start: int, end: int) -
     content = last.content + ruler.text[block.end : caption[1]]
     if not ruler.holds(section, content):
         return drafts + _as_text(ruler, section, caption)
-    last = replace(last, content=content, end=caption[1], parts=(*last.parts, caption))
-    return [*drafts[:-1], last]
+    last.content, last.end, last.parts = content, caption[1], (*last.parts, caption)
+    return drafts
 
 
 def _trimmed(text: str, start: int, end: int) -> Span | None:
@@ -87,7 +86,8 @@ class _Splitter:
                     continue
             drafts.append(self._draft(content, lead, rows[0].start, rows[-1].end, not fits))
             lead = None
-        return [replace(drafts[0], padding=tuple(self.frame.surplus)), *drafts[1:]]
+        drafts[0].padding = tuple(self.frame.surplus)
+        return drafts
 
     def _pieces(self, rows: list[Span]) -> list[Piece]:
         by_lines = self.kind == kinds.CODE or self.frame.is_drawn
@@ -137,7 +137,8 @@ class _Splitter:
         return opening + self.frame.render(start, end)
 
     def _draft(self, content: str, lead: Span | None, start: int, end: int, over: bool) -> Draft:
-        parts = (*filter(None, [lead]), *self.frame.ranges(start, end))
-        kind = kinds.chunk_type(self.kind)
         first = lead[0] if lead else start
-        return Draft(content, kind, self.section, first, end, "protected", None, None, over, parts)
+        draft = Draft(content, kinds.chunk_type(self.kind), self.section, first, end, "protected")
+        draft.oversized = over
+        draft.parts = (*filter(None, [lead]), *self.frame.ranges(start, end))
+        return draft

@@ -56,7 +56,8 @@ class _Packer:
             is_due |= section.level <= flush_level
             # The preset waits for text, so that a bare heading has a neighbour on either side.
             if is_due and (section.body or not self.options.preset):
-                self._flush_at(section)
+                if run:
+                    self._flush_at(section)
                 is_due = False
             if section.body:
                 bare = None
@@ -71,11 +72,11 @@ class _Packer:
 
     def _flush_at(self, section: Section) -> None:
         """Under the preset, a bare heading opens the next chunk, unless it ends its own parent."""
-        run, stop = self.run, len(self.run)
-        if self.options.preset:
-            stop = self._bare_from()
-            while 0 < stop < len(run) and run[stop][0].shared_with(section) is not run[stop][0]:
-                stop += 1
+        if not self.options.preset:
+            return self._flush("heading")
+        run, stop = self.run, self._bare_from()
+        while 0 < stop < len(run) and run[stop][0].shared_with(section) is not run[stop][0]:
+            stop += 1
         if stop:
             waiting = run[stop:]
             del run[stop:]
@@ -143,7 +144,8 @@ class _Packer:
     def _flush(self, reason: FlushReason) -> None:
         run = self.run
         # By the classic rules, headings with nothing under them never trail a chunk.
-        trailing = 0 if self.options.preset else self._bare_from()
-        for part in (run[:trailing], run[trailing:]) if 0 < trailing < len(run) else (run,):
-            self.drafts += pack_run(self.ruler, part, reason)
+        if len(run) > 1 and not self.options.preset and 0 < (bare := self._bare_from()) < len(run):
+            self.drafts += pack_run(self.ruler, run[:bare], reason)
+            del run[:bare]
+        self.drafts += pack_run(self.ruler, run, reason)
         run.clear()

@@ -2,7 +2,7 @@
 
 from itertools import accumulate, takewhile
 
-from crumbsplit.chunk import Chunk, Duplicate, Span
+from crumbsplit.chunk import Chunk, Duplicate, Span, make_chunk
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import Source
 from crumbsplit.rendering.context import SEPARATOR, embedded_text
@@ -29,7 +29,7 @@ def render_chunks(
         whole = section.span if section.span and section.span[1] >= spans[-1][1] else document.span
         copies = _duplicates(draft, source, name) if draft.copies else ()
         chunks.append(
-            Chunk(
+            make_chunk(
                 draft.content,
                 text.removesuffix(draft.content),
                 draft.type,

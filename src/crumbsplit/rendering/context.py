@@ -19,25 +19,25 @@ def embedded_text(
         context += ("\n" if context else "") + ALSO_IN + "; ".join(also_in)
     if overlap:
         content = overlap + JOINT + content
-    return context + JOINT + content if context else content
+    return f"{context}{JOINT}{content}" if context else content
 
 
 def context_line(label: str, path: tuple[str, ...], counter: TokenCounter, limit: int) -> str:
     """The line for `path`, shortened from the middle to `limit`. Empty if nothing fits."""
     longest = 20 * limit  # no token is that long, and a huge title must not cost every chunk
-    titles: Sequence[str] = path
-    if max(map(len, path)) > longest:
-        titles = [title if len(title) <= longest else _clip(title, longest) for title in path]
+    titles = [title if len(title) <= longest else _clip(title, longest) for title in path]
     line = label + SEPARATOR.join(titles)
-    for kept in range(len(titles) - 2, 0, -1):
-        if counter.is_within(line, limit):
-            return line
+    kept = len(titles) - 1
+    while not counter.is_within(line, limit):
+        kept -= 1
+        if kept <= 0:
+            return _clipped_to_fit(label, line.removeprefix(label), counter, limit)
         line = label + SEPARATOR.join([titles[0], ELLIPSIS, *titles[-kept:]])
-    if counter.is_within(line, limit):
-        return line
+    return line
 
-    joined, line = line.removeprefix(label), ""
-    low, high = 2, len(joined)
+
+def _clipped_to_fit(label: str, joined: str, counter: TokenCounter, limit: int) -> str:
+    line, low, high = "", 2, len(joined)
     while low < high:
         middle = (low + high) // 2
         candidate = label + _clip(joined, middle)

@@ -1,29 +1,46 @@
 """A chunk in the making."""
 
-from dataclasses import dataclass
+from typing import Final
 
 from crumbsplit.chunk import ChunkType, FlushReason, Span
 from crumbsplit.markdown.headings.outline import Section
 
 
-@dataclass(slots=True)
 class Draft:
-    """Never changed once made. It is not frozen, since a frozen class is slow to make."""
+    """Only the stage that made a draft sets its fields. A later one works on a `copy`."""
 
-    content: str
-    type: ChunkType
-    section: Section  # covers the whole content
-    start: int
-    end: int
-    reason: FlushReason
-    # The sections in which running text begins and ends, for overlap.
-    opens_in: Section | None = None
-    closes_in: Section | None = None
-    oversized: bool = False
-    parts: tuple[Span, ...] = ()  # set where the content is more than `start:end`
-    padding: tuple[Span, ...] = ()  # dashes that a split table's header lost
-    previous: str = ""  # the content whose end it may repeat
-    copies: tuple["Draft", ...] = ()
+    def __init__(
+        self,
+        content: str,
+        type: ChunkType,
+        section: Section,
+        start: int,
+        end: int,
+        reason: FlushReason,
+        opens_in: Section | None = None,
+        closes_in: Section | None = None,
+    ) -> None:
+        self.content = content
+        self.type: Final = type
+        self.section: Final = section  # covers the whole content
+        self.start: Final = start
+        self.end = end
+        self.reason: Final = reason
+        # The sections in which running text begins and ends, for overlap.
+        self.opens_in = opens_in
+        self.closes_in = closes_in
+        self.oversized = False
+        self.parts: tuple[Span, ...] = ()  # set where the content is more than `start:end`
+        self.padding: tuple[Span, ...] = ()  # dashes that a split table's header lost
+        self.previous = ""  # the content whose end it may repeat
+        self.copies: tuple[Draft, ...] = ()
+
+    def copy(self) -> "Draft":
+        twin = Draft(self.content, self.type, self.section, self.start, self.end, self.reason)
+        twin.opens_in, twin.closes_in = self.opens_in, self.closes_in
+        twin.oversized, twin.parts, twin.padding = self.oversized, self.parts, self.padding
+        twin.previous, twin.copies = self.previous, self.copies
+        return twin
 
     @property
     def ranges(self) -> tuple[Span, ...]:

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import replace
 
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.sentences import sentence_starts
@@ -21,7 +20,8 @@ def with_previous(drafts: list[Draft]) -> list[Draft]:
     for draft in drafts:
         if draft.type == "text" and draft.opens_in:
             if before and before.closes_in is draft.opens_in:
-                draft = replace(draft, previous=before.content)
+                draft = draft.copy()
+                draft.previous = before.content
             before = draft
         linked.append(draft)
     return linked

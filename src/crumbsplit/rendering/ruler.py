@@ -1,6 +1,6 @@
 """All measuring: the size of a range, and whether a chunk fits with its context line."""
 
-from crumbsplit.markdown.document import Document
+from crumbsplit.markdown.document import JOINT, Document
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.options import Options
 from crumbsplit.rendering.context import CONTEXT, context_line, embedded_text
@@ -19,16 +19,14 @@ class Ruler:
         self._base = self._counter.count("")  # special tokens, counted once per chunk
         prefix_size = self._counter.count(options.prefix) - self._base if options.prefix else 0
         self._longest_context = (options.max_size - prefix_size) // 3
+        self._least_room = options.max_size - prefix_size - self._longest_context - len(JOINT)
         self._label = "" if options.preset else CONTEXT
         self._contexts: dict[Section, str] = {}
         self._rooms: dict[Section, int] = {}
         self._gaps: dict[str, int] = {"": 0}
 
-    def size(self, start: int, end: int) -> int:
-        return end - start if self.counts_chars else self.size_of(self.text[start:end])
-
     def is_within(self, start: int, end: int, limit: int) -> bool:
-        """Whether `size` is at most `limit`, which often takes less counting to tell."""
+        """Whether a range's size is at most `limit`, which often takes less counting to tell."""
         if self.counts_chars:
             return end - start <= limit
         return self._counter.is_within(self.text[start:end], limit + self._base)
@@ -62,7 +60,7 @@ class Ruler:
     def fits(self, section: Section, start: int, end: int, estimate: int | None = None) -> bool:
         """An estimate that is not close to the limit settles it, until the final text is known."""
         if self.counts_chars:
-            return end - start <= self.room(section)
+            return end - start <= self._least_room or end - start <= self.room(section)
         if estimate is not None:
             room = self.room(section)
             if abs(estimate - room) > room // 10 + 8:
@@ -72,7 +70,7 @@ class Ruler:
     def holds(self, section: Section, content: str) -> bool:
         """Whether the final text is within the limit, by measuring it."""
         if self.counts_chars:
-            return len(content) <= self.room(section)
+            return self.fits(section, 0, len(content))
         return self.allows(embedded_text(self.context(section), content))
 
     def allows(self, text: str) -> bool:

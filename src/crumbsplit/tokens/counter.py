@@ -43,6 +43,9 @@ class CharacterCounter(TokenCounter):
     def count(self, text: str) -> int:
         return len(text)
 
+    def is_within(self, text: str, limit: int) -> bool:
+        return len(text) <= limit
+
 
 def bytes_in(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-8", "surrogatepass"))

@@ -14,6 +14,7 @@ _ID_IN_HEADING = compile_pattern(
     r"|\[[¶#🔗\u200b\ue000-\uf8ff]?\]\([^()#\s]*+#(?P<permalink>[^\s()]++)"
 )
 _ID_ABOVE = compile_pattern(rf"\((?P<label>[^\s()]++)\)=|{_TAG_ID}[^<>]*+>(?:</a>|</span>)?")
+_ASCII_SLUG = bytes(range(256)).lower().replace(b" ", b"-")
 _NOT_IN_ASCII_SLUG = bytes(c for c in range(128) if not (chr(c).isalnum() or chr(c) in " -_"))
 _IN_SLUG = ("L", "M", "Nd", "Nl", "Pc")  # Unicode categories
 
@@ -44,10 +45,9 @@ def cite_sections(sections: list[Section], source: Source) -> None:
 
 def slug(title: str) -> str:
     """As GitHub makes it."""
-    title = title.lower()
     if title.isascii():
-        return title.encode().translate(None, _NOT_IN_ASCII_SLUG).decode().replace(" ", "-")
-    kept = [char for char in title if char in " -" or category(char).startswith(_IN_SLUG)]
+        return title.encode().translate(_ASCII_SLUG, _NOT_IN_ASCII_SLUG).decode()
+    kept = [char for char in title.lower() if char in " -" or category(char).startswith(_IN_SLUG)]
     return "".join(kept).replace(" ", "-")
 
 
