@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from crumbsplit import Chunk, Chunker, Quality
+from crumbsplit import Chunk, Chunker, Quality, Removed
 from tests.helpers import ROOT, read, split
 
 STORED = ROOT / "tests" / "data" / "records-v1.jsonl"
@@ -15,6 +15,15 @@ STORED_FROM = "# Guide\n\n## A\n\nSame text.\n\n## B\n\nSame text.\f## C\n\n| a 
 @pytest.mark.parametrize("text", ["", " \n\t\n", "\ufeff", "\xa0\n", "\f"])
 def test_blank_text_gives_no_chunks(text):
     assert split(text) == []
+
+
+def test_what_a_split_returns_is_as_frozen_as_what_the_constructors_make():
+    result = Chunker().split("# A\n\nOne.\n\n<!-- aside -->\n\nTwo.")
+    for value in (*result.chunks, *result.removed):
+        assert {value} == {dataclasses.replace(value), pickle.loads(pickle.dumps(value))}
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            setattr(value, dataclasses.fields(value)[0].name, "")
+    assert (type(result.chunks[0]), type(result.removed[0])) == (Chunk, Removed)
 
 
 def test_uuid_is_a_version_5_uuid_over_source_text_and_occurrence():

@@ -142,6 +142,66 @@ def test_a_tokenizer_that_may_read_across_a_space_gets_whole_texts(name, change)
     assert not starts_afresh_at_spaces(settings | change)
 
 
+def split_by(digits, **changes):
+    pattern = (
+        r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|%s| ?[^\s\p{L}\p{N}]+[\r\n]*"
+        r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+    )
+    step = {"type": "Split", "behavior": "Isolated", "invert": False}
+    return step | {"pattern": {"Regex": pattern.replace("%s", digits)}} | changes
+
+
+def in_turn(*steps):
+    return {"pre_tokenizer": {"type": "Sequence", "pretokenizers": list(steps)}}
+
+
+DIGITS = {"type": "Digits", "individual_digits": True}
+BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": False}
+LAYOUTS = {
+    "Qwen 2": in_turn(split_by(r"\p{N}"), BYTES),
+    "Llama 3": in_turn(split_by(r"\p{N}{1,3}"), BYTES),
+    "SmolLM2": in_turn(DIGITS, BYTES | {"use_regex": True}),
+}
+
+
+@pytest.fixture(scope="module", params=LAYOUTS)
+def with_other_splitters(request, tmp_path_factory):
+    settings = json.loads(read(model_file(SPACED[0], "tokenizer.json"))) | LAYOUTS[request.param]
+    assert starts_afresh_at_spaces(settings)
+    folder = tmp_path_factory.mktemp("model")
+    (folder / "tokenizer.json").write_text(json.dumps(settings))
+    return str(folder)
+
+
+@given(texts)
+def test_counts_are_exact_with_the_splitters_of_language_models(with_other_splitters, text):
+    model = with_other_splitters
+    assert HuggingFaceLength(model)(text) == reference(model)(text)
+
+
+def test_those_counts_are_exact_on_the_corpora(with_other_splitters, data):
+    length, count = HuggingFaceLength(with_other_splitters), reference(with_other_splitters)
+    paths = sorted(data.glob("corpus/*/docs/**/*.md"))[::12]
+    assert paths
+    assert [path for path in paths if length(read(path)) != count(read(path))] == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        in_turn(DIGITS),
+        in_turn(BYTES, split_by(r"\p{N}")),
+        in_turn(split_by(r"[\p{N} ]+"), BYTES),
+        in_turn(split_by(r"\p{N}", behavior="Contiguous"), BYTES),
+        in_turn(split_by(r"\p{N}", invert=True), BYTES),
+        in_turn(split_by(r"\p{N}", pattern={"String": "\n"}), BYTES),
+    ],
+)
+def test_splitters_that_only_look_like_those_get_whole_texts(change):
+    settings = json.loads(read(model_file(SPACED[0], "tokenizer.json")))
+    assert not starts_afresh_at_spaces(settings | change)
+
+
 def test_what_is_remembered_is_bounded():
     memo = counter.Memo(len)
     assert all(memo[f"{number:01000}"] == 1000 for number in range(10_000))

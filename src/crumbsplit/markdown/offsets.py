@@ -38,12 +38,14 @@ class Cuts:
 
     def undo(self, start: int, end: int) -> list[Span]:
         spans = []
-        first = bisect_right(self.new_starts, start) - 1
-        for index in range(first, bisect_left(self.new_starts, end)):
-            new, old = self.new_starts[index], self.old_starts[index]
-            low, high = max(start - new, 0), min(end - new, self.lengths[index])
+        index = bisect_right(self.new_starts, start) - 1
+        while index < len(self.new_starts) and (new := self.new_starts[index]) < end:
+            old, length = self.old_starts[index], self.lengths[index]
+            low = start - new if start > new else 0
+            high = end - new if end - new < length else length
             if low < high:
                 spans.append((old + low, old + high))
+            index += 1
         return spans
 
 

@@ -1,6 +1,6 @@
 """A text's blocks, with what converters and docs platforms add to its outline."""
 
-from typing import Any
+from typing import Any, Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
@@ -11,9 +11,10 @@ from crumbsplit.markdown.headings.titles import CRAWLED_HEADING
 from crumbsplit.markdown.joined import file_starts
 from crumbsplit.markdown.source import Source
 from crumbsplit.options import Options
+from crumbsplit.sizing import counter_for
 
-_WRAPPING = frozenset({kinds.MARKER, kinds.CONTAINER})
-_LONGEST_HASHES = 7
+_WRAPPING: Final = frozenset({kinds.MARKER, kinds.CONTAINER})
+_LONGEST_HASHES: Final = 7
 _AROUND_TITLES = "Context: {}\n\n<Tabs>\n</Tabs>"  # what a chunk may hold besides one wrapper
 
 
@@ -25,15 +26,13 @@ def read_structure(
     dividers = _set_apart(text, start, front_matter, options)
     blocks = parse_between(text, start, dividers)
     odd = [b for b in blocks if b.kind in _WRAPPING or b.end - b.start <= _LONGEST_HASHES]
-    if not odd:
-        return source, blocks, dividers
     more = [
         Divider(*found.span(), kinds.HEADING)
         for block in odd
         if block.kind == kinds.HEADING and (found := CRAWLED_HEADING.match(text, block.start))
     ]
-    if not more:
-        source, more = _with_open_wrappers(source, blocks, odd, options)
+    if not more and (wrappers := [block for block in odd if block.kind in _WRAPPING]):
+        source, more = _with_open_wrappers(source, blocks, wrappers, options)
     if not more:
         return source, blocks, dividers
     if source.text is not text:
@@ -52,19 +51,19 @@ def _set_apart(
 
 
 def _with_open_wrappers(
-    source: Source, blocks: list[Block], odd: list[Block], options: Options
+    source: Source, blocks: list[Block], wrappers: list[Block], options: Options
 ) -> tuple[Source, list[Divider]]:
     from crumbsplit.markdown.wrappers.opening import may_open, open_wrappers
 
-    text, measure, most = source.text, options.length_function, options.max_size
+    text, counter, most = source.text, counter_for(options.length_function), options.max_size
     room = most - most // 3  # at the least, beside a context line
 
     def is_large(start: int, end: int) -> bool:
-        return (end - start if measure is len else measure(text[start:end])) > room
+        return not counter.is_within(text[start:end], room)
 
-    if not any(block.kind in _WRAPPING and may_open(text, block, is_large) for block in odd):
+    if not any(may_open(text, block, is_large) for block in wrappers):
         return source, []
     paths = (" > ".join(section.path) for section in outline(blocks, read_headings(text, blocks)))
-    room = max(room, most - measure(_AROUND_TITLES.format(max(paths, key=len))))
+    room = max(room, most - counter.count(_AROUND_TITLES.format(max(paths, key=len))))
     edits, dividers = open_wrappers(text, blocks, is_large)
     return source.cut(edits), dividers

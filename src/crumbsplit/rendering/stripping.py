@@ -8,7 +8,7 @@ from crumbsplit.markdown.offsets import Rewrite
 
 
 def strip_markup(document: Document) -> tuple[Document, list[Removed]]:
-    from crumbsplit.rendering.markup import markup_edits  # its patterns take long to compile
+    from crumbsplit.rendering.markup.edits import markup_edits  # slow to import
 
     text, blocks = document.source.text, document.blocks
     edits = markup_edits(text, blocks)

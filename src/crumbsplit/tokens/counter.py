@@ -4,13 +4,16 @@ Packing measures a block, and then each chunk that holds it. Words recur even mo
 """
 
 from collections.abc import Callable
+from typing import Final
 
-_MOST_CHARACTERS = 4_000_000
-_ENTRY_COST = 20  # in characters, so that short keys are bounded too
+_MOST_CHARACTERS: Final = 4_000_000
+_ENTRY_COST: Final = 20  # in characters, so that short keys are bounded too
 
 
 class Memo(dict[str, int]):
     """Looks a count up, or works it out. It starts afresh when full."""
+
+    __slots__ = ("characters", "count")
 
     def __init__(self, count: Callable[[str], int]) -> None:
         self.count = count

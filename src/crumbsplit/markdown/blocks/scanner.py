@@ -8,6 +8,7 @@ quantifiers keep each match linear.
 import re
 from collections.abc import Callable
 from functools import cache
+from typing import Final
 
 from markdown_it.common.html_blocks import block_names
 
@@ -80,7 +81,8 @@ _INDENTED_BODY = (
 )
 _BULLET = r"(?P<bullet>[-+*]|[0-9]{1,9}+[.)])(?P<gap>[ ]{1,4}+)(?=[^ \t\n])"
 
-_DOUBTFUL, _END = "doubtful", "end"
+_DOUBTFUL: Final = "doubtful"
+_END: Final = "end"
 # Those that start with a plain character come first, since the engine skips them at no cost.
 _ALTERNATIVES = (
     (kinds.PARAGRAPH, _ORDINARY + _PARAGRAPH_REST),
@@ -104,21 +106,21 @@ _ALTERNATIVES = (
     (_DOUBTFUL, r"."),
 )
 # An empty group ends each alternative, and tells which one matched.
-_BLOCK = compile_pattern(
+_BLOCK: Final = compile_pattern(
     rf"\n*+(?:(?=[ \t]){_BLANK_LINES}|)(?P<pad>{_PAD})(?:"
     + "|".join(f"{pattern}(?P<is{at}>)" for at, (_, pattern) in enumerate(_ALTERNATIVES))
     + ")",
     re.MULTILINE,
 )
-_KINDS: dict[int | None, str] = {
+_KINDS: Final[dict[int | None, str]] = {
     _BLOCK.groupindex[f"is{at}"]: kind for at, (kind, _) in enumerate(_ALTERNATIVES)
 }
-_NEEDS_WORK = frozenset({kinds.LIST, kinds.TABLE, _DOUBTFUL, _END})
-_PROSE_BEFORE_TABLE = compile_pattern(
+_NEEDS_WORK: Final = frozenset({kinds.LIST, kinds.TABLE, _DOUBTFUL, _END})
+_PROSE_BEFORE_TABLE: Final = compile_pattern(
     rf"(?P<prose>{_PAD}{_OPENING_TEXT}.*+{_NO_TABLE}(?:\n{_PAD}{_TEXT}.*+{_NO_TABLE})*+)\n{_TABLE}",
     re.MULTILINE,
 )
-_AFTER_ITEMS = compile_pattern(
+_AFTER_ITEMS: Final = compile_pattern(
     rf"\n++(?![^-+*0-9 \t]){_BLANK_LINES}(?!{_PAD}{_RULE})"
     rf"(?P<pad>{_PAD})(?:{_BULLET}|(?P<odd>{_ITEM}))",
     re.MULTILINE,
@@ -130,18 +132,18 @@ def scan(
 ) -> list[Block]:
     """The top-level blocks from `start` on."""
     blocks: list[Block] = []
-    append, end = blocks.append, start
+    end = start
     while True:
         for found in _BLOCK.finditer(text, end):  # some alternative matches at every position
             kind = _KINDS[found.lastindex]
             if kind in _NEEDS_WORK and not (kind == kinds.TABLE and _columns_agree(found)):
                 break
-            append(Block(kind, found.start(1), found.end()))
+            blocks.append(Block(kind, found.start(1), found.end()))
         if kind == _END:
             return blocks
         start = found.start(1)
         if kind == kinds.LIST and (end := _list_end(text, start, found)):
-            append(Block(kind, start, end))
+            blocks.append(Block(kind, start, end))
         else:
             blocks += _prose_before_table(text, start) or fallback(text, start)
             end = blocks[-1].end

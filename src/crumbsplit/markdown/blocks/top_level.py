@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
@@ -13,34 +14,34 @@ from crumbsplit.markdown.blocks.plumbing import MAY_BE_PLUMBING, mark_plumbing
 from crumbsplit.markdown.blocks.underlines import prose_above_rule
 from crumbsplit.markdown.patterns import compile_pattern
 
-LONGEST_HEADING = 2000  # every chunk under a heading repeats its title
+LONGEST_HEADING: Final = 2000  # every chunk under a heading repeats its title
 
-_IMAGE = (
+_IMAGE: Final = (
     r"(?:!\[(?:[^\[\]]|\[[^\[\]]*+\])*+\](?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])"
     r"(?:\{[^{}]*+\})?|<img\b[^<>]*+>)"
 )
 _WRAPPER = r"</?(?:p|div|a|center|picture|source|br)\b[^<>]*+>"
-_IMAGES_ONLY = compile_pattern(
+_IMAGES_ONLY: Final = compile_pattern(
     rf"(?:\s*+{_WRAPPER})*+"
     rf"(?:\s*+(?:{_IMAGE}|\[{_IMAGE}\](?:\([^()]*+\)|\[[^\[\]]*+\]))(?:\s*+{_WRAPPER})*+)++\s*+",
     re.IGNORECASE,
 )
-_COMMENTS_ONLY = compile_pattern(r"(?:\s*+<!--(?>.*?-->))++\s*+", re.DOTALL)
-_DIRECTIVES_ONLY = compile_pattern(
+_COMMENTS_ONLY: Final = compile_pattern(r"(?:\s*+<!--(?>.*?-->))++\s*+", re.DOTALL)
+_DIRECTIVES_ONLY: Final = compile_pattern(
     r"""\[\[?(?:TOC|toc|_TOC_)\]\]?|(?:<(a|span)[ ](?:id|name)="[^"<>]*+"></\1>\s*+)++"""
 )
-_TABLE_OR_FIGURE = compile_pattern(r"<(?:(table)|figure)(?![\w-])", re.IGNORECASE)
-_FIGURE_SHORTCODE = compile_pattern(r"\s*+\{\{<\s*+figure\s")
-_NO_BREAK_HEADING = compile_pattern("#{1,6}+\xa0.++")  # as pasted from web pages
+_TABLE_OR_FIGURE: Final = compile_pattern(r"<(?:(table)|figure)(?![\w-])", re.IGNORECASE)
+_FIGURE_SHORTCODE: Final = compile_pattern(r"\s*+\{\{<\s*+figure\s")
+_NO_BREAK_HEADING: Final = compile_pattern("#{1,6}+\xa0.++")  # as pasted from web pages
 # A short name might be algebra, as in "(a-b)=", unless a heading or a directive follows.
-_MYST_TARGETS = compile_pattern(
+_MYST_TARGETS: Final = compile_pattern(
     r"(?:\((?:(?=[^()\s]*?[a-z]{4})|(?=[^()\s]*+\)=\s++(?:#|```\{|:::)))"
     r"[\w:./-]++\)=[ ]*+(?:\n|\Z))++"
 )
 
-_TELLING_ENDS = frozenset(["-", *filter(str.isspace, map(chr, range(0x3001)))])
-_TELLING_STARTS = frozenset("![<i#( ")
-_VAGUE = frozenset({kinds.HTML, kinds.MARKER})
+_TELLING_ENDS: Final = frozenset(["-", *filter(str.isspace, map(chr, range(0x3001)))])
+_TELLING_STARTS: Final = frozenset("![<i#( ")
+_VAGUE: Final = frozenset({kinds.HTML, kinds.MARKER})
 
 
 @cache
@@ -56,19 +57,19 @@ def parse_blocks(text: str, start: int = 0) -> list[Block]:
     blocks: list[Block] = []
     has_open_table = has_markers = has_plumbing = False
     for block in _scanner()(text, start):
+        kind, start, end = block.kind, block.start, block.end
         is_vague = (
-            text[block.start] in _TELLING_STARTS
-            if block.kind == PARAGRAPH
-            else block.kind in _VAGUE or (block.kind == HEADING and text[block.start] == "(")
+            text[start] in _TELLING_STARTS
+            if kind == PARAGRAPH
+            else kind in _VAGUE or (kind == HEADING and text[start] == "(")
         )
-        is_long = block.end - block.start > LONGEST_HEADING
-        if not (is_vague or is_long or text[block.end - 1] in _TELLING_ENDS):
+        if not (is_vague or end - start > LONGEST_HEADING or text[end - 1] in _TELLING_ENDS):
             blocks.append(block)
-        elif content := text[block.start : block.end].rstrip():
+        elif content := text[start:end].rstrip():
             blocks += _corrected(text, block, content, is_vague)
             has_plumbing = has_plumbing or MAY_BE_PLUMBING.match(content) is not None
-            has_markers |= block.kind == kinds.MARKER
-            if block.kind == kinds.HTML and blocks[-1].kind in kinds.PROTECTED:
+            has_markers |= kind == kinds.MARKER
+            if kind == kinds.HTML and blocks[-1].kind in kinds.PROTECTED:
                 has_open_table |= leaves_table_open(content)
     if has_plumbing:
         blocks = mark_plumbing(text, blocks)

@@ -8,17 +8,16 @@ from crumbsplit.markdown.patterns import compile_pattern
 
 _FORM_FEED = compile_pattern("\f")
 _COMMENT_MARKER = compile_pattern(
-    r"<!--[ ]*+(?i:(?:(?:next|new|end[ ]of)[ _-]?page|page[ _-]?(?:break|end|separator))"
-    r"(?:[ :=]*+\d++)?|page[ :=_-]*+(?P<number>\d{1,9})(?:[ ]of[ ]\d++)?|page)[ ]*+-->"
+    r"<!--(?: Slide number: (?P<slide>\d{1,9}) |[ ]*+(?i:"
+    r"(?:(?:next|new|end[ ]of)[ _-]?page|page[ _-]?(?:break|end|separator))(?:[ :=]*+\d++)?"
+    r"|page[ :=_-]*+(?P<number>\d{1,9})(?:[ ]of[ ]\d++)?|page)[ ]*+)-->"
 )
 _PYMUPDF_MARKER = compile_pattern(
     r"--- end of page(?P<from_one>\.page_number)?=(?P<ended>\d{1,9}) ---"
 )
-_SLIDE_MARKER = compile_pattern(r"<!-- Slide number: (?P<number>\d{1,9}) -->")
 _DATALAB_MARKER = compile_pattern(r"\{(?P<index>\d{1,9})\}-{5,}+")
 _MARKERS = (
     ("!", "<!--", _COMMENT_MARKER),
-    ("!", "<!-- Slide", _SLIDE_MARKER),
     ("=", "--- end of page", _PYMUPDF_MARKER),
     ("}", "}-----", _DATALAB_MARKER),
 )
@@ -52,7 +51,8 @@ def find_markers(text: str, body_start: int, custom_marker: str | None) -> list[
     for match in sorted(found, key=re.Match.start) if found else ():
         if match.start() >= (markers[-1].end if markers else body_start):
             numbers = _stated_number(match), _ended_number(match)
-            markers.append(Marker(*match.span(), *numbers, match.re is _SLIDE_MARKER))
+            is_slide = match.re is _COMMENT_MARKER and match["slide"] is not None
+            markers.append(Marker(*match.span(), *numbers, is_slide))
     return markers
 
 
@@ -65,8 +65,8 @@ def _fills_line(text: str, match: re.Match[str]) -> bool:
 def _stated_number(match: re.Match[str]) -> int | None:
     if match.re is _DATALAB_MARKER:
         return int(match["index"]) + 1
-    is_numbered = match.re in (_COMMENT_MARKER, _SLIDE_MARKER) and match["number"]
-    return int(match["number"]) if is_numbered else None
+    number = match.re is _COMMENT_MARKER and (match["number"] or match["slide"])
+    return int(number) if number else None
 
 
 def _ended_number(match: re.Match[str]) -> int | None:

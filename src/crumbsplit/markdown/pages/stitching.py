@@ -30,8 +30,10 @@ def stitch_pages(
 def _join_at_markers(
     source: Source, body_start: int, markers: list[Marker]
 ) -> tuple[Source, PageNumbers | None, list[Removed]]:
+    if not markers:
+        return source, None, []
     text = source.text
-    has_fences = markers and ("```" in text or "~~~" in text)
+    has_fences = "```" in text or "~~~" in text
     code = code_ranges(text.replace("\f", "\n"), body_start) if has_fences else []
     markers = [m for m in markers if text[m.start] == "\f" or not is_within(code, m.start)]
     if not markers:

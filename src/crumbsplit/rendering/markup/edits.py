@@ -1,0 +1,46 @@
+"""The edits for a whole document: each block takes the shortcut, or else the general path."""
+
+from typing import Final
+
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.offsets import Edit
+from crumbsplit.rendering.markup.blocks import block_edits, note_definitions
+from crumbsplit.rendering.markup.components import Components
+from crumbsplit.rendering.markup.links import Definitions
+from crumbsplit.rendering.markup.shortcuts import shortcut
+from crumbsplit.rendering.markup.tagged_code import TaggedCode
+
+_VERBATIM: Final = frozenset({kinds.CODE, kinds.MATH, kinds.COMMENT, kinds.RULE})
+
+
+def markup_edits(text: str, blocks: list[Block]) -> list[Edit]:
+    """Ordered edits that strip the markup from the top-level `blocks`. None crosses a block."""
+    ranges = [
+        (kinds.HTML if block.kind == kinds.CODE else block.kind, block.start, block.end)
+        for block in blocks
+        if block.kind not in _VERBATIM or (block.kind == kinds.CODE and text[block.start] == "<")
+    ]  # the tags of a <pre> are no part of its code
+    definitions, wrappers = Definitions(text), Components(text)
+    if "]:" in text:
+        for kind, start, end in ranges:
+            may_hold = kind != kinds.PARAGRAPH or text[start] in "[ "
+            if may_hold and text.find("]:", start, end) >= 0:
+                note_definitions(kind, text[start:end], definitions)
+    edits: list[Edit] = []
+    known: dict[tuple[str, str], list[Edit]] = {}  # wrappers and their notes tend to repeat
+    tagged, code_end = TaggedCode(text), 0
+    for kind, start, end in ranges:
+        if start < code_end:
+            continue
+        found = shortcut(text, kind, start, end, definitions.labels)
+        if found is None:
+            if closer := tagged.closer_after(kind, start, end):
+                code_end = closer.end()
+                continue
+            source = text[start:end]
+            if (kind, source) not in known:
+                known[kind, source] = block_edits(kind, source, definitions, wrappers)
+            found = [(start + low, start + high, new) for low, high, new in known[kind, source]]
+        edits += found
+    return edits
