@@ -1,18 +1,17 @@
 """The stages, in order."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import Any, Self, Unpack
+from typing import Self, Unpack
 
+from crumbsplit.checks import check_type, checked_strings
 from crumbsplit.dedup.boilerplate import Boilerplate
 from crumbsplit.dedup.chunks import drop_repeated_chunks, warn_if_mostly_repeats
 from crumbsplit.dedup.sections import drop_repeated_sections
-from crumbsplit.errors import OptionError
 from crumbsplit.markdown.noise import drop_noise
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.reading import read_document
 from crumbsplit.options import (
-    PRESET_TOKENS,
     ChunkerOptions,
     DedupMode,
     LengthFunction,
@@ -20,7 +19,7 @@ from crumbsplit.options import (
     Options,
     OversizedPolicy,
     Preset,
-    check_type,
+    options_for_model,
     resolve_options,
 )
 from crumbsplit.packing.packer import pack
@@ -146,37 +145,10 @@ def trail_of(breadcrumbs: Sequence[str]) -> Trail:
     """Known headings count as levels 1, 2, 3 and so on."""
     if not breadcrumbs:
         return ()
-    return tuple(enumerate(_strings("breadcrumbs", breadcrumbs), start=1))
+    return tuple(enumerate(checked_strings("breadcrumbs", breadcrumbs), start=1))
 
 
 def join_pages(pages: Iterable[str]) -> tuple[str, PageNumbers]:
-    pages = _strings("pages", pages)
+    pages = checked_strings("pages", pages)
     starts = list(accumulate((len(page) + 1 for page in pages[:-1]), initial=0))
     return "\f".join(pages), PageNumbers(starts, list(range(1, len(starts) + 1)))
-
-
-def options_for_model(
-    name: str, max_tokens: int | None, options: Mapping[str, Any]
-) -> dict[str, Any]:
-    from crumbsplit.sizing import model_sizing
-
-    check_type("model", name, str)
-    for clash in ("max_size", "length_function"):
-        if clash in options:
-            raise OptionError(f"A model sets {clash}: leave it out, or lower it with max_tokens.")
-    if max_tokens is not None:
-        check_type("max_tokens", max_tokens, int)
-    length, limit, prompt = model_sizing(name, max_tokens)
-    if options.get("preset") and max_tokens is None and options.get("target_size") is None:
-        limit = min(limit, max(PRESET_TOKENS, options.get("min_size") or 0))
-    defaults = {"oversized": "split", "prefix": prompt}
-    return {**defaults, **options, "length_function": length, "max_size": limit}
-
-
-def _strings(name: str, values: Iterable[str]) -> list[str]:
-    if isinstance(values, str | bytes):
-        raise TypeError(f"{name} must be a list of str, not one string: put it in a list.")
-    values = list(values)
-    for index, value in enumerate(values):
-        check_type(f"{name}[{index}]", value, str)
-    return values

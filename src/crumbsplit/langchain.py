@@ -8,8 +8,9 @@ from crumbsplit.adapting.inputs import Input
 from crumbsplit.adapting.metadata import merged_metadata
 from crumbsplit.adapting.settings import OPTIONS, AdapterOptions, accepted, resolve, with_assignment
 from crumbsplit.adapting.splitting import split_inputs
-from crumbsplit.chunker import Chunker, options_for_model
+from crumbsplit.chunker import Chunker
 from crumbsplit.errors import OptionError, missing_extra
+from crumbsplit.options import options_for_model
 from crumbsplit.sizing import TiktokenLength
 
 try:

@@ -17,9 +17,9 @@ from crumbsplit.adapting.settings import (
     with_assignment,
 )
 from crumbsplit.adapting.splitting import Output, split_inputs
-from crumbsplit.chunker import ALGORITHM_VERSION, Chunker, options_for_model
+from crumbsplit.chunker import ALGORITHM_VERSION, Chunker
 from crumbsplit.errors import OptionError, missing_extra
-from crumbsplit.options import PRESET_TOKENS
+from crumbsplit.options import PRESET_TOKENS, options_for_model
 from crumbsplit.tokens.encodings import encodable_parts
 
 try:

@@ -1,12 +1,14 @@
 """The chunker's settings: checked once, with every size filled in."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypedDict, get_args
+from typing import Annotated, Any, Literal, TypedDict
 
+from crumbsplit.checks import check_choice, check_int, check_type
 from crumbsplit.errors import OptionError
 from crumbsplit.frozen import allow_older_pickles
+from crumbsplit.sizing import model_sizing
 
 LengthFunction = Callable[[str], int]
 OversizedPolicy = Literal["keep", "split", "error"]
@@ -118,6 +120,22 @@ def resolve_options(given: dict[str, Any]) -> Options:
     return Options(**{**given, **left_out, **sizes})
 
 
+def options_for_model(
+    name: str, max_tokens: int | None, options: Mapping[str, Any]
+) -> dict[str, Any]:
+    check_type("model", name, str)
+    for clash in ("max_size", "length_function"):
+        if clash in options:
+            raise OptionError(f"A model sets {clash}: leave it out, or lower it with max_tokens.")
+    if max_tokens is not None:
+        check_type("max_tokens", max_tokens, int)
+    length, limit, prompt = model_sizing(name, max_tokens)
+    if options.get("preset") and max_tokens is None and options.get("target_size") is None:
+        limit = min(limit, max(PRESET_TOKENS, options.get("min_size") or 0))
+    defaults = {"oversized": "split", "prefix": prompt}
+    return {**defaults, **options, "length_function": length, "max_size": limit}
+
+
 def _resolve_sizes(
     least: int | None, target: int | None, most: int | None, length_function: LengthFunction
 ) -> tuple[int, int, int]:
@@ -156,27 +174,6 @@ def _resolve_sizes(
     if most is None:
         most = max(round(DEFAULT_MAX * scale), target)
     return least, target, most
-
-
-def check_type(name: str, value: object, expected: type) -> None:
-    if not isinstance(value, expected):
-        fix = " Decode it first, as in data.decode('utf-8')." if isinstance(value, bytes) else ""
-        raise TypeError(f"{name} must be {expected.__name__}, not {type(value).__name__}.{fix}")
-
-
-def check_int(name: str, value: object, *, least: int, most: int | None = None) -> None:
-    if isinstance(value, bool) or not isinstance(value, int):
-        raise TypeError(f"{name} must be int, not {type(value).__name__}.")
-    if value < least or (most is not None and value > most):
-        allowed = f"at least {least}" if most is None else f"from {least} to {most}"
-        raise OptionError(f"{name} must be {allowed}, not {value}.")
-
-
-def check_choice(name: str, value: object, literal: object) -> None:
-    choices = get_args(literal)
-    if value not in choices:
-        error = OptionError if isinstance(value, str) else TypeError
-        raise error(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 def check_scope(scope: DedupScope, dedup: DedupMode) -> None:

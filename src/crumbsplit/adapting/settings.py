@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict, cast, get_type_hints
 
+from crumbsplit.checks import check_int, check_type
 from crumbsplit.chunker import Chunker
 from crumbsplit.errors import OptionError
-from crumbsplit.options import ChunkerOptions, DedupScope, check_int, check_scope, check_type
+from crumbsplit.options import ChunkerOptions, DedupScope, check_scope
 
 GroupBy = Callable[[Mapping[str, Any]], Hashable | None]
 

@@ -9,13 +9,13 @@ from typing import Annotated, Any, Literal
 import typer
 from rich.console import Console
 
+from crumbsplit.checks import check_choice, check_int
 from crumbsplit.chunker import Chunker
 from crumbsplit.cli import flags
 from crumbsplit.cli.terminal import report_error
 from crumbsplit.corpus.discovery import find_inputs
 from crumbsplit.corpus.reading import check_encoding, read_input
 from crumbsplit.errors import CrumbsplitError, OptionError, missing_extra
-from crumbsplit.options import check_choice, check_int
 
 _PRESET = "preset=retrieval"
 _SCORED_SETTINGS = [

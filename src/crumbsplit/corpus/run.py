@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from tempfile import TemporaryFile
 
+from crumbsplit.checks import check_int
 from crumbsplit.chunk import Chunk
 from crumbsplit.chunker import Chunker
 from crumbsplit.corpus.discovery import Input, find_inputs
@@ -18,7 +19,7 @@ from crumbsplit.dedup.boilerplate import SAMPLED_DOCUMENTS, Boilerplate
 from crumbsplit.errors import CrumbsplitError
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.reading import read_document
-from crumbsplit.options import DedupScope, check_int, check_scope
+from crumbsplit.options import DedupScope, check_scope
 from crumbsplit.stats import Stats
 
 _Path = str | os.PathLike[str]

@@ -11,7 +11,7 @@ from itertools import chain, groupby
 from crumbsplit.chunk import Removed
 from crumbsplit.dedup.lines import Line, lines_of
 from crumbsplit.dedup.sections import MIN_CHARS
-from crumbsplit.dedup.units import asks
+from crumbsplit.dedup.units import ends_in_question
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.document import Document
@@ -129,7 +129,7 @@ def _less_what_others_need(
     while first < stop < len(blocks):
         last, after = blocks[stop - 1], blocks[stop]
         if after.kind == kinds.HEADING or not (
-            asks(text, last) or leads_into(text, last, after.kind)
+            ends_in_question(text, last) or leads_into(text, last, after.kind)
         ):
             break
         stop -= 1
@@ -142,7 +142,7 @@ def _less_what_others_need(
         is_whole_body = before.kind == kinds.HEADING and (
             end < run[-1] + 1 or end == len(blocks) or blocks[end].kind == kinds.HEADING
         )
-        is_led_into = ends_in_colon(text, before) or asks(text, before)
+        is_led_into = ends_in_colon(text, before) or ends_in_question(text, before)
         if is_whole_body or is_led_into or leads_into(text, before, blocks[first].kind):
             first = max(end, first + is_led_into)
     return list(range(first, stop))

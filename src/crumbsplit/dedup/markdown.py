@@ -1,11 +1,12 @@
 """Section dedup on its own: Markdown in, Markdown out."""
 
+from crumbsplit.checks import check_choice, check_int, check_type
 from crumbsplit.dedup.chunks import warn_if_mostly_repeats
 from crumbsplit.dedup.sections import MIN_CHARS, drop_repeated_sections
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.reading import read_verbatim
-from crumbsplit.options import DedupMode, check_choice, check_int, check_type
+from crumbsplit.options import DedupMode
 from crumbsplit.result import DedupResult
 from crumbsplit.stats import Stats
 

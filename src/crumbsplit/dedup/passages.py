@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from crumbsplit.dedup.units import Part, Unit, asks, introduces, labels_of
+from crumbsplit.dedup.units import Part, Unit, ends_in_question, introduces, labels_of
 from crumbsplit.markdown.patterns import compile_pattern
 
 LONG_RUN_UNITS = 3
@@ -35,7 +35,7 @@ def every_repeat(parts: list[Part], min_chars: int) -> Iterator[Unit]:
         paths.add(part.section.path)
 
 
-class Copies:
+class CopyFinder:
     """A copy right after its original, a repeated whole section, and a long run."""
 
     def __init__(self, text: str, parts: list[Part], min_chars: int) -> None:
@@ -108,7 +108,7 @@ class Copies:
         return True
 
     def _asks(self, part: Part) -> bool:
-        return bool(part.units) and asks(self.text, part.units[-1].blocks[-1])
+        return bool(part.units) and ends_in_question(self.text, part.units[-1].blocks[-1])
 
 
 def _match(keys: list[int], at: int, kept: list[int], places: list[int]) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from crumbsplit.chunk import Removed, Span
-from crumbsplit.dedup.passages import Copies, every_repeat
+from crumbsplit.dedup.passages import CopyFinder, every_repeat
 from crumbsplit.dedup.units import Part, Unit, block_fingerprint, is_one_end, parts_of, would_fuse
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.kinds import NOISE
@@ -105,7 +105,7 @@ def _repeats(document: Document, min_chars: int, across_headings: bool) -> list[
     if across_headings:
         going = _removable(text, parts, set(every_repeat(parts, min_chars)), min_chars)
     else:
-        copies = Copies(text, parts, min_chars)
+        copies = CopyFinder(text, parts, min_chars)
         # Sections wait for the runs to go, since they would leave gaps in them.
         going = _removable(text, parts, set(copies.runs()), min_chars)
         going = going or _removable(text, parts, set(copies.sections()), min_chars)

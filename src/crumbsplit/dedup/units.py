@@ -102,11 +102,11 @@ def labels_of(text: str, units: list[Unit]) -> list[str]:
 
 def introduces(text: str, block: Block) -> bool:
     if block.kind == kinds.PARAGRAPH:
-        return asks(text, block) or ends_in_colon(text, block) or is_label(text, block)
+        return ends_in_question(text, block) or ends_in_colon(text, block) or is_label(text, block)
     return block.kind == kinds.HEADING or is_one_end(text, [block])
 
 
-def asks(text: str, block: Block) -> bool:
+def ends_in_question(text: str, block: Block) -> bool:
     return _QUESTION_END.search(text, max(block.start, block.end - 9), block.end) is not None
 
 

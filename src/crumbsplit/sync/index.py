@@ -8,8 +8,8 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Generic, TypedDict, TypeVar, Unpack
 
+from crumbsplit.checks import check_int, check_type
 from crumbsplit.errors import OptionError
-from crumbsplit.options import check_int, check_type
 from crumbsplit.sync.calls import Calls, on_thread
 from crumbsplit.sync.report import SyncReport
 from crumbsplit.sync.rows import Row, plain_metadata

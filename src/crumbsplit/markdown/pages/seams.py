@@ -21,7 +21,7 @@ _JOINING_WORD = compile_pattern(
 )
 
 
-def join_pages(text: str, body_start: int, pages: list[Page]) -> tuple[list[Edit], list[Removed]]:
+def close_seams(text: str, body_start: int, pages: list[Page]) -> tuple[list[Edit], list[Removed]]:
     """The edits that leave only the pages, each joined to the next as its text asks."""
     if not pages:
         return [(body_start, len(text), "")], []

@@ -8,7 +8,7 @@ from crumbsplit.markdown.pages.fences import unwrap_pages
 from crumbsplit.markdown.pages.furniture import strip_furniture
 from crumbsplit.markdown.pages.markers import Marker, PageNumbers, find_markers, page_numbers
 from crumbsplit.markdown.pages.page import Page
-from crumbsplit.markdown.pages.seams import gaps_between, join_pages
+from crumbsplit.markdown.pages.seams import close_seams, gaps_between
 from crumbsplit.markdown.pages.tables import join_tables, join_unpaged_tables
 from crumbsplit.markdown.source import Source
 
@@ -57,6 +57,6 @@ def _join_at_markers(
     pages, comments = strip_page_comments(text, pages)
     pages, furniture = strip_furniture(text, pages)
     pages, closings, headers = join_tables(text, pages)
-    edits, repeats = join_pages(text, body_start, pages)
+    edits, repeats = close_seams(text, body_start, pages)
     removed = marks + comments + furniture + headers + repeats
     return source.cut(sorted(edits + closings)), numbers, source.located(removed)
