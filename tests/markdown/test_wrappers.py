@@ -102,3 +102,15 @@ def test_an_opening_line_that_says_more_than_its_label_stays():
 )
 def test_what_is_shown_unclosed_or_small_stays_as_it_is(text):
     assert [(c.breadcrumbs, c.content_only) for c in split(text)] == [((), text)]
+
+
+@pytest.mark.parametrize("margin", ["", "    "])
+def test_entries_open_on_a_page_whose_headings_a_crawler_wrote_on_three_lines(margin):
+    heading = "## \n[\u200b](#{0})\n{0}\n\n"
+    entries = "".join(f'<Update label="v{n}">\n{margin}Fix {n}.\n</Update>\n\n' for n in (1, 2))
+    chunks = split(heading.format("News") + entries + heading.format("Help") + "Write to us.")
+    assert [(chunk.breadcrumbs, chunk.text.rpartition("\n")[2]) for chunk in chunks] == [
+        (("News", "v1"), "Fix 1."),
+        (("News", "v2"), "Fix 2."),
+        (("Help",), "Write to us."),
+    ]

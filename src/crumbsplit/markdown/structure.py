@@ -25,20 +25,28 @@ def read_structure(
     text = source.text
     dividers = _set_apart(text, start, front_matter, options)
     blocks = parse_between(text, start, dividers)
-    odd = [b for b in blocks if b.kind in _WRAPPING or b.end - b.start <= _LONGEST_HASHES]
-    more = [
+    if wrappers := [block for block in blocks if block.kind in _WRAPPING]:
+        source, lines = _with_open_wrappers(source, blocks, wrappers, options)
+        if source.text is not text:
+            text = source.text
+            dividers = _set_apart(text, start, front_matter, options)
+        if lines:
+            dividers = in_order(dividers + lines)
+            blocks = parse_between(text, start, dividers)
+    if headings := _crawled_headings(text, blocks):
+        dividers = in_order(dividers + headings)
+        blocks = parse_between(text, start, dividers)
+    return source, blocks, dividers
+
+
+def _crawled_headings(text: str, blocks: list[Block]) -> list[Divider]:
+    return [
         Divider(*found.span(), kinds.HEADING)
-        for block in odd
-        if block.kind == kinds.HEADING and (found := CRAWLED_HEADING.match(text, block.start))
+        for block in blocks
+        if block.kind == kinds.HEADING
+        and block.end - block.start <= _LONGEST_HASHES
+        and (found := CRAWLED_HEADING.match(text, block.start))
     ]
-    if not more and (wrappers := [block for block in odd if block.kind in _WRAPPING]):
-        source, more = _with_open_wrappers(source, blocks, wrappers, options)
-    if not more:
-        return source, blocks, dividers
-    if source.text is not text:
-        dividers = _set_apart(source.text, start, front_matter, options)
-    dividers = in_order(dividers + more)
-    return source, parse_between(source.text, start, dividers), dividers
 
 
 def _set_apart(
