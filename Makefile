@@ -49,13 +49,15 @@ fuzz: .venv/installed
 changes: .venv/installed
 	$(NEEDS_DATA)$(BIN)/python -m benchmarks.changes $(or $(COMMIT),HEAD) "$(DATA)" $(ARGS)
 
-bench: .venv/installed
+bench: .venv/installed build/tokenizers-1
 	$(NEEDS_DATA)$(BIN)/python -m benchmarks.speed "$(DATA)" $(ARGS)
+	PYTHONPATH=build/tokenizers-1 $(BIN)/python -m benchmarks.speed "$(DATA)" -p minilm
 	$(BIN)/python -m benchmarks.growth "$(DATA)"
 
-bench-wheel: wheel
+bench-wheel: wheel build/tokenizers-1
 	$(NEEDS_DATA)$(INSTALL) --python .venv --target build/compiled --reinstall --no-deps dist/*.whl
 	PYTHONPATH=build/compiled $(BIN)/python -m benchmarks.speed "$(DATA)" $(ARGS)
+	PYTHONPATH=build/compiled:build/tokenizers-1 $(BIN)/python -m benchmarks.speed "$(DATA)" -p minilm
 
 bench-scale: .venv/installed
 	$(BIN)/python -m benchmarks.scale $(if $(DATA),"$(DATA)")
@@ -70,6 +72,11 @@ bench-retrieval: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
 	$(INSTALL) --python .venv --editable '.[all]' --group dev
+	@touch $@
+
+# Apart, since other packages in .venv need a release 0.x.
+build/tokenizers-1: .venv/installed
+	$(INSTALL) --python .venv --target $@ --reinstall --no-deps 'tokenizers>=1'
 	@touch $@
 
 .venv-oldest/installed: .venv/installed Makefile
