@@ -2,7 +2,7 @@
 
 import random
 
-from crumbsplit.rendering import markup
+from crumbsplit.rendering.markup import edits
 from tests.generate import random_markdown
 from tests.helpers import read
 from tests.rendering.stripping import strip
@@ -49,7 +49,7 @@ def near_the_fast_path(rng):
 
 def differing(texts, monkeypatch):
     fast = [strip(text) for text in texts]
-    monkeypatch.setattr(markup, "shortcut", lambda *block: None)
+    monkeypatch.setattr(edits, "shortcut", lambda *block: None)
     return [(text, new) for text, new in zip(texts, fast, strict=True) if strip(text) != new]
 
 
