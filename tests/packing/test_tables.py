@@ -83,6 +83,15 @@ def test_a_table_is_one_chunk(name):
     assert chunks[1].content_only == TABLES[name]
 
 
+@pytest.mark.parametrize("space", [" ", "\t", "\xa0", "\u3000"])
+@pytest.mark.parametrize("name", [name for name in TABLES if GAPPED in TABLES[name]])
+def test_a_line_of_any_space_is_blank_in_and_after_a_dashed_table(name, space):
+    text = blocks(TABLES[name], "After.")
+    spaced = text.replace("\n\n", f"\n{space}\n")
+    assert [chunk.type for chunk in split(spaced)] == ["table", "text"]
+    assert [part.split() for part in pieces(spaced)] == [part.split() for part in pieces(text)]
+
+
 @pytest.mark.parametrize("markup", ["keep", "strip"])
 @pytest.mark.parametrize("max_size", [240, 300])
 @pytest.mark.parametrize("name", TABLES)

@@ -19,8 +19,9 @@ _COLUMNS = r"--++(?:[ ]++--++)++[ ]*+$"
 _ANY_RULE = r"[ ]{0,3}+--[- ]*+$"
 _TEXT = rf"(?!{_ANY_RULE}|\#{{1,6}}[ ]|```)[ ]*+\S.*+"
 _HAS_GAP = r"(?=.*?\S[ ]{2,}+\S|[ ]{5})"
-_SPACED_ROWS = rf"\n{_TEXT}(?:\n(?:[ ]*+\n)?+{_TEXT})*+\n(?:[ ]*+\n)?+"
-_ENDS = r"[ ]*+(?=\n[ ]*+$|\n?\Z)"
+_BLANK = r"[^\S\n]*+"
+_SPACED_ROWS = rf"\n{_TEXT}(?:\n(?:{_BLANK}\n)?+{_TEXT})*+\n(?:{_BLANK}\n)?+"
+_ENDS = rf"[ ]*+(?=\n{_BLANK}$|\n?\Z)"
 _DASHED = compile_pattern(
     # A header between two rules. With one column, only pandoc's indentation tells it from a banner.
     rf"(?P<top>(?P<pad>[ ][ ](?=-))?[ ]{{0,3}}+---++)[ ]*+(?:\n{_TEXT})++"
