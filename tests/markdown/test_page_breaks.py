@@ -182,3 +182,36 @@ def test_a_wrapped_document_keeps_its_pages():
 def test_a_sample_of_markdown_stays_code(text):
     sample = "```markdown\n# Title\n\nText.\n```"
     assert any(sample in chunk.content_only for chunk in split(text.format(sample)))
+
+
+UNFINISHED = "The trams are run twice an hour by the members of the harbour society"
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "Fares\n=====",
+        "Fares\n-----",
+        "Fares and\npasses\n======",
+        "Stop | Fare\n--- | ---\nPier | 2.30",
+        "Stop    Fare\n------- ----\nPier    2.30",
+        f"{UNFINISHED}\n=====",
+    ],
+)
+def test_a_heading_or_table_that_opens_a_page_neither_ends_nor_repeats_a_sentence(opening):
+    pages = [UNFINISHED, f"{opening}\n\nPay on board."]
+    paged, whole = chunks_of(*pages), split("\n\n".join(pages))
+    assert [chunk.text for chunk in paged] == [chunk.text for chunk in whole]
+
+
+@pytest.mark.parametrize(
+    "below", ["---\nPay on board.", "- Pay on board.", "Pay on board.", "# Fares", FARES]
+)
+def test_a_sentence_is_rejoined_whatever_lies_below_its_end(below):
+    text = contents(UNFINISHED, f"and their friends.\n{below}")[0]
+    assert text.startswith(f"{UNFINISHED} and their friends.")
+
+
+def test_the_dashes_that_end_a_short_page_do_not_underline_it():
+    text = "\n---\n".join([UNFINISHED, "and are paid for by the", "town."])
+    assert contents(text) == [f"{UNFINISHED} and are paid for by the town."]

@@ -62,6 +62,7 @@ def _cut_sentence(text: str, floor: int, found: re.Match[str]) -> tuple[int, int
     if not is_cut:
         return None
     before = Page(start, start + len(line), False, False)
-    after = Page(found.end(), min(found.end() + _LONGEST_LINE, len(text)), False, False)
+    opening = text[found.end() : found.end() + _LONGEST_LINE].partition("\n---\n")[0]
+    after = Page(found.end(), found.end() + len(opening), False, False)
     joint = prose_joint(text, before, after)
     return None if "\n" in joint else (before.end, after.start, joint)

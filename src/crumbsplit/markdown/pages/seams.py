@@ -1,6 +1,8 @@
 """How the end of one page meets the start of the next."""
 
 from crumbsplit.chunk import Removed
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.dividers import parse_between
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.patterns import compile_pattern
@@ -14,6 +16,7 @@ NOT_PROSE = compile_pattern(r"[ ]{4}|[ ]*+(?:[#|<>\t]|```|~~~|\$\$|!\[|:::|[-*_=
 LIST_ITEM = compile_pattern(r"[ ]*+(?:[-+*]|\d++[.)])[ ]")
 _SENTENCE_START = compile_pattern(r"(?:[.!?][\"'”’)]*+\s++|。\s*+|\n\n)(?=\S)")
 _REST_OF_LINE = compile_pattern(r"[^\S\n]*+(?=\S)")
+_SEVERAL_LINES = compile_pattern(r".++(?:\n[^\S\n]*+\S.*+)++")
 _CJK = compile_pattern("[\u3040-\u30ff\u3400-\u9fff，、]")
 _WORD = compile_pattern(r"[A-Za-z0-9]++|\S")
 _JOINING_WORD = compile_pattern(
@@ -84,7 +87,15 @@ def _is_prose(text: str, before: Page, after: Page) -> bool:
         or NOT_PROSE.match(text, *before.last_line(text))
         or NOT_PROSE.match(text, after.start, after.end)
         or LIST_ITEM.match(text, after.start, after.end)
+        or _opens_underlined(text, after)
     )
+
+
+def _opens_underlined(text: str, page: Page) -> bool:
+    """A title, or a table's header, looks like prose until the line below it."""
+    lines = _SEVERAL_LINES.match(text, page.start, page.end)
+    blocks = parse_between(lines[0], 0, []) if lines else []
+    return bool(blocks) and blocks[0].kind in (kinds.HEADING, kinds.TABLE)
 
 
 def prose_joint(text: str, before: Page, after: Page) -> str:
