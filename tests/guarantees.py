@@ -148,7 +148,7 @@ def protected_blocks_are_whole(text, result, options):
             continue
         block = text[start:end]
         may_be_split = options.oversized == "split" and (
-            options.length_function("\n\n" + block) > options.max_size * 2 // 3 - 2
+            options.length_function("\n\n" + normal(block)) > options.max_size * 2 // 3 - 2
             or re.search("<table|<figure", text)  # it may lie within a larger HTML block
             or (kind == "table" and _has_page_breaks(text, result))  # or be a part of a table
         )

@@ -34,6 +34,7 @@ EXPECTED = [chunk.text for chunk in Chunker().split(KILN).chunks]
 def offline_settings():
     before = dict(vars(Settings))
     Settings.llm, Settings.embed_model = MockLLM(), MockEmbedding(embed_dim=4)
+    Settings.transformations = None  # or it keeps the parser that an earlier test used
     yield
     vars(Settings).update(before)
 
