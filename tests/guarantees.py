@@ -226,16 +226,21 @@ def _names(chunk, path):
 def citations_hold(text, result):
     """A section holds its chunks and no other's, and an anchor comes from the section's heading."""
     sections = {}
+    line_starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text))]
     for chunk in result.chunks:
+        first, last = chunk.spans[0][0], chunk.spans[-1][1] - 1
+        lines = (bisect_right(line_starts, first), bisect_right(line_starts, last))
+        assert lines[0] <= chunk.start_line <= chunk.end_line <= lines[1], f"lines: {chunk!r}"
+        assert len(chunk.spans) > 1 or lines == (chunk.start_line, chunk.end_line)
         start, end = chunk.section_span
         assert all(start <= a and b <= end for a, b in chunk.spans), f"outside: {chunk!r}"
         if chunk.anchor is None:
             continue
         sections[start, end] = chunk.breadcrumbs
         # A tab's label is a title with no anchor, so the heading may be any on the path.
-        slug = "|".join(re.sub(r"[^\w -]", "", title.lower()) for title in chunk.breadcrumbs)
-        slug = slug.replace(" ", "-")
-        is_slug = re.fullmatch(rf"({slug})?(-\d+)?", re.sub(r"[^\w-]", "", chunk.anchor))
+        # The site drops tags that a title keeps as words, so a slug may have fewer letters.
+        letters = re.sub(r"-\d+$|[\W_]", "", chunk.anchor)
+        is_slug = any(_has_in_order(title.lower(), letters) for title in ("", *chunk.breadcrumbs))
         is_own = re.search(rf"""[#("'=]{re.escape(chunk.anchor)}(?!\w)""", storable(text[:end]))
         assert is_slug or is_own, f"wrong anchor: {chunk!r}"
     for (start, end), path in sections.items():

@@ -57,7 +57,8 @@ def test_stored_records_still_open_and_keep_their_keys():
     assert [Chunk.from_dict(record).to_dict() for record in stored] == stored
     fresh = Chunker().split(STORED_FROM, source="g.md").chunks
     assert [Chunk.from_dict(chunk.to_dict()) for chunk in fresh] == fresh
-    uncited = [dataclasses.replace(chunk, anchor=None, section_span=None) for chunk in fresh]
+    younger = dict.fromkeys(["anchor", "section_span", "start_line", "end_line"])
+    uncited = [dataclasses.replace(chunk, **younger) for chunk in fresh]
     assert [chunk.to_dict() for chunk in uncited] == stored
 
 

@@ -31,6 +31,8 @@ def chunk_of(text, start, end, /, **changes):
         "duplicates": (),
         "oversized": False,
         "anchor": None,
+        "start_line": text.count("\n", 0, start) + 1,
+        "end_line": text.count("\n", 0, end - 1) + 1,
         "section_span": (0, len(text)),
     }
     return SimpleNamespace(**fields | changes)
@@ -185,6 +187,7 @@ def test_under_the_preset_a_copy_goes_if_and_only_if_it_is_named():
     ("changes", "complaint"),
     [
         ({"anchor": "oven"}, "wrong anchor"),
+        ({"start_line": 1}, "lines"),
         ({"section_span": (0, 12)}, "outside"),
         ({"section_span": (0, 33)}, "foreign"),
     ],

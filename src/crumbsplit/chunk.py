@@ -6,6 +6,7 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from crumbsplit.errors import OptionError
 from crumbsplit.frozen import allow_older_pickles, quick_constructor
 from crumbsplit.marks import is_terminal
 
@@ -33,6 +34,8 @@ RemovalReason = Literal[
 
 # Stored keys derive from this value, so it never changes.
 _UUID_NAMESPACE = bytes.fromhex("6f1d3c0a8b5e4d27a94c51e0c7b2f386")
+# What `add_citations` adds to a record. rendering/citations.py makes the values.
+CITATION_KEYS = ("chunk_index", "section_key", "links", "chunk_key", "follows", "seam")
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = rf"[{_CJK}]|[^\W{_CJK}]+(?:['’.-][^\W{_CJK}]+)*"
 
@@ -104,6 +107,9 @@ class Chunk:
     occurrence: int
     anchor: str | None = None
     section_span: Span | None = None  # None only in a chunk that was stored by release 0.1
+    start_line: int | None = None  # None only in one that was stored by 0.1 or 0.2
+    end_line: int | None = None
+    _citation: tuple[str | int, ...] = field(default=(), repr=False)  # values of `CITATION_KEYS`
 
     @property
     def text(self) -> str:
@@ -140,10 +146,32 @@ class Chunk:
             ends_mid_sentence=self.type == "text" and not (ends_whole or ends_sentence),
         )
 
+    @property
+    def citation(self) -> dict[str, Any]:
+        """Flat metadata to store with `text`, from which hits can be cited and joined."""
+        if not self._citation:
+            raise OptionError("This chunk has no citation: split with add_citations=True.")
+        return {
+            "source": self.source or "",
+            "breadcrumbs": " > ".join(self.breadcrumbs),
+            "content_md5": self.id,
+            "anchor": self.anchor or "",
+            "start_line": self.start_line,
+            "end_line": self.end_line,
+            "page_number": self.page_number or 0,
+            "page_end": self.page_end or 0,
+            **dict(zip(CITATION_KEYS, self._citation, strict=True)),
+        }
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON Lines record."""
         span = self.section_span
-        citation = {"anchor": self.anchor, "section_span": list(span)} if span else {}
+        citation: dict[str, Any] = (
+            {"anchor": self.anchor, "section_span": list(span)} if span else {}
+        )
+        if self.start_line:
+            citation["start_line"], citation["end_line"] = self.start_line, self.end_line
+        citation.update(zip(CITATION_KEYS, self._citation, strict=False))
         return {
             "id": self.id,
             "uuid": self.uuid,
@@ -190,6 +218,9 @@ class Chunk:
             metadata["occurrence"],
             metadata.get("anchor"),
             (span[0], span[1]) if span else None,
+            metadata.get("start_line"),
+            metadata.get("end_line"),
+            tuple(metadata[key] for key in CITATION_KEYS) if metadata.get("seam") else (),
         )
 
 

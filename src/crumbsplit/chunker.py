@@ -1,5 +1,6 @@
 """The stages, in order."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Self, Unpack
@@ -19,13 +20,15 @@ from crumbsplit.options import (
     Options,
     OversizedPolicy,
     Preset,
+    Site,
     options_for_model,
     resolve_options,
 )
 from crumbsplit.packing.packer import pack
 from crumbsplit.rendering.chunks import render_chunks
+from crumbsplit.rendering.citations import Origin, with_citations
 from crumbsplit.rendering.ruler import Ruler
-from crumbsplit.rendering.stripping import strip_markup
+from crumbsplit.rendering.stripping import links_of, strip_markup
 from crumbsplit.result import SplitResult, Tally, Trail
 
 # Raised by any release that gives other chunks for the same input and options.
@@ -58,6 +61,8 @@ class Chunker:
         markup: `"strip"` leaves only what a reader of the rendered page sees.
         prefix: What you put before each chunk when you embed it, such as `"passage: "`. It counts
             towards `max_size`, and is not in `text`.
+        anchors: The kind of site that publishes the pages, whose rule makes each `anchor`.
+        add_citations: Give each chunk a `citation`, from which hits can be cited and joined.
     """
 
     __slots__ = ("options",)
@@ -84,6 +89,8 @@ class Chunker:
         page_marker: str | None = None,
         markup: Markup | None = None,
         prefix: str = "",
+        anchors: Site = "github",
+        add_citations: bool = False,
     ) -> None:
         given = dict(locals())
         del given["self"]
@@ -118,6 +125,7 @@ def run_stages(
     pages: PageNumbers | None = None,
     boilerplate: Boilerplate | None = None,
     title: str | None = None,
+    origin: Origin | None = None,
 ) -> SplitResult:
     check_type("text", text, str)
     if name is not None:
@@ -127,14 +135,18 @@ def run_stages(
     document, menus = boilerplate.drop_from(document, name) if boilerplate else (document, [])
     document, repeats = drop_repeated_sections(document, name, options.section_dedup)
     document, noise = drop_noise(document, options.keep_comments)
+    links = links_of(document) if options.add_citations and options.markup == "strip" else []
     document, markup = strip_markup(document) if options.markup == "strip" else (document, [])
     ruler = Ruler(document, options)
     drafts, padding = pack(ruler, name)
     drafts, copies, distances = drop_repeated_chunks(drafts, ruler, name)
-    chunks = render_chunks(drafts, ruler, name, pages or document.pages)
+    chunks = render_chunks(drafts, ruler, text, name, pages or document.pages)
 
     removed = [*removed, *menus, *repeats.removed, *noise, *markup, *padding, *copies]
     removed.sort(key=lambda entry: entry.start)
+    if options.add_citations:
+        origin = origin or Origin(name or text, "", Counter())
+        chunks = with_citations(chunks, drafts, ruler, removed, links, origin)
     repeated = sum([len(draft.content) * len(draft.copies) for draft in drafts])
     warn_if_mostly_repeats(name, repeats.chars + repeated, len(text))
     tally = Tally(block_count, repeats.blocks, repeats.chars, distances)

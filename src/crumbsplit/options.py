@@ -15,6 +15,7 @@ OversizedPolicy = Literal["keep", "split", "error"]
 DedupMode = Literal["off", "exact"]
 Preset = Literal["retrieval"]
 Markup = Literal["keep", "strip"]
+Site = Literal["github", "vitepress", "mkdocs", "sphinx", "mintlify"]
 DedupScope = Literal["document", "corpus"]
 
 DEFAULT_MIN, DEFAULT_TARGET, DEFAULT_MAX = 800, 1500, 2500
@@ -44,6 +45,8 @@ class ChunkerOptions(TypedDict, total=False):
     page_marker: Annotated[str | None, "A regular expression for page breaks."]
     markup: Annotated[Markup, "keep, or strip link targets, tags and emphasis marks."]
     prefix: Annotated[str, "Leave room for this text, which you put first when you embed."]
+    anchors: Annotated[Site, "Slug headings for github, vitepress, mkdocs, sphinx or mintlify."]
+    add_citations: Annotated[bool, "Add what is needed to cite and join hits (off)."]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +72,8 @@ class Options:
     prefix: str = ""
     markup: Markup = "keep"
     preset: Preset | None = None
+    anchors: Site = "github"
+    add_citations: bool = False
 
     def __post_init__(self) -> None:
         check_int("inline_size", self.inline_size, least=0)
@@ -76,10 +81,11 @@ class Options:
         check_int("flush_level", self.flush_level, least=0, most=6)
         if self.dedup_window is not None:
             check_int("dedup_window", self.dedup_window, least=1)
-        for name in ("bind", "context", "keep_comments", "infer_headings"):
+        for name in ("bind", "context", "keep_comments", "infer_headings", "add_citations"):
             check_type(name, getattr(self, name), bool)
         check_choice("oversized", self.oversized, OversizedPolicy)
         check_choice("markup", self.markup, Markup)
+        check_choice("anchors", self.anchors, Site)
         check_choice("dedup", self.dedup, DedupMode)
         check_choice("section_dedup", self.section_dedup, DedupMode)
         if self.overlap > self.max_size:

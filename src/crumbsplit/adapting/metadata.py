@@ -36,9 +36,10 @@ def chunk_metadata(chunk: Chunk, item: Input, options: Options) -> dict[str, Any
         CONTENT_MD5: chunk.id,
     }
     inherited = item.metadata if item.is_our_chunk else {}
-    if options.preset:
+    if options.preset or options.add_citations:
         metadata[ANCHOR] = chunk.anchor or inherited.get(ANCHOR, "")
-    # An anchor tells of the preset, and so of stripped text, unless this key says otherwise.
+    # A chunk that comes back to be split again must not be stripped twice. The preset's chunks
+    # are stripped and have an anchor, so only a chunk that breaks that pattern needs this key.
     is_stripped = options.markup == "strip" or item.is_stripped
     if is_stripped != (ANCHOR in metadata or ANCHOR in inherited) or CHUNK_MARKUP in inherited:
         metadata[CHUNK_MARKUP] = "strip" if is_stripped else "keep"

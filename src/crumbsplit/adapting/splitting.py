@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from crumbsplit.adapting.citations import Citations
 from crumbsplit.adapting.inputs import Input
 from crumbsplit.adapting.metadata import chunk_metadata, document_metadata, page_metadata
 from crumbsplit.adapting.settings import Settings
@@ -29,9 +30,10 @@ def split_inputs(
     own, options, copies = settings.own, settings.chunker.options, Copies()
     occurrences: dict[str, int] = {}
     parts = parts_of(inputs, settings, first_page)
-    for item, (chunks, result, offset) in zip(inputs, parts, strict=True):
+    for item, (chunks, result, offset, page, first_line) in zip(inputs, parts, strict=True):
         shared = document_metadata(result, own)
         outputs: list[Output] = []
+        citations = Citations(item, page, first_line) if options.add_citations else None
         for chunk in chunks:
             if own["dedup_scope"] == "corpus" and not copies.survives(copy_key(chunk, options)):
                 continue
@@ -44,6 +46,8 @@ def split_inputs(
                 metadata.update(start_index=start, end_index=end, chunk_index=len(outputs))
             if own["add_positions"] or own["join_pages"]:
                 metadata.update(page_metadata(chunk, item))
+            if citations:
+                metadata.update(citations.metadata(chunk, len(outputs)))
             key = _stable_id(item, chunk.text, occurrences) if own["stable_ids"] else None
             outputs.append(Output(chunk.text, metadata, start, end, key))
         yield outputs

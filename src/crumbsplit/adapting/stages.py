@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from crumbsplit.adapting.citations import origins
 from crumbsplit.adapting.inputs import Input
 from crumbsplit.adapting.pages import page_groups, page_numbers
 from crumbsplit.adapting.room import with_room_for_metadata
@@ -13,6 +14,7 @@ from crumbsplit.chunk import Chunk
 from crumbsplit.chunker import join_pages, run_stages, trail_of
 from crumbsplit.dedup.boilerplate import SAMPLED_DOCUMENTS, Boilerplate
 from crumbsplit.markdown.reading import read_document
+from crumbsplit.markdown.source import Lines
 from crumbsplit.options import Options
 from crumbsplit.result import SplitResult, Trail
 
@@ -25,6 +27,8 @@ class Part(NamedTuple):
     chunks: Sequence[Chunk]
     result: SplitResult
     offset: int
+    page: int | None = None  # the loader's number for an input that was split on its own
+    first_line: int = 1  # of the input, as the chunks count lines
 
 
 def parts_of(inputs: Sequence[Input], settings: Settings, first_page: int) -> Iterator[Part]:
@@ -42,11 +46,14 @@ def parts_of(inputs: Sequence[Input], settings: Settings, first_page: int) -> It
             yield from _split_joined(pages, name, options, boilerplate, first_page)
         else:
             trail: Trail = ()
-            for page in pages:
+            numbers = page_numbers(pages, first_page)
+            for page, number, origin in zip(pages, numbers, origins(pages, options), strict=True):
                 fitted = with_room_for_metadata(options, [page])
-                result = run_stages(fitted, page.text, name, trail, None, boilerplate, page.title)
+                result = run_stages(
+                    fitted, page.text, name, trail, None, boilerplate, page.title, origin
+                )
                 trail = result._trail
-                yield Part(result.chunks, result, 0)
+                yield Part(result.chunks, result, 0, None if page.page is None else number)
 
 
 def _split_again(chunk: Input, options: Options) -> Part:
@@ -55,7 +62,8 @@ def _split_again(chunk: Input, options: Options) -> Part:
     if chunk.is_stripped:  # what looks like markup in it was escaped, and is text
         options = replace(options, markup="keep", keep_comments=True)
     text, trail = chunk.text[skipped:], trail_of(breadcrumbs)
-    result = run_stages(options, text, chunk.source, trail, title=chunk.title)
+    (origin,) = origins([chunk], options)
+    result = run_stages(options, text, chunk.source, trail, title=chunk.title, origin=origin)
     return Part(result.chunks, result, -skipped)
 
 
@@ -68,14 +76,16 @@ def _split_joined(
 ) -> Iterator[Part]:
     text, joined = join_pages([page.text for page in pages])
     options = with_room_for_metadata(options, pages)
-    result = run_stages(options, text, name, (), joined, boilerplate, pages[0].title)
+    origin = origins(pages, options)[0]
+    result = run_stages(options, text, name, (), joined, boilerplate, pages[0].title, origin)
     numbers = page_numbers(pages, first_page)
     by_page: list[list[Chunk]] = [[] for _ in pages]
     for chunk in result.chunks:
         first, last = (chunk.page_number or 1) - 1, (chunk.page_end or 1) - 1
         by_page[first].append(replace(chunk, page_number=numbers[first], page_end=numbers[last]))
+    lines = Lines(text)
     for chunks, start in zip(by_page, joined.starts, strict=True):
-        yield Part(chunks, result, start)
+        yield Part(chunks, result, start, None, lines.at(start))
 
 
 def _distinct(names: list[str | None]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from crumbsplit.chunk import CITATION_KEYS
 from crumbsplit.chunker import Chunker
 from crumbsplit.corpus.reading import decode
 from crumbsplit.dedup.copies import Copies, copy_key
@@ -22,27 +23,25 @@ _PLACE = [
     ("spans", pa.list_(pa.list_(pa.int64()))),
 ]
 # Spelled out, since a batch in which a field is always empty would infer another type.
-_METADATA = pa.struct(
-    [
-        ("type", pa.string()),
-        *_PLACE,
-        ("page_number", pa.int64()),
-        ("page_end", pa.int64()),
-        ("char_count", pa.int64()),
-        ("flush_reason", pa.string()),
-        ("oversized", pa.bool_()),
-        ("duplicates", pa.list_(pa.struct(_PLACE))),
-        ("duplicates_total", pa.int64()),
-        ("occurrence", pa.int64()),
-        ("anchor", pa.string()),
-        ("section_span", pa.list_(pa.int64())),
-    ]
-)
-_RECORD = [
-    *((name, pa.string()) for name in ("id", "uuid", "text", "content_only")),
-    ("metadata", _METADATA),
+_METADATA = [
+    ("type", pa.string()),
+    *_PLACE,
+    ("page_number", pa.int64()),
+    ("page_end", pa.int64()),
+    ("char_count", pa.int64()),
+    ("flush_reason", pa.string()),
+    ("oversized", pa.bool_()),
+    ("duplicates", pa.list_(pa.struct(_PLACE))),
+    ("duplicates_total", pa.int64()),
+    ("occurrence", pa.int64()),
+    ("anchor", pa.string()),
+    ("section_span", pa.list_(pa.int64())),
+    ("start_line", pa.int64()),
+    ("end_line", pa.int64()),
 ]
-_SHUFFLED = [*_RECORD, ("key", pa.string()), ("id_prefix", pa.string()), ("position", pa.int64())]
+_CITATION = [(key, pa.int64() if key == "chunk_index" else pa.string()) for key in CITATION_KEYS]
+_TEXTS = [(name, pa.string()) for name in ("id", "uuid", "text", "content_only")]
+_FOR_SHUFFLE = [("key", pa.string()), ("id_prefix", pa.string()), ("position", pa.int64())]
 _ID_PREFIX_LENGTH = 3  # 4096 groups: a call for each single id would cost more than the split
 
 
@@ -62,7 +61,9 @@ def split_dataset(
     """
     chunker = chunker or Chunker()
     check_scope(dedup_scope, chunker.options.dedup)
-    schema = _SHUFFLED if dedup_scope == "corpus" else _RECORD
+    metadata = _METADATA + (_CITATION if chunker.options.add_citations else [])
+    schema = [*_TEXTS, ("metadata", pa.struct(metadata))]
+    schema += _FOR_SHUFFLE if dedup_scope == "corpus" else []
 
     def split(batch: pa.Table) -> pa.Table:
         for column in (text_column, source_column):
@@ -109,4 +110,4 @@ def _keep_survivors(group: pa.Table) -> pa.Table:
             copies.note(row["key"], row["metadata"])
     for row in survivors:
         row["metadata"] = copies.listed_in(row["key"], row["metadata"])
-    return pa.Table.from_pylist(survivors, pa.schema(_RECORD))
+    return pa.Table.from_pylist(survivors, pa.schema(list(group.schema)[: -len(_FOR_SHUFFLE)]))

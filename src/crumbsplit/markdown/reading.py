@@ -55,7 +55,7 @@ def read_document(
         trail = _root([front_matter.get("title") if front_matter else None, *fallbacks])
     trail = tuple((level, storable(title)) for level, title in trail) if trail else ()
     sections = outline(blocks, headings, trail, turns)
-    cite_sections(sections, source)
+    cite_sections(sections, source, options.anchors)
     span = source.extent(blocks[0].start, blocks[-1].end) if blocks else (0, 0)
     document = Document(source, blocks, sections, front_matter or {}, pages, span)
     return document, bom + preamble + payloads + page_breaks

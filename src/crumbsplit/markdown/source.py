@@ -74,6 +74,29 @@ class Source:
         ]
 
 
+class Lines:
+    """Line numbers in the caller's text, from 1. Offsets that come in order cost one pass."""
+
+    def __init__(self, original: str) -> None:
+        self._text = original
+        self._has_returns = "\r" in original
+        self._offset, self._line = 0, 1
+
+    def at(self, offset: int) -> int:
+        if offset >= self._offset:
+            self._line += self._ends(self._offset, offset)
+        else:
+            self._line -= self._ends(offset, self._offset)
+        self._offset = offset
+        return self._line
+
+    def _ends(self, start: int, end: int) -> int:
+        count = self._text.count("\n", start, end)
+        if self._has_returns:
+            count += self._text.count("\r", start, end) - self._text.count("\r\n", start, end + 1)
+        return count
+
+
 def read_source(original: str) -> tuple[Source, list[Removed]]:
     if len(original) > MAX_CHARS:
         raise LimitError(

@@ -46,6 +46,16 @@ class Frame:
         above, below = ([self.between(*span) for span in spans] for spans in (head, foot))
         return "\n".join([*above, rows, *below])
 
+    def seam(self, before: int, start: int) -> tuple[int, int] | None:
+        """What a join takes off the pieces whose rows begin at `before` and at `start`."""
+        if not self.head or (before in self.bare and start in self.bare):
+            return None
+        if before in self.bare or start in self.bare or start in self.inherited:
+            return 0, 0  # each stays a table of its own
+        return len(self.between(*self.foot)) + 1 if self.foot else 0, len(
+            self.between(*self.head)
+        ) + 1
+
     def between(self, start: int, end: int) -> str:
         if not self.is_tight:
             return self.text[start:end]

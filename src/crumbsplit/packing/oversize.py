@@ -71,7 +71,8 @@ class _Splitter:
 
     def pack(self, lead: Span | None) -> list[Draft]:
         todo = self._pieces(self.frame.rows)[::-1]
-        drafts = []
+        drafts: list[Draft] = []
+        before: int | None = None  # where the rows of the last piece start
         while todo:
             rows = self._take(todo, lead)
             while rows:
@@ -84,8 +85,15 @@ class _Splitter:
                 if parts := self._smaller(rows[0]):
                     todo += reversed(parts)
                     continue
-            drafts.append(self._draft(content, lead, rows[0].start, rows[-1].end, not fits))
-            lead = None
+            start, end = rows[0].start, rows[-1].end
+            ranges = (*filter(None, [lead]), *self.frame.ranges(start, end))
+            # The header or fence is the outer pieces' own. The others only repeat it.
+            own = (start if drafts else ranges[0][0]), (end if todo else ranges[-1][1])
+            draft = Draft(content, kinds.chunk_type(self.kind), self.section, *own, "protected")
+            draft.oversized, draft.parts = not fits, ranges
+            draft.seam = None if before is None else self.frame.seam(before, start)
+            drafts.append(draft)
+            lead, before = None, start
         drafts[0].padding = tuple(self.frame.surplus)
         return drafts
 
@@ -135,10 +143,3 @@ class _Splitter:
     def _render(self, lead: Span | None, start: int, end: int) -> str:
         opening = self.frame.text[lead[0] : lead[1]] + JOINT if lead else ""
         return opening + self.frame.render(start, end)
-
-    def _draft(self, content: str, lead: Span | None, start: int, end: int, over: bool) -> Draft:
-        first = lead[0] if lead else start
-        draft = Draft(content, kinds.chunk_type(self.kind), self.section, first, end, "protected")
-        draft.oversized = over
-        draft.parts = (*filter(None, [lead]), *self.frame.ranges(start, end))
-        return draft

@@ -4,7 +4,7 @@ from itertools import accumulate, takewhile
 
 from crumbsplit.chunk import Chunk, Duplicate, Span, make_chunk
 from crumbsplit.markdown.pages.markers import PageNumbers
-from crumbsplit.markdown.source import Source
+from crumbsplit.markdown.source import Lines, Source
 from crumbsplit.rendering.context import SEPARATOR, embedded_text
 from crumbsplit.rendering.draft import Draft
 from crumbsplit.rendering.overlap import overlap_text
@@ -12,17 +12,18 @@ from crumbsplit.rendering.ruler import Ruler
 
 
 def render_chunks(
-    drafts: list[Draft], ruler: Ruler, name: str | None, pages: PageNumbers | None
+    drafts: list[Draft], ruler: Ruler, original: str, name: str | None, pages: PageNumbers | None
 ) -> list[Chunk]:
     document, source = ruler.document, ruler.document.source
     occurrences: dict[str, int] = {}
     chunks: list[Chunk] = []
+    lines = Lines(original)
     for draft in drafts:
         text = _text(draft, ruler)
         occurrence = occurrences[text] = occurrences.get(text, -1) + 1
         first_page = last_page = None
+        start, end = source.extent(draft.start, draft.end)
         if pages:
-            start, end = source.extent(draft.start, draft.end)
             first_page, last_page = pages.at(start), pages.at(end - 1)
         section, spans = draft.section, _spans(draft, source)
         # A chunk that runs across the first heading, or across the highest ones, has no other.
@@ -45,6 +46,8 @@ def render_chunks(
                 occurrence,
                 section.anchor,
                 whole,
+                lines.at(start),
+                lines.at(end - 1),
             )
         )
     return chunks

@@ -32,6 +32,9 @@ class Draft:
         self.oversized = False
         self.parts: tuple[Span, ...] = ()  # set where the content is more than `start:end`
         self.padding: tuple[Span, ...] = ()  # dashes that a split table's header lost
+        # For a later piece of a block with a header or fence: how much of that frame a join takes
+        # off the end of the piece before, and off the start of this one.
+        self.seam: tuple[int, int] | None = None
         self.previous = ""  # the content whose end it may repeat
         self.copies: tuple[Draft, ...] = ()
 
@@ -39,7 +42,7 @@ class Draft:
         twin = Draft(self.content, self.type, self.section, self.start, self.end, self.reason)
         twin.opens_in, twin.closes_in = self.opens_in, self.closes_in
         twin.oversized, twin.parts, twin.padding = self.oversized, self.parts, self.padding
-        twin.previous, twin.copies = self.previous, self.copies
+        twin.seam, twin.previous, twin.copies = self.seam, self.previous, self.copies
         return twin
 
     @property

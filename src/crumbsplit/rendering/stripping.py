@@ -5,6 +5,16 @@ from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.offsets import Rewrite
+from crumbsplit.rendering.citations import Link
+
+
+def links_of(document: Document) -> list[Link]:
+    """The links that stripping takes out, in order."""
+    from crumbsplit.rendering.markup.edits import find_links
+
+    source = document.source
+    found = find_links(source.text, document.blocks)
+    return sorted([(source.extent(at, at + 1)[0], text, target) for at, text, target in found])
 
 
 def strip_markup(document: Document) -> tuple[Document, list[Removed]]:

@@ -10,6 +10,8 @@ from crumbsplit.markdown.patterns import compile_pattern
 
 _INLINE = MarkdownIt("commonmark")  # without strikethrough, so that struck words stay marked
 _INLINE.parse("*a*")  # fills the rule caches now, so that threads never race to do it
+_RENDERER = MarkdownIt("commonmark").enable("strikethrough")
+_RENDERER.parse("*a*")
 
 _NO_EMPHASIS = compile_pattern(
     r"(`++).*?\1|(?P<literal>(?<=\d)\*\*?(?=\d)|(?<![^\W_])__[a-z][a-z\d]*+(?:_[a-z\d]++)*+__)"
@@ -30,6 +32,16 @@ _MARKS = {"del": "~~", "s": "~~", "strike": "~~", "br": " ", "div": " ", "p": " 
 def parsed_title(title: str) -> str:
     title = _NO_EMPHASIS.sub(_escaped, title)
     return " ".join(_plain(_INLINE.parseInline(title)[0].children or []).split())
+
+
+def rendered_text(title: str) -> str:
+    tokens = _RENDERER.parseInline(title)[0].children or []
+    text = "".join(
+        " " if token.type.endswith("break") else token.content
+        for token in tokens
+        if token.type in ("text", "code_inline", "softbreak", "hardbreak")
+    )
+    return " ".join(text.split()) if "\n" in title else text
 
 
 def _escaped(found: re.Match[str]) -> str:

@@ -11,6 +11,10 @@ CRAWLED_HEADING = compile_pattern(
     r"(?P<hashes>#{1,6}+)[ ]*+\n\n?\[[\u200b¶#🔗]?\]\([^()#\n]*+#[^()\n]*+\)[ ]*+\n\n?"
     r"(?P<title>(?![#|><!$\\]|```|~~~|[-*+][ ])\S.{0,199}+)(?![^\n])"
 )
+_KEPT_MARKS = compile_pattern(r"[*~]|__|\]\(")
+_TRAILING_COMPONENTS = compile_pattern(
+    r"(?<=[^\s>])(?:[ ]++<(?!Badge\s)[A-Z][a-z][^<>]*+(?<=/)>)++\Z"
+)
 _PLAIN = compile_pattern(r"[^*_`\[<&\\{¶]*+")
 _ATTRIBUTE = r"""(?:\#[^\s{}]++|(?:\.[^\W\d][\w-]*+)++|[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s{}]++))"""
 _ATTRIBUTES = compile_pattern(
@@ -36,25 +40,48 @@ _SIMPLE_MARKUP = compile_pattern(
 
 def read_heading(line: str) -> tuple[int, str]:
     """The level and title of a heading block."""
+    level, written = _written(line)
+    return level, plain_title(written)
+
+
+def rendered_title(line: str, title: str) -> str:
+    """The text of a heading on its site, which drops tags and images, and keeps no marks."""
+    has_odd_spaces = "  " in line or not line.isprintable()
+    if not ("<" in line or "![" in line or has_odd_spaces or _KEPT_MARKS.search(title)):
+        return title
+    from crumbsplit.markdown.headings.inline import rendered_text
+
+    written = _ANCHOR.sub("", _without_attributes(_written(line)[1])).strip()
+    return rendered_text(written) if len(written) <= _LONGEST_PARSED_TITLE else title
+
+
+def _written(line: str) -> tuple[int, str]:
     if line[-1] == ">" and (found := _HTML_HEADING.fullmatch(line.lstrip())):
-        return int(found["level"]), plain_title(found["title"])
+        return int(found["level"]), found["title"]
     if "\n" in line:
         if found := CRAWLED_HEADING.match(line):
-            return len(found["hashes"]), plain_title(found["title"])
+            return len(found["hashes"]), found["title"]
         title, _, underline = line.rpartition("\n")
-        return (1 if "=" in underline else 2), plain_title(title)
+        return (1 if "=" in underline else 2), title
     line = line.lstrip(" ")
     title = line.lstrip("#")
     level = len(line) - len(title)
     if title[-1:] == "#" and (unclosed := title.rstrip("#"))[-1:] in " \t":
         title = unclosed
-    return level, plain_title(title)
+    return level, title
 
 
-def plain_title(title: str) -> str:
+def _without_attributes(title: str) -> str:
     title = title.strip()
     if title[-1:] == "}" and _ATTRIBUTES.fullmatch(title, brace := title.rfind("{")):
         title = title[:brace].removesuffix("\\").rstrip()  # MDX escapes the brace
+    return title
+
+
+def plain_title(title: str) -> str:
+    title = _without_attributes(title)
+    if title.endswith("/>"):
+        title = _TRAILING_COMPONENTS.sub("", title)
     if not _PLAIN.fullmatch(title) and len(title) <= _LONGEST_PARSED_TITLE:
         title = _without_markup(title)
     return " ".join(title.split()) if "  " in title or not title.isprintable() else title.strip()

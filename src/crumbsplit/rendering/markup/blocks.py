@@ -37,10 +37,13 @@ def note_definitions(kind: str, text: str, definitions: Definitions) -> None:
             definitions.note(text, start, end)
 
 
-def block_edits(kind: str, text: str, definitions: Definitions, wrappers: Components) -> list[Edit]:
+def block_edits(
+    kind: str, text: str, definitions: Definitions, wrappers: Components, links: list[Edit]
+) -> list[Edit]:
+    """`links` gets the range of each link's text, with its target."""
     # Formatters put a long tag's last bracket on a line of its own, where it reads as a quote.
     if kind == kinds.PARAGRAPH and _TAG_LACKS_END.fullmatch(text):
-        edits = block_edits(kind, text + ">", definitions, wrappers)
+        edits = block_edits(kind, text + ">", definitions, wrappers, links)
         return [(start, min(end, len(text)), new) for start, end, new in edits if start < len(text)]
     if kind == kinds.QUOTE and text.strip() == ">":
         return [(0, len(text), "")]
@@ -67,6 +70,7 @@ def block_edits(kind: str, text: str, definitions: Definitions, wrappers: Compon
                 inline.edits.append((start, alert.end(), alert[1] + ": " * bool(has_title)))
                 start = alert.end()
             inline.markdown(start, end)
+    links += inline.links
     return spacing.settle(text, inline.edits)
 
 

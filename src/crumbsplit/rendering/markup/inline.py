@@ -38,10 +38,13 @@ _COMPONENT = compile_pattern(r"[A-Z][a-z]")
 class Inline:
     """Collects the edits of one block, whose quote marks and list markers are blanked out."""
 
-    def __init__(self, text: str, labels: set[str], components: Components, breaks: str) -> None:
+    def __init__(
+        self, text: str, labels: dict[str, str], components: Components, breaks: str
+    ) -> None:
         self.text, self.labels, self.components = text, labels, components
         self.edits: list[Edit] = []
-        self.tags = Tags(text, self.edits, breaks)
+        self.links: list[Edit] = []  # the range of each one's text, and its target
+        self.tags = Tags(text, self.edits, self.links, breaks)
         self._opened: set[str] = set()
         self._absent: dict[str, int] = {}  # by closing mark, the end of a range that lacks it
 
@@ -173,9 +176,13 @@ class Inline:
         if target := links.TARGET.match(text, closer + 1, high):
             if follows_word and target["to"] and not links.is_address(target["to"]):
                 return 0  # handlers[i](event)
-            end = target.end()
-        elif not (end := self._reference(label, closer, high, follows_word)):
-            return 0
+            end, address = target.end(), target["to"]
+        else:
+            end, address = self._reference(label, closer, high, follows_word)
+            if not end:
+                return 0
+        if address and not is_image:
+            self.links.append((label, closer, links.plain_target(address)))
         if attributes := links.ATTRIBUTES.match(text, end, high):
             end = attributes.end()
         first, last = text[label], text[closer - 1]
@@ -187,13 +194,13 @@ class Inline:
         self.edits += [(opener, label, left), (closer, end, right)]
         return end
 
-    def _reference(self, label: int, closer: int, high: int, follows_word: bool) -> int:
+    def _reference(self, label: int, closer: int, high: int, follows_word: bool) -> tuple[int, str]:
         if not self.labels:
-            return 0
+            return 0, ""
         second = links.LABEL.match(self.text, closer + 1, high)
         if not second and follows_word:
-            return 0  # items[1]
+            return 0, ""  # items[1]
         named = second if second and second["label"] else links.LABEL.match(self.text, label - 1)
         if not named or normal_label(named["label"]) not in self.labels:
-            return 0
-        return second.end() if second else closer + 1
+            return 0, ""
+        return second.end() if second else closer + 1, self.labels[normal_label(named["label"])]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from markdown_it.common.utils import unescapeAll
+
 from crumbsplit.markdown.headings.references import normal_label
 from crumbsplit.markdown.patterns import compile_pattern
 
@@ -35,16 +37,22 @@ def is_address(destination: str) -> bool:
     return _ADDRESS_SIGN.search(destination) is not None
 
 
+def plain_target(destination: str) -> str:
+    address = destination[1:-1] if destination.startswith("<") else destination
+    return unescapeAll(address)
+
+
 class Definitions:
     """The link definitions of a document."""
 
     def __init__(self, text: str) -> None:
-        self.labels: set[str] = set()
+        self.labels: dict[str, str] = {}  # with their targets
         self._text = text
         self._used: set[str] | None = None
 
     def note(self, text: str, start: int, end: int) -> None:
-        self.labels.update(normal_label(found["label"]) for found in self.at(text, start, end))
+        for found in self.at(text, start, end):
+            self.labels.setdefault(normal_label(found["label"]), found["to"])
 
     def at(self, text: str, start: int, end: int) -> Iterator[re.Match[str]]:
         """The definitions that a paragraph starts with."""

@@ -23,7 +23,9 @@ _INDENTED_TEXT = compile_pattern(r"\n++[ ]{4,7}+\S")
 _PLAIN_LABEL = compile_pattern(r"""[:/!?=]{3,4}+[ ]?"?\w[\w |".+-]{0,80}+(?=\n)""")
 
 
-def shortcut(text: str, kind: str, start: int, end: int, labels: set[str]) -> list[Edit] | None:
+def shortcut(
+    text: str, kind: str, start: int, end: int, labels: dict[str, str]
+) -> list[Edit] | None:
     """The edits for a block, or None if it must take the general path."""
     if text[start] in "<![" and _ONLY_MARKUP.fullmatch(text, start, end):
         return [(start, end, "")]
@@ -41,7 +43,7 @@ def shortcut(text: str, kind: str, start: int, end: int, labels: set[str]) -> li
     return _container(text, start, end, labels) if kind == kinds.CONTAINER else None
 
 
-def _heading(text: str, start: int, end: int, labels: set[str]) -> list[Edit] | None:
+def _heading(text: str, start: int, end: int, labels: dict[str, str]) -> list[Edit] | None:
     anchor = _HEADING_ID.search(text, start, end) if text[end - 1] in "}>" else None
     stop = anchor.start() if anchor else end
     title = text[start:stop]
@@ -51,7 +53,7 @@ def _heading(text: str, start: int, end: int, labels: set[str]) -> list[Edit] | 
     return [*edits, (stop, end, "")] if anchor and edits is not None else edits
 
 
-def _table(text: str, start: int, end: int, labels: set[str]) -> list[Edit] | None:
+def _table(text: str, start: int, end: int, labels: dict[str, str]) -> list[Edit] | None:
     row = DELIMITER_ROW.match(text, max(text.find("\n", start, end), start), end)
     edits = sure_edits(text, kinds.TABLE, start, end, labels) if row else None
     if not row or edits is None:
@@ -68,7 +70,7 @@ def _table(text: str, start: int, end: int, labels: set[str]) -> list[Edit] | No
     return sorted(edits)
 
 
-def _container(text: str, start: int, end: int, labels: set[str]) -> list[Edit] | None:
+def _container(text: str, start: int, end: int, labels: dict[str, str]) -> list[Edit] | None:
     if not (line := _PLAIN_LABEL.match(text, start, end)) or not (head := _label(line[0])):
         return None
     kind, stop = INDENTED, end

@@ -91,7 +91,9 @@ def _pieces(kind: str, words: str) -> list[str]:
     return [*pieces, inner_aside] if kind == INDENTED else pieces
 
 
-def sure_edits(text: str, kind: str, start: int, end: int, labels: set[str]) -> list[Edit] | None:
+def sure_edits(
+    text: str, kind: str, start: int, end: int, labels: dict[str, str]
+) -> list[Edit] | None:
     """The edits for a range, or None if in doubt. If it nests, it starts with a line's end."""
     edits: list[Edit] = []
     for found in _pattern(kind, bool(labels)).finditer(text, start, end):

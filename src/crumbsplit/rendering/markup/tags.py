@@ -62,8 +62,9 @@ def stands_alone(text: str, start: int, end: int) -> bool:
 class Tags:
     """Takes the HTML tags of one block, in order."""
 
-    def __init__(self, text: str, edits: list[Edit], line_break: str) -> None:
-        self.text, self.edits, self.line_break = text, edits, line_break
+    def __init__(self, text: str, edits: list[Edit], links: list[Edit], line_break: str) -> None:
+        self.text, self.edits, self.links, self.line_break = text, edits, links, line_break
+        self._link: tuple[int, str] = (0, "")  # where the open link's text starts, and its target
         self.in_code = self.in_pre = False
         self.closed = wrappers.closed_names(text) if "</" in text or "{" in text else {}
         self._open: dict[str, list[str]] = {}  # by name, what each closing tag will leave
@@ -110,6 +111,8 @@ class Tags:
                 new = alt
         elif name in ("sup", "sub") and is_closed:
             new, closing = self._script(name, start, end)
+        elif name == "a":
+            self._link = (end, dict(wrappers.attributes(tag["attributes"])).get("href", ""))
         elif name in _STRUCK:
             new = closing = "~~"
         elif name in ("abbr", "dfn"):
@@ -135,6 +138,9 @@ class Tags:
 
     def _close(self, name: str, start: int, end: int) -> None:
         new = self._open[name].pop() if self._open.get(name) else self._spacing(name)
+        if name == "a" and self._link[1]:
+            self.links.append((self._link[0], start, self._link[1]))
+            self._link = (0, "")
         if name in _TABLES:
             new = f"</{name}>"
         elif name in ("ol", "ul") and self._numbers:
