@@ -17,12 +17,12 @@ try:
     from langchain_core.documents import Document
     from langchain_text_splitters import TextSplitter
 
-    from crumbsplit.bindings.langchain_distinct import DistinctRetriever
+    from crumbsplit.bindings.langchain_retrievers import DistinctRetriever, PassageRetriever
     from crumbsplit.bindings.langchain_sync import LangChainIndex
 except ImportError as error:
     raise missing_extra("SemanticBufferSplitter", "langchain") from error
 
-__all__ = ["DistinctRetriever", "SemanticBufferSplitter", "SyncedIndex"]
+__all__ = ["DistinctRetriever", "PassageRetriever", "SemanticBufferSplitter", "SyncedIndex"]
 
 _IGNORED = ("separator", "separators", "keep_separator", "is_separator_regex", "strip_whitespace")
 

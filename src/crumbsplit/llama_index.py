@@ -36,12 +36,15 @@ try:
     from llama_index.core.utils import get_tokenizer, get_tqdm_iterable
     from pydantic import BaseModel, computed_field, create_model, field_serializer
 
-    from crumbsplit.bindings.llama_index_distinct import DistinctPostprocessor
+    from crumbsplit.bindings.llama_index_postprocessors import (
+        DistinctPostprocessor,
+        PassagePostprocessor,
+    )
     from crumbsplit.bindings.llama_index_sync import LlamaIndexIndex
 except ImportError as error:
     raise missing_extra("DedupNodeParser", "llama-index") from error
 
-__all__ = ["DedupNodeParser", "DistinctPostprocessor", "SyncedIndex"]
+__all__ = ["DedupNodeParser", "DistinctPostprocessor", "PassagePostprocessor", "SyncedIndex"]
 
 _DEFAULT_CHUNK_SIZE = 1024
 _PLACEHOLDER = "\0text\0"

@@ -1,0 +1,143 @@
+"""LangChain retrievers: hits without copies, and cited passages."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import Runnable
+from langchain_core.vectorstores import VectorStore
+from pydantic import ConfigDict, Field, model_validator
+
+from crumbsplit.errors import OptionError
+from crumbsplit.passages.hits import ALSO_IN, Hit, distinct, hit_of
+from crumbsplit.passages.joining import Link
+from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_CANDIDATES, choose
+from crumbsplit.sync.sources import SourceKey
+
+_WIDENING = 4
+_MOST_HITS = 1000  # what hosted stores return at most
+
+
+class DistinctRetriever(BaseRetriever):
+    """Widens a search until `k` hits differ in content or breadcrumbs.
+
+    Each hit's `also_in` lists the other sources in which the search found it.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    vectorstore: VectorStore
+    k: int = Field(default=4, ge=1)
+    search_kwargs: dict[str, Any] = Field(default_factory=dict)
+    source_key: SourceKey = None
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: Any, **kwargs: Any
+    ) -> list[Document]:
+        k, widths, arguments = self._search(kwargs)
+        for width in widths:
+            hits = self.vectorstore.similarity_search(query, k=width, **arguments)
+            # One passage more than is wanted shows that the last one's copies are all in.
+            if len(folded := self._fold(hits)) > k or len(hits) < width:
+                break
+        return folded[:k]
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: Any, **kwargs: Any
+    ) -> list[Document]:
+        k, widths, arguments = self._search(kwargs)
+        for width in widths:
+            hits = await self.vectorstore.asimilarity_search(query, k=width, **arguments)
+            if len(folded := self._fold(hits)) > k or len(hits) < width:
+                break
+        return folded[:k]
+
+    def _search(self, given: dict[str, Any]) -> tuple[int, list[int], dict[str, Any]]:
+        arguments = _search_arguments(self.k, self.search_kwargs | given)
+        k = arguments.pop("k")
+        most = max(k, _MOST_HITS)
+        widths = {min(k * _WIDENING**step, most) for step in range(1, 6)}
+        return k, sorted(widths), arguments
+
+    def _fold(self, hits: list[Document]) -> list[Document]:
+        return [
+            hits[rank].model_copy(update={"metadata": hits[rank].metadata | {ALSO_IN: others}})
+            for rank, others in distinct(_hits(hits, self.source_key))
+        ]
+
+
+class PassageRetriever(BaseRetriever):
+    """Turns many hits into a few cited passages that fit a budget, best first.
+
+    Attributes:
+        vectorstore: Searched for `candidates` hits, with `search_kwargs` such as a filter.
+        retriever: In place of those three, any retriever that gives its hits best first.
+        budget: A hard limit on the passages' text, in the unit of `length_function`.
+        link: Turns a source into the address that a passage's `citation` starts with.
+        source_key: As for `SyncedIndex`.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    vectorstore: VectorStore | None = None
+    candidates: int = Field(default=DEFAULT_CANDIDATES, ge=1)
+    search_kwargs: dict[str, Any] = Field(default_factory=dict)
+    retriever: Runnable[str, list[Document]] | None = None
+    budget: int = Field(default=DEFAULT_BUDGET, ge=1)
+    length_function: Callable[[str], int] = len
+    link: Link | None = None
+    source_key: SourceKey = None
+
+    @model_validator(mode="after")
+    def _check_search(self) -> Self:
+        if (self.vectorstore is None) == (self.retriever is None):
+            raise OptionError("Give either vectorstore or retriever.")
+        # A filter that was ignored would show rows that it was meant to hide.
+        if self.vectorstore is None and (
+            self.search_kwargs or self.candidates != DEFAULT_CANDIDATES
+        ):
+            raise OptionError(
+                "search_kwargs and candidates are for vectorstore: set them on your retriever."
+            )
+        return self
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: Any, **kwargs: Any
+    ) -> list[Document]:
+        if self.retriever is not None:
+            hits = self.retriever.invoke(query, {"callbacks": run_manager.get_child()}, **kwargs)
+        elif self.vectorstore is not None:
+            arguments = _search_arguments(self.candidates, self.search_kwargs | kwargs)
+            hits = self.vectorstore.similarity_search(query, **arguments)
+        return self._passages(query, hits)
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: Any, **kwargs: Any
+    ) -> list[Document]:
+        if self.retriever is not None:
+            callbacks = run_manager.get_child()
+            hits = await self.retriever.ainvoke(query, {"callbacks": callbacks}, **kwargs)
+        elif self.vectorstore is not None:
+            arguments = _search_arguments(self.candidates, self.search_kwargs | kwargs)
+            hits = await self.vectorstore.asimilarity_search(query, **arguments)
+        return self._passages(query, hits)
+
+    def _passages(self, query: str, hits: list[Document]) -> list[Document]:
+        passages = choose(
+            query,
+            _hits(hits, self.source_key),
+            self.budget,
+            lambda passage: self.length_function(passage.text),
+            self.link,
+        )
+        return [Document(one.text, metadata=one.metadata, id=hits[one.best].id) for one in passages]
+
+
+def _search_arguments(k: int, given: dict[str, Any]) -> dict[str, Any]:
+    """`invoke` passes on `verbose`, which is meant for the callbacks."""
+    return {"k": k} | {name: value for name, value in given.items() if name != "verbose"}
+
+
+def _hits(documents: list[Document], source_key: SourceKey) -> list[Hit]:
+    return [hit_of(document.page_content, document, source_key) for document in documents]

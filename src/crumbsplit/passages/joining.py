@@ -1,0 +1,91 @@
+"""Make one cited passage of chunks that follow each other in their document."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from crumbsplit.adapting.inputs import ANCHOR, CONTENT_MD5
+from crumbsplit.passages.hits import ALSO_IN, Hit
+from crumbsplit.rendering.citations import CHUNK_KEY, FOLLOWS, SEAM, Adjacency
+
+CITATION = "citation"
+
+Link = Callable[[str], str]
+
+_STARTS = ("start_line", "start_index", "page_number", "chunk_index")
+_ENDS = ("end_line", "end_index", "page_end")
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """One hit, or several that adjoin in their document.
+
+    Attributes:
+        text: The hits' text in document order, without what one repeats of the one before.
+        metadata: The best hit's, with `citation` and `also_in`. Lines and pages cover all.
+        score: The best hit's. It compares only with others for the same question.
+        ranks: The hits' places among those given, from 0, in document order.
+        best: The one of `ranks` that has the best score.
+    """
+
+    text: str
+    metadata: dict[str, Any]
+    score: float
+    ranks: tuple[int, ...]
+    best: int
+
+
+class Candidate(NamedTuple):
+    rank: int
+    hit: Hit
+    adjacency: Adjacency
+    score: float
+    sources: set[str]  # of all its copies
+
+
+def join(run: Sequence[Candidate], link: Link | None) -> Passage:
+    best = max(run, key=lambda one: (one.score, -one.rank))
+    metadata = {k: v for k, v in best.hit.metadata.items() if k not in (CHUNK_KEY, FOLLOWS, SEAM)}
+    if len(run) > 1:
+        metadata.pop(CONTENT_MD5, None)
+        metadata |= _extent([one.hit.metadata for one in run])
+    metadata[CITATION] = _citation(best.hit, link)
+    metadata[ALSO_IN] = sorted(
+        best.sources.intersection(*(one.sources for one in run)) - {best.hit.source}
+    )
+    return Passage(_text(run), metadata, best.score, tuple(one.rank for one in run), best.rank)
+
+
+def _text(run: Sequence[Candidate]) -> str:
+    parts, start = [], 0
+    for at, after in enumerate(run[1:]):
+        text, seam = run[at].hit.text, after.adjacency
+        parts += [text[start : len(text) - seam.trim], seam.glue]
+        start = seam.skip
+    return "".join([*parts, run[-1].hit.text[start:]])
+
+
+def _extent(metadatas: list[Mapping[str, Any]]) -> dict[str, Any]:
+    """The keys that must tell of all the chunks."""
+    extent: dict[str, Any] = {}
+    for keys, pick in ((_STARTS, min), (_ENDS, max)):
+        for key in keys:
+            with suppress(KeyError, TypeError):
+                extent[key] = pick([one[key] for one in metadatas])
+    with suppress(KeyError, TypeError, ValueError):
+        links = [link for one in metadatas for link in json.loads(one["links"])]
+        extent["links"] = json.dumps(links, ensure_ascii=False)
+    return extent
+
+
+def _citation(hit: Hit, link: Link | None) -> str:
+    if hit.source is None:
+        return ""
+    address = link(hit.source) if link else hit.source
+    if not isinstance(address, str):
+        raise TypeError(f"link must return str, and gave {address!r} for {hit.source!r}.")
+    page = str(hit.metadata.get("page_number")).removesuffix(".0")  # some stores give floats
+    fragment = f"page={page}" if page.isdecimal() and page != "0" else hit.metadata.get(ANCHOR)
+    return f"{address}#{fragment}" if fragment else address

@@ -1,0 +1,157 @@
+import json
+
+import pytest
+
+from crumbsplit import Chunker, OptionError
+from crumbsplit.passages import select_passages
+from tests.helpers import blocks, fence, prose, table
+
+GUIDE = blocks(
+    "# Kiln",
+    "## Loading",
+    "Leave a [gap](gaps.md) between the pots.",
+    "## Firing",
+    "Raise the [heat](heat.md) slowly.",
+    "## Cooling",
+    "Wait a day before you open the lid.",
+)
+
+
+def hits_of(text, source="kiln.md", **options):
+    chunker = Chunker(preset="retrieval", add_citations=True, **options)
+    return [(chunk.text, chunk.citation) for chunk in chunker.split(text, source=source).chunks]
+
+
+def order(question, *texts):
+    return [one.best for one in select_passages(question, [(text, {}) for text in texts])]
+
+
+def test_no_hits_and_one_hit():
+    assert select_passages("heat", []) == []
+    text, metadata = hits_of(GUIDE)[1]
+    (passage,) = select_passages("heat", iter([(text, metadata)]))
+    assert (passage.text, passage.metadata["citation"]) == (text, "kiln.md#firing")
+    assert "citation" not in metadata
+
+
+@pytest.mark.parametrize(
+    "question", ["", " ?! ", "窑的温度是多少", "Wie heiß wird es in dem Ofen?"]
+)
+def test_a_question_that_shares_no_real_word_keeps_the_order(question):
+    texts = [f"Step {n} is done in turn." for n in "abcde"] + ["Put it in, in it goes."] * 2
+    assert order(question, *texts) == [0, 1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("LID", "Open the lid."),
+        ("window title", "Call setWindowTitle."),
+        ("setWindowTitle", "Set the title of a window."),
+        ("http server", "Start an HTTPServer."),
+        ("max size", "Give max_size."),
+        ("可以带狗吗", "甲板上可以带狗。"),
+        ("docker", "请使用Docker镜像"),
+        ("강아지를", "강아지는 탈 수 있습니다"),
+        ("किताब", "यह किताब है"),
+    ],
+)
+def test_shared_words_lift_a_hit(question, text):
+    assert order(question, "One.", "Two.", "कि ता ब", text, "Five.").index(3) <= 1
+
+
+def test_a_neighbour_of_a_good_hit_beats_a_stranger_of_better_rank():
+    loading, firing, _ = hits_of(GUIDE)
+    hits = [firing, *((f"Other {n}. " + "x" * 44, {}) for n in range(5)), loading, ("Last.", {})]
+    first, *others = select_passages("heat", hits, budget=len(firing[0]) + 4 * 54)
+    assert first.ranks == (6, 0) and 5 not in [one.best for one in others]
+
+
+def test_a_joined_passage_cites_its_best_chunk_and_covers_all():
+    loading, firing, cooling = hits_of(GUIDE)
+    (passage,) = select_passages("heat", [firing, cooling, loading], link=lambda s: f"/{s[:-3]}")
+    assert passage.text == "\n\n".join(text for text, _ in (loading, firing, cooling))
+    metadata = passage.metadata
+    assert (passage.ranks, passage.best, metadata["citation"]) == ((2, 0, 1), 0, "/kiln#firing")
+    assert (metadata["start_line"], metadata["end_line"]) == (loading[1]["start_line"], 13)
+    assert [link["target"] for link in json.loads(metadata["links"])] == ["gaps.md", "heat.md"]
+    assert not {"content_md5", "chunk_key", "follows", "seam"} & set(metadata)
+
+
+@pytest.mark.parametrize(
+    "body", [prose(900), table(900), fence(40)], ids=["prose", "table", "code"]
+)
+@pytest.mark.parametrize("overlap", [0, 40])
+def test_the_pieces_of_a_block_join_to_the_block(body, overlap):
+    hits = hits_of(f"# Kiln\n\n{body}\n", max_size=200, overlap=overlap)
+    (whole,) = hits_of(f"# Kiln\n\n{body}\n", max_size=2000)
+    assert len(hits) > 3
+    assert [one.text for one in select_passages("", hits[::-1])] == [whole[0]]
+
+
+def test_the_budget_counts_the_joined_text_and_passes_over_what_is_too_long():
+    hits = hits_of(f"# {'Kiln ' * 8}\n\n{prose(400)}", max_size=200)
+    (whole,) = select_passages("", hits)
+    assert len(whole.text) < sum(len(text) for text, _ in hits)
+    assert select_passages("", hits, budget=len(whole.text)) == [whole]
+    words = [("a b", {}), ("c d e f", {}), ("g", {})]
+    found = select_passages("", words, budget=4, length_function=lambda text: len(text.split()))
+    assert [one.text for one in found] == ["a b", "g"]
+    with pytest.raises(OptionError, match="budget of 2: the shortest takes 3"):
+        select_passages("", words[:2], budget=2)
+
+
+def test_of_two_copies_the_one_that_adjoins_is_shown():
+    old, new = hits_of(GUIDE, "1/kiln.md"), hits_of(GUIDE.replace("slowly", "fast"), "2/kiln.md")
+    (passage,) = select_passages("heat fast", [new[1], old[2], new[2]])
+    assert (passage.ranks, passage.metadata["also_in"]) == ((0, 2), [])
+    (passage,) = select_passages("", [old[2], new[2]])
+    assert passage.metadata["citation"] == "1/kiln.md#cooling"
+    assert passage.metadata["also_in"] == ["2/kiln.md"]
+
+
+def test_a_row_whose_text_was_changed_is_not_joined():
+    loading, (text, metadata), _ = hits_of(GUIDE)
+    # Another splitter's pieces of one of our chunks all inherit its metadata.
+    hits = [loading, (text[:20], metadata), (text[20:], metadata)]
+    assert [one.text for one in select_passages("", hits)] == [text for text, _ in hits]
+
+
+@pytest.mark.parametrize(
+    ("metadata", "citation"),
+    [
+        ({}, ""),
+        ({"source": "a.md", "breadcrumbs": ["A"], "links": 3, "page_number": None}, "a.md"),
+        ({"source": "a.md", "anchor": "", "page_number": 0}, "a.md"),
+        ({"source": "a.md", "anchor": "top", "page_number": 0}, "a.md#top"),
+        ({"file_path": "a.pdf", "anchor": "top", "page_number": 3}, "a.pdf#page=3"),
+        (
+            {"url": "https://example.org/a.pdf", "page_number": 3.0},
+            "https://example.org/a.pdf#page=3",
+        ),
+    ],
+)
+def test_any_row_is_cited_as_far_as_its_metadata_goes(metadata, citation):
+    (passage,) = select_passages("", [("Text.", metadata)])
+    assert passage.metadata == metadata | {"citation": citation, "also_in": []}
+
+
+def test_a_source_under_a_key_of_the_users():
+    (passage,) = select_passages("", [("Text.", {"slug": "a", "source": "b"})], source_key="slug")
+    assert passage.metadata["citation"] == "a"
+
+
+@pytest.mark.parametrize(
+    ("question", "hits", "options", "message"),
+    [
+        (None, [], {}, "question must be str"),
+        ("", ["ab"], {}, r"hits\[0\] must be a pair"),
+        ("", [("a", {}), ("b", None)], {}, r"hits\[1\] must be a pair"),
+        ("", [], {"budget": 0}, "budget must be at least 1"),
+        ("", [], {"link": "https://example.org/"}, "link must be a function"),
+        ("", [("a", {"source": "a"})], {"link": {}.get}, "link must return str"),
+    ],
+)
+def test_bad_arguments_are_named(question, hits, options, message):
+    with pytest.raises((TypeError, OptionError), match=message):
+        select_passages(question, hits, **options)
