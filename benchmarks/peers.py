@@ -1,4 +1,4 @@
-"""The other splitters, each as a function from documents to their passages."""
+"""The other splitters, each as a function from documents to their chunks."""
 
 import re
 from dataclasses import replace
@@ -9,7 +9,7 @@ import tokenizers
 from semantic_text_splitter import MarkdownSplitter
 
 from benchmarks.bundled import use_bundled_encodings
-from crumbsplit.evaluate.passages import locate, peer_passages
+from crumbsplit.evaluate.chunks import locate, peer_chunks
 from crumbsplit.evaluate.peers import HEADERS, LANGCHAIN_PAIR, installed_peers
 from crumbsplit.sizing import HuggingFaceLength, model_file
 
@@ -37,7 +37,7 @@ def peers(limit, model=None):
     chonker = chonkie.RecursiveChunker(tokenizer=tokenizer, chunk_size=limit)
     splitters["semantic-text-splitter"] = lambda text: [("", part) for part in rust.chunks(text)]
     splitters["chonkie recursive"] = lambda text: [("", part.text) for part in chonker.chunk(text)]
-    found = {name: partial(peer_passages, split) for name, split in splitters.items()}
+    found = {name: partial(peer_chunks, split) for name, split in splitters.items()}
     return found | {STRIPPED_PAIR: partial(on_stripped_text, splitters[LANGCHAIN_PAIR])}
 
 
@@ -52,13 +52,11 @@ def stripped(text, markup):
 
 def on_stripped_text(split, documents):
     """Split each document without its markup, and map the chunks back to the source."""
-    passages = []
+    chunks = []
     for doc, text in documents.documents.items():
         kept = documents.without_markup(documents.ink(doc, 0, len(text)))
         origin = [index for _, start, end in kept for index in range(start, end)]
-        for passage in locate(split, doc, stripped(text, documents.structure(doc).markup)):
-            place = [
-                (doc, origin[start], origin[end - 1] + 1) for _, start, end in passage.places[0]
-            ]
-            passages.append(replace(passage, places=[place]))
-    return passages
+        for chunk in locate(split, doc, stripped(text, documents.structure(doc).markup)):
+            place = [(doc, origin[start], origin[end - 1] + 1) for _, start, end in chunk.places[0]]
+            chunks.append(replace(chunk, places=[place]))
+    return chunks

@@ -5,24 +5,25 @@ A set is a folder in the format of `crumbsplit eval`, and a group is a folder of
 
 import argparse
 import logging
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.models import EMBEDDERS, embedder
+from benchmarks.passages import compare_passages
 from benchmarks.peers import LANGCHAIN_PAIR, STRIPPED_PAIR, peers
 from crumbsplit import Chunker
+from crumbsplit.evaluate.chunks import chunks_of
 from crumbsplit.evaluate.dataset import Dataset
-from crumbsplit.evaluate.passages import passages_of
-from crumbsplit.evaluate.retrievers import DEFAULT_MODEL, Embedder, bm25
+from crumbsplit.evaluate.retrievers import DEFAULT_MODEL, bm25
 from crumbsplit.evaluate.scoring import mean_interval, score
 from crumbsplit.evaluate.survey import count_cuts
 
 PRESET, CLASSIC = "**crumbsplit, preset**", "crumbsplit, classic rules"
-# The limits for BM25, then for MiniLM.
-ON_DOCUMENTATION = ["500", "1000", "1500"], ["1000", "256t"]
-ON_OTHER_TEXT = ["700", "1500"], ["256t"]
+# The limits for BM25. A model gets the preset's own, so the passages' table shares its vectors.
+ON_DOCUMENTATION, ON_OTHER_TEXT, DENSE = ["500", "1000", "1500"], ["700", "1500"], ["1000"]
 ABLATIONS = {
     "no context line": {"context": False},
     "markup kept": {"markup": "keep"},
@@ -47,9 +48,9 @@ class Row(NamedTuple):
 def measure(split, datasets, retriever):
     scores, cuts = [], np.zeros(2)
     for dataset in datasets:
-        passages = split(dataset)
-        scores.append(score(dataset, passages, retriever))
-        cuts += count_cuts(dataset, passages)
+        chunks = split(dataset)
+        scores.append(score(dataset, chunks, retriever))
+        cuts += count_cuts(dataset, chunks)
     at_5 = np.mean([(one.recall_at_5.mean(), one.iou_at_5.mean()) for one in scores], axis=0)
     characters = sum(one.characters for one in scores)
     return Row([one.recall for one in scores], np.array([*at_5, characters, *cuts]))
@@ -74,7 +75,7 @@ def contenders(limit, datasets, is_dense, arguments):
     if arguments.ablations:
         ours |= {f"- {name}": make(preset="retrieval", **one) for name, one in ABLATIONS.items()}
         ours["crumbsplit, default options"] = Chunker()
-    return others, {name: partial(passages_of, chunker) for name, chunker in ours.items()}
+    return others, {name: partial(chunks_of, chunker) for name, chunker in ours.items()}
 
 
 def print_table(title, datasets, others, ours):
@@ -107,9 +108,10 @@ def compare(name, datasets, retriever, limit, arguments):
 
 
 def limits_for(datasets, arguments):
-    if arguments.bm25 or arguments.dense:
+    """Those for BM25, and those for the models."""
+    if arguments.has_only:
         return arguments.bm25, arguments.dense
-    return ON_DOCUMENTATION if is_documentation(datasets) else ON_OTHER_TEXT
+    return ON_DOCUMENTATION if is_documentation(datasets) else ON_OTHER_TEXT, DENSE
 
 
 def is_documentation(datasets):
@@ -123,16 +125,20 @@ def parse_arguments():
     parser.add_argument("folder", type=Path, help="a set, a group, or a folder of groups")
     parser.add_argument("--bm25", **limits, help="only these tables, as in 500 1000")
     parser.add_argument("--dense", **limits, help="only these, as in 1000 256t (t is for tokens)")
-    parser.add_argument("--no-dense", action="store_true", help="skip the embedding model")
+    parser.add_argument("--passages", action="store_true", help="only the passages' tables")
+    parser.add_argument("--models", nargs="+", choices=EMBEDDERS, default=["MiniLM"])
+    parser.add_argument("--no-dense", action="store_true", help="skip the embedding models")
     parser.add_argument(
         "--all-peers", action="store_true", help="and the classic rules, in dense tables"
     )
     parser.add_argument("--ablations", action="store_true", help="add the preset less each rule")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    arguments.has_only = bool(arguments.bm25 or arguments.dense or arguments.passages)
+    return arguments
 
 
 def main():
-    arguments, groups, embedder = parse_arguments(), {}, cache(Embedder)
+    arguments, groups = parse_arguments(), {}
     for path in sorted(arguments.folder.resolve().rglob("questions.jsonl")):
         groups.setdefault(path.parent.parent, []).append(Dataset(path.parent))
     if not groups:
@@ -147,9 +153,13 @@ def main():
                 for side in zip(*tables, strict=True)
             ]
             print_table(f"{name}, mean of {', '.join(limits)}", datasets, *means)
-    for group, datasets in groups.items():  # last, since these are slow
-        for limit in [] if arguments.no_dense else limits_for(datasets, arguments)[1]:
-            compare(f"{group.name}: MiniLM", datasets, embedder(), limit, arguments)
+    for model in [] if arguments.no_dense else arguments.models:  # last, since these are slow
+        for group, datasets in groups.items():
+            name = f"{group.name}: {model}"
+            for limit in limits_for(datasets, arguments)[1]:
+                compare(name, datasets, embedder(model), limit, arguments)
+            if arguments.passages or not arguments.has_only:
+                compare_passages(name, datasets, embedder(model))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
 import shutil
 import sys
 
-from benchmarks import retrieval
+import pytest
+
+from benchmarks import models, passages, retrieval
+from crumbsplit.evaluate.retrievers import Embedder
 from tests.helpers import EXAMPLES
 
 
@@ -20,3 +23,19 @@ def test_each_group_gets_its_tables(tmp_path, monkeypatch, capsys):
         "| prose: BM25, mean of 700, 1500",
     ]
     assert sum(line.startswith(f"| {retrieval.PRESET} | 100.0") for line in lines) == 7
+
+
+def test_the_passages_table_with_the_models_in_8_bits(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(passages, "TIMED_QUESTIONS", 1)
+    monkeypatch.setattr(sys, "argv", ["retrieval", str(EXAMPLES.parent), "--passages"])
+    retrieval.main()
+    output = capsys.readouterr().out
+    assert output.count(" | 100.0 | 100.0 | ") == 10 and f"| {passages.OURS} |" in output
+
+    text = "Berlin is well known for its museums."
+    ours, published = (one.embed([text])[0] for one in (models.embedder("MiniLM"), Embedder()))
+    assert ours @ published > 0.98
+    # The model's card gives this score.
+    score = passages.cross_encoder().score("How many people live in Berlin?", text)
+    assert score == pytest.approx([-4.32], abs=0.3)

@@ -1,14 +1,15 @@
 import json
+import re
 
 import numpy as np
 import pytest
 
 from benchmarks.peers import LANGCHAIN_PAIR, STRIPPED_PAIR, peers
 from crumbsplit import Chunker, CrumbsplitError
+from crumbsplit.evaluate.chunks import chunks_of, peer_chunks
 from crumbsplit.evaluate.dataset import Dataset
-from crumbsplit.evaluate.passages import passages_of, peer_passages
 from crumbsplit.evaluate.retrievers import bm25
-from crumbsplit.evaluate.scoring import mean_interval, score
+from crumbsplit.evaluate.scoring import Returned, mean_interval, returned_recall, score
 from tests.helpers import blocks, prose, run
 
 TEXT = "# Fruit\n\napples pears\n\n# Tools\n\nrakes\n\n# Spare\n\nrakes\n"
@@ -26,7 +27,7 @@ def make(folder, *evidence, text=TEXT, question="apples"):
 
 def scores(folder, budget):
     dataset = Dataset(folder)
-    return score(dataset, passages_of(Chunker(), dataset), bm25, budget)
+    return score(dataset, chunks_of(Chunker(), dataset), bm25, budget)
 
 
 @pytest.mark.parametrize(("budget", "recall"), [(16, 0), (22, 100 * 6 / 11), (28, 100)])
@@ -100,16 +101,16 @@ WORDS = len("ripeapplesandpears")
 )
 def test_markup_is_no_evidence_whether_stripped_or_kept(tmp_path, peer, shown, found):
     dataset = Dataset(make(tmp_path, {"start": 9, "end": len(LINKED)}, text=LINKED))
-    (passage,) = peers(1000)[peer](dataset)
-    assert passage.content.startswith(shown)
-    recall = score(dataset, [passage], bm25, len("Fruit\n\n" + shown)).recall
+    (chunk,) = peers(1000)[peer](dataset)
+    assert chunk.content.startswith(shown)
+    recall = score(dataset, [chunk], bm25, len("Fruit\n\n" + shown)).recall
     assert recall == pytest.approx([100 * len(found) / WORDS])
 
 
 @pytest.mark.parametrize("budget", [11, 18, 25, 100])
 def test_the_preset_scores_as_a_peer_with_the_same_text(tmp_path, budget):
     dataset = Dataset(make(tmp_path, {"start": 9, "end": len(LINKED)}, text=LINKED))
-    ours = passages_of(Chunker(preset="retrieval"), dataset)
+    ours = chunks_of(Chunker(preset="retrieval"), dataset)
     theirs = peers(1000)[STRIPPED_PAIR](dataset)
     assert ours[0].text == theirs[0].text
     assert score(dataset, ours, bm25, budget).recall == score(dataset, theirs, bm25, budget).recall
@@ -120,7 +121,7 @@ HEADED = "# [Ripe](a.md) fruit {#top}\n\n## Kinds\n\napples\n\n# Veg\n\n## Kinds
 
 @pytest.mark.parametrize(
     "split",
-    [lambda dataset: passages_of(Chunker(), dataset), peers(1000)[LANGCHAIN_PAIR]],
+    [lambda dataset: chunks_of(Chunker(), dataset), peers(1000)[LANGCHAIN_PAIR]],
     ids=["ours", "peer"],
 )
 def test_a_context_line_earns_the_headings_above_its_chunk_and_no_namesake(tmp_path, split):
@@ -132,7 +133,29 @@ def test_a_context_line_earns_the_headings_above_its_chunk_and_no_namesake(tmp_p
 
 def test_a_heading_that_no_text_names_is_not_found(tmp_path):
     dataset = Dataset(make(tmp_path, {"quote": "Fruit"}))
-    passages = peer_passages(lambda text: [("", "apples pears"), ("Tools\n\n", "rakes")], dataset)
-    assert score(dataset, passages, bm25).recall == [0]
+    chunks = peer_chunks(lambda text: [("", "apples pears"), ("Tools\n\n", "rakes")], dataset)
+    assert score(dataset, chunks, bm25).recall == [0]
     assert scores(tmp_path, len("Context: ")).recall == [0]
     assert scores(tmp_path, len("Context: Fruit")).recall == [100]
+
+
+def test_only_the_text_that_is_returned_counts(tmp_path):
+    dataset = Dataset(make(tmp_path, {"start": 2, "end": 21}))
+    (question,), (chunk, _) = dataset.questions, chunks_of(Chunker(), dataset)
+    for text, found in (
+        (chunk.text, "Fruitapplespears"),
+        ("apples pears", "applespears"),
+        ("", ""),
+    ):
+        recall = returned_recall(question, [Returned(text, [chunk])])
+        assert recall == pytest.approx(100 * len(found) / len("Fruitapplespears"))
+
+
+def test_the_dense_retriever_adds_a_row_for_passages(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    make(tmp_path, {"quote": "apples pears"})
+    flags = ["eval", tmp_path, "-s", "defaults", "-s", "bind=false", "--retriever=dense"]
+    assert re.search(rb"as passages +100.0 +\+0.0", run(*flags).stdout)
+    # The settings' last chunk is cut to fit, but a passage is whole or absent.
+    first, second = json.loads(run(*flags, "--budget=22", "--json").stdout)
+    assert first["passages"]["against_best"] == -first["recall"] < 0 and "passages" not in second

@@ -7,8 +7,8 @@ import pytest
 from llama_index.core.node_parser import SentenceSplitter
 
 from benchmarks.peers import LANGCHAIN_PAIR, STRIPPED_PAIR, peers, stripped
+from crumbsplit.evaluate.chunks import peer_chunks
 from crumbsplit.evaluate.documents import Documents
-from crumbsplit.evaluate.passages import peer_passages
 from crumbsplit.evaluate.peers import installed_peers
 from crumbsplit.evaluate.structure import read_structure
 from crumbsplit.evaluate.survey import survey
@@ -34,7 +34,7 @@ def test_markup_is_found_and_code_is_left(text, shown):
 
 def surveyed(text, *parts):
     documents = Documents({"a.md": text})
-    return survey(documents, peer_passages(lambda _: parts, documents))
+    return survey(documents, peer_chunks(lambda _: parts, documents))
 
 
 def test_each_measure():

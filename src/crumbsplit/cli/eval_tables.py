@@ -47,22 +47,26 @@ def print_surveys(
 def print_scores(rows: list[dict[str, Any]], questions: int, budget: int) -> None:
     table = _table("Setting", ["Recall", "Against first (95%)", "R@5", "IoU@5", "Chunks", "Chars"])
     for row in rows:
-        gap = "{:+.1f} ({:+.1f}, {:+.1f})".format(
-            row["against_best"], *row["against_best_interval"]
-        )
         table.add_row(
             _label(row["setting"]),
             f"{row['recall']:.1f}",
-            "" if row is rows[0] else gap,
+            "" if row is rows[0] else _gap(row),
             *(f"{row[name]:.1f}" for name in ("recall_at_5", "iou_at_5")),
             *(_short(row[name]) for name in ("chunks", "characters")),
         )
+    if passages := rows[0].get("passages"):
+        table.add_section()
+        table.add_row("The first, as passages", f"{passages['recall']:.1f}", _gap(passages))
     _out.print(f"Evidence recall within {budget:,} characters, over {questions:,} questions", table)
     _out.print(printable(_verdict(rows)), soft_wrap=True)
     if questions < _FEW_QUESTIONS:
         _out.print(
             f"With under {_FEW_QUESTIONS} questions, the intervals are too narrow: add more."
         )
+
+
+def _gap(row: dict[str, Any]) -> str:
+    return "{:+.1f} ({:+.1f}, {:+.1f})".format(row["against_best"], *row["against_best_interval"])
 
 
 def _verdict(rows: list[dict[str, Any]]) -> str:

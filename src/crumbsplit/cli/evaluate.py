@@ -99,7 +99,7 @@ def _score(
         from crumbsplit.evaluate.comparison import compare
         from crumbsplit.evaluate.dataset import Dataset
         from crumbsplit.evaluate.retrievers import DEFAULT_MODEL, Embedder, bm25
-        from crumbsplit.evaluate.scoring import DEFAULT_BUDGET
+        from crumbsplit.passages.selection import DEFAULT_BUDGET
     except ImportError as error:
         raise missing_extra("crumbsplit eval with questions", "eval") from error
     budget = DEFAULT_BUDGET if budget is None else budget
@@ -109,11 +109,13 @@ def _score(
     if model and not is_dense:
         raise OptionError("--model is the dense retriever's: add --retriever dense.")
     model = model or DEFAULT_MODEL
-    chunkers = _chunkers(settings or _SCORED_SETTINGS + (_for_model(model) if is_dense else []))
+    settings = settings or _SCORED_SETTINGS + (_for_model(model) if is_dense else [])
+    chunkers = _chunkers(settings, add_citations=is_dense)
     dataset = Dataset(folder, encoding)
     logging.getLogger("crumbsplit").setLevel(logging.ERROR)
     with Console(stderr=True).status("Scoring"):
-        rows = compare(dataset, chunkers, Embedder(model) if is_dense else bm25, budget)
+        search = Embedder(model) if is_dense else bm25
+        rows = compare(dataset, chunkers, search, budget, with_passages=is_dense)
     if as_json:
         print(json.dumps(rows, indent=2))
     else:
@@ -124,8 +126,8 @@ def _for_model(model: str) -> list[str]:
     return [f"{_PRESET},model={model}", f"model={model}", "defaults"]
 
 
-def _chunkers(settings: list[str]) -> dict[str, Chunker]:
-    return {setting: flags.build_chunker(_parse_setting(setting)) for setting in settings}
+def _chunkers(settings: list[str], **defaults: Any) -> dict[str, Chunker]:
+    return {one: flags.build_chunker(defaults | _parse_setting(one)) for one in settings}
 
 
 def _parse_setting(setting: str) -> dict[str, Any]:

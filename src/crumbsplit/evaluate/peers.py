@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 
-from crumbsplit.evaluate.passages import Peer
+from crumbsplit.evaluate.chunks import Peer
 
 LANGCHAIN_PAIR = "LangChain header + recursive, with path"
 HEADERS = [("#" * level, f"h{level}") for level in range(1, 7)]

@@ -1,4 +1,4 @@
-"""Rank passages for questions, by keywords or by a local embedding model."""
+"""Rank chunks for questions, by keywords or by a local embedding model."""
 
 import hashlib
 import os
@@ -23,7 +23,7 @@ from crumbsplit.tokens.models import model_prompts, model_window
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 Vector = NDArray[np.float32]
-Retriever = Callable[[list[str], list[str]], Iterator[Vector]]  # each question's passage scores
+Retriever = Callable[[list[str], list[str]], Iterator[Vector]]  # each question's chunk scores
 
 _ONNX_BUILDS = {DEFAULT_MODEL: "Xenova/all-MiniLM-L6-v2"}
 _SAVED_AT_ONCE = 256
@@ -39,7 +39,7 @@ _POOLINGS: dict[str, tuple[str, Callable[[Vector], Any]]] = {
 }
 
 
-def bm25(passages: list[str], questions: list[str]) -> Iterator[Vector]:
+def bm25(chunks: list[str], questions: list[str]) -> Iterator[Vector]:
     def words(texts: list[str]) -> Any:
         return bm25s.tokenize(
             [re.sub(f"{_CJK}+", _characters_and_pairs, text) for text in texts],
@@ -50,14 +50,50 @@ def bm25(passages: list[str], questions: list[str]) -> Iterator[Vector]:
         )
 
     index = bm25s.BM25()
-    index.index([passage or ["_"] for passage in words(passages)], show_progress=False)
+    index.index([chunk or ["_"] for chunk in words(chunks)], show_progress=False)
     for question in words(questions):
-        yield index.get_scores(question) if question else np.zeros(len(passages), np.float32)
+        yield index.get_scores(question) if question else np.zeros(len(chunks), np.float32)
 
 
 def _characters_and_pairs(run: re.Match[str]) -> str:
     """No space marks where a word ends in these scripts, and pairs need no dictionary."""
     return " ".join(["", *run[0], *map("".join, pairwise(run[0])), ""])
+
+
+def cache_folder() -> Path:
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "crumbsplit"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def onnx_session(weights: Path) -> Any:
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", "0"))
+    return onnxruntime.InferenceSession(weights, settings, ["CPUExecutionProvider"])
+
+
+class ResultCache:
+    """A model's results on disk, saved as they come, so that a killed run loses few."""
+
+    def __init__(self, name: str) -> None:
+        self._file = cache_folder() / f"{name}.sqlite"
+
+    def get(self, keys: list[str], compute: Callable[[int], Vector]) -> Vector:
+        """A row for each key. `compute` gets the index of each key that is not saved yet."""
+        rows = []
+        with closing(sqlite3.connect(self._file, timeout=60)) as db:
+            db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+            for start in range(0, len(keys), _SAVED_AT_ONCE):
+                new: dict[bytes, bytes] = {}
+                for at, text in enumerate(keys[start : start + _SAVED_AT_ONCE], start):
+                    key = hashlib.sha1(text.encode(), usedforsecurity=False).digest()
+                    saved = db.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchall()
+                    if not saved and key not in new:
+                        new[key] = compute(at).tobytes()
+                    rows.append(np.frombuffer(saved[0][0] if saved else new[key], np.float32))
+                with db:
+                    db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", new.items())
+        return np.stack(rows)
 
 
 class Embedder:
@@ -73,43 +109,23 @@ class Embedder:
         weights = model_file(_ONNX_BUILDS.get(model, model), "onnx/model.onnx")
         if weights is None:
             raise OptionError(f"The model {model!r} has no onnx/model.onnx: choose one that has.")
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", "0"))
-        self._session = onnxruntime.InferenceSession(weights, settings, ["CPUExecutionProvider"])
+        self._session = onnx_session(weights)
         with weights.open("rb") as file:
             digest = hashlib.file_digest(file, "sha1").hexdigest()
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "crumbsplit"
-        cache.mkdir(parents=True, exist_ok=True)
         # Plain mean pooling adds nothing to the name, so that existing caches stay valid.
         name = [digest[:16], str(self._window), *(self._modes if self._modes != ["mean"] else ())]
-        self._cache_file = cache / f"vectors-{'-'.join(name)}.sqlite"
+        self._cache = ResultCache(f"vectors-{'-'.join(name)}")
 
-    def __call__(self, passages: list[str], questions: list[str]) -> Iterator[Vector]:
-        vectors = self.embed(passages, self._document_prompt)
+    def __call__(self, chunks: list[str], questions: list[str]) -> Iterator[Vector]:
+        vectors = self.embed(chunks, self._document_prompt)
         return (vectors @ question for question in self.embed(questions, self._query_prompt))
 
     def embed(self, texts: list[str], prompt: str = "") -> Vector:
-        vectors = []
         # A prompt that is left out of the pooling ends before the closing special token.
         skipped = len(self._encode(prompt)) - 1 if prompt and not self._pools_prompt else 0
         keyed_prompt = f"{skipped}\0{prompt}" if skipped else prompt
-        with closing(sqlite3.connect(self._cache_file, timeout=60)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
-            for start in range(0, len(texts), _SAVED_AT_ONCE):
-                new = {}
-                for text in texts[start : start + _SAVED_AT_ONCE]:
-                    key = hashlib.sha1(
-                        (keyed_prompt + text).encode(), usedforsecurity=False
-                    ).digest()
-                    rows = cache.execute(
-                        "SELECT vector FROM vectors WHERE key = ?", [key]
-                    ).fetchall()
-                    if not rows:
-                        new[key] = self._embed_one(prompt + text, skipped).tobytes()
-                    vectors.append(np.frombuffer(rows[0][0] if rows else new[key], np.float32))
-                with cache:
-                    cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", new.items())
-        return np.stack(vectors)
+        keys = [keyed_prompt + text for text in texts]
+        return self._cache.get(keys, lambda at: self._embed_one(prompt + texts[at], skipped))
 
     def _embed_one(self, text: str, skipped: int) -> Vector:
         """On a CPU, one text at a time is as fast as a padded batch."""

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crumbsplit.errors import CrumbsplitError
+from crumbsplit.errors import CrumbsplitError, OptionError
+from crumbsplit.evaluate.chunks import PlacedChunk
 from crumbsplit.evaluate.dataset import Dataset, Question
 from crumbsplit.evaluate.documents import Documents, Ink, ink_of, overlap, size, words_of
-from crumbsplit.evaluate.passages import Passage, passages_of
 from crumbsplit.evaluate.retrievers import Retriever
+from crumbsplit.passages import select_passages
+from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_CANDIDATES
 
-__all__ = ["Passage", "Scores", "mean_interval", "passages_of", "score"]
-
-DEFAULT_BUDGET = 4000
 TOP_CHUNKS = 5
 
 _ROUNDS, _RESAMPLES_AT_ONCE = 20, 100
@@ -33,21 +33,28 @@ class Scores:
     characters: int
 
 
+class Returned(NamedTuple):
+    """A text for the prompt, and the chunks that it was made of."""
+
+    text: str
+    chunks: list[PlacedChunk]
+
+
 def score(
-    dataset: Dataset, passages: list[Passage], retriever: Retriever, budget: int = DEFAULT_BUDGET
+    dataset: Dataset, chunks: list[PlacedChunk], retriever: Retriever, budget: int = DEFAULT_BUDGET
 ) -> Scores:
-    if not passages:
+    if not chunks:
         raise CrumbsplitError(f"The documents of {dataset.name} hold no text to retrieve.")
-    texts = [passage.text for passage in passages]
+    texts = [chunk.text for chunk in chunks]
     rankings = retriever(texts, [question.text for question in dataset.questions])
     rows = []
     for question, similarity in zip(dataset.questions, rankings, strict=True):
         order = np.argsort(-similarity, kind="stable")
         evidence = size(question.evidence)
-        ranked = (passages[index] for index in order)
-        top = [passages[index] for index in order[:TOP_CHUNKS]]
-        found = _found(dataset, question, top, sum(len(passage.text) for passage in top))
-        retrieved = sum(len(ink_of(passage.text)) for passage in top)
+        ranked = (chunks[index] for index in order)
+        top = [chunks[index] for index in order[:TOP_CHUNKS]]
+        found = _found(dataset, question, top, sum(len(chunk.text) for chunk in top))
+        retrieved = sum(len(ink_of(chunk.text)) for chunk in top)
         rows.append(
             (
                 _found(dataset, question, ranked, budget) / evidence,
@@ -57,6 +64,40 @@ def score(
         )
     recall, recall_at_5, iou_at_5 = 100 * np.array(rows).T
     return Scores(recall, recall_at_5, iou_at_5, len(texts), sum(map(len, texts)))
+
+
+def search(
+    dataset: Dataset, chunks: list[PlacedChunk], retriever: Retriever
+) -> Iterator[list[PlacedChunk]]:
+    """Each question's hits, as many as `PassageRetriever` takes from a store."""
+    texts, questions = [one.text for one in chunks], [one.text for one in dataset.questions]
+    for similarity in retriever(texts, questions):
+        yield [chunks[at] for at in np.argsort(-similarity, kind="stable")[:DEFAULT_CANDIDATES]]
+
+
+def as_passages(question: Question, hits: list[PlacedChunk], budget: int) -> list[Returned]:
+    pairs = [(hit.text, hit.metadata) for hit in hits]
+    try:
+        passages = select_passages(question.text, pairs, budget=budget)
+    except OptionError:  # no hit fits
+        return []
+    return [Returned(one.text, [hits[rank] for rank in one.ranks]) for one in passages]
+
+
+def returned_recall(question: Question, returned: Iterable[Returned]) -> float:
+    """The percentage of the evidence in texts that a retriever returned.
+
+    A chunk counts only if each of its lines is really in the text, so a faulty join loses recall.
+    """
+    covered: list[Ink] = []
+    for text, chunks in returned:
+        ink = ink_of(text)
+        for chunk in chunks:
+            if all(ink_of(line) in ink for line in chunk.content.split("\n")):
+                path = chunk.path if chunk.path.partition("\n")[0] in text else ""
+                for place in chunk.places:
+                    covered += [*place, *_named_titles(question, path, place)]
+    return 100 * overlap(question.evidence, covered) / size(question.evidence)
 
 
 def mean_interval(sets: Sequence[Values]) -> tuple[float, float, float]:
@@ -76,17 +117,19 @@ def mean_interval(sets: Sequence[Values]) -> tuple[float, float, float]:
     return float(np.mean([values.mean() for values in sets])), float(low), float(high)
 
 
-def _found(documents: Documents, question: Question, ranked: Iterable[Passage], budget: int) -> int:
+def _found(
+    documents: Documents, question: Question, ranked: Iterable[PlacedChunk], budget: int
+) -> int:
     """How much of the evidence the first `budget` characters show."""
     covered: list[Ink] = []
-    for passage in ranked:
-        for place in passage.places:
-            covered += _named_titles(question, passage.path[:budget], place)
-            if len(passage.text) <= budget:
+    for chunk in ranked:
+        for place in chunk.places:
+            covered += _named_titles(question, chunk.path[:budget], place)
+            if len(chunk.text) <= budget:
                 covered += place
             elif overlap(place, question.evidence):
-                covered += _shown(documents, passage, place, budget)
-        budget -= len(passage.text)
+                covered += _shown(documents, chunk, place, budget)
+        budget -= len(chunk.text)
         if budget <= 0:
             break
     return overlap(question.evidence, covered)
@@ -100,13 +143,15 @@ def _named_titles(question: Question, path: str, place: list[Ink]) -> list[Ink]:
     ]
 
 
-def _shown(documents: Documents, passage: Passage, place: list[Ink], budget: int) -> Iterator[Ink]:
-    """The start of `place`, as far as the passage shows it when it is cut to `budget`."""
-    whole = len(ink_of(passage.content))
+def _shown(
+    documents: Documents, chunk: PlacedChunk, place: list[Ink], budget: int
+) -> Iterator[Ink]:
+    """The start of `place`, as far as the chunk shows it when it is cut to `budget`."""
+    whole = len(ink_of(chunk.content))
     bare = [part for ink in place for part in documents.without_markup(ink)]
     # The content has its source's markup or lacks it. Any other difference is spread evenly.
     held = min(place, bare, key=lambda ranges: abs(size(ranges) - whole))
-    left = len(ink_of(passage.text[passage.content_start : budget])) * size(held) // max(whole, 1)
+    left = len(ink_of(chunk.text[chunk.content_start : budget])) * size(held) // max(whole, 1)
     for doc, start, end in held:
         yield doc, start, min(end, start + left)
         left = max(left - (end - start), 0)

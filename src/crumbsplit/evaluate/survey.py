@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from crumbsplit.chunk import Span
 from crumbsplit.chunker import Chunker
 from crumbsplit.errors import CrumbsplitError
+from crumbsplit.evaluate.chunks import PlacedChunk, peer_chunks, split
 from crumbsplit.evaluate.documents import Documents, Ink, ink_of, size
-from crumbsplit.evaluate.passages import Passage, peer_passages, split
 from crumbsplit.evaluate.peers import installed_peers
 from crumbsplit.evaluate.structure import Structure
 from crumbsplit.options import Options
@@ -37,7 +37,7 @@ def survey_splitters(
 ) -> dict[str, Survey]:
     """Our settings, then the installed peers at the first one's limit. Failures join `errors`."""
     documents = Documents(dict(texts))
-    found: dict[str, list[Passage]] = {name: [] for name in ours}
+    found: dict[str, list[PlacedChunk]] = {name: [] for name in ours}
     for doc in texts:
         try:
             parts = {name: list(split(chunker, documents, doc)) for name, chunker in ours.items()}
@@ -45,42 +45,42 @@ def survey_splitters(
             errors.append(f"{doc}: {str(error).removeprefix(f'{doc!r}: ')}")
             del documents.documents[doc]  # for every splitter, so that the rows still compare
             continue
-        for name, passages in parts.items():
-            found[name] += passages
+        for name, chunks in parts.items():
+            found[name] += chunks
     first = next(iter(ours.values())).options
     for name, peer in installed_peers(first.max_size, first.length_function).items():
         try:
-            found[name] = peer_passages(peer, documents)
+            found[name] = peer_chunks(peer, documents)
         except Exception as error:  # another library's fault must not cost the other rows
             errors.append(f"{name}: failed with {type(error).__name__}: {error}")
-    return {name: survey(documents, passages, model) for name, passages in found.items()}
+    return {name: survey(documents, chunks, model) for name, chunks in found.items()}
 
 
-def survey(documents: Documents, passages: list[Passage], model: Options | None = None) -> Survey:
+def survey(documents: Documents, chunks: list[PlacedChunk], model: Options | None = None) -> Survey:
     """`model` is the options of `for_model`, which hold its tokenizer, prompt and window."""
-    tokens = [model.length_function(model.prefix + p.text) for p in passages] if model else []
+    tokens = [model.length_function(model.prefix + p.text) for p in chunks] if model else []
     past = sum(max(count - model.max_size, 0) for count in tokens) if model else 0
     headings = _Blocks(documents, lambda found: (heading.line for heading in found.headings))
-    headless = sum(not (p.path or headings.touched_by(p.places[0])) for p in passages)
-    tiny = sum(len(passage.content) < TINY_CHARS for passage in passages)
-    ink = sum(len(ink_of(passage.text)) for passage in passages)
-    contents = Counter(ink_of(passage.content) for passage in passages)
+    headless = sum(not (p.path or headings.touched_by(p.places[0])) for p in chunks)
+    tiny = sum(len(chunk.content) < TINY_CHARS for chunk in chunks)
+    ink = sum(len(ink_of(chunk.text)) for chunk in chunks)
+    contents = Counter(ink_of(chunk.content) for chunk in chunks)
     return Survey(
-        len(passages),
-        sum(len(passage.text) for passage in passages),
+        len(chunks),
+        sum(len(chunk.text) for chunk in chunks),
         sum(tokens) if model else None,
         _percent(past, sum(tokens)) if model else None,
-        *count_cuts(documents, passages),
-        _percent(headless, len(passages)),
-        _percent(tiny, len(passages)),
-        _percent(sum(_markup_kept(documents, passage) for passage in passages), ink),
+        *count_cuts(documents, chunks),
+        _percent(headless, len(chunks)),
+        _percent(tiny, len(chunks)),
+        _percent(sum(_markup_kept(documents, chunk) for chunk in chunks), ink),
         _percent(sum(len(content) * (count - 1) for content, count in contents.items()), ink),
     )
 
 
-def count_cuts(documents: Documents, passages: list[Passage]) -> tuple[int, int]:
+def count_cuts(documents: Documents, chunks: list[PlacedChunk]) -> tuple[int, int]:
     """How many code blocks, and how many tables, lie in more than one chunk."""
-    places = [place for passage in passages for place in passage.places]
+    places = [place for chunk in chunks for place in chunk.places]
     return (
         _Blocks(documents, lambda found: found.code).cuts(places),
         _Blocks(documents, lambda found: found.tables).cuts(places),
@@ -112,12 +112,12 @@ class _Blocks:
         return sum(count > 1 for count in holders.values())
 
 
-def _markup_kept(documents: Documents, passage: Passage) -> int:
+def _markup_kept(documents: Documents, chunk: PlacedChunk) -> int:
     """How much of its source's markup a chunk holds.
 
     Parsing the chunk itself would take the second half of a cut code block for markup.
     """
-    place, content = passage.places[0], ink_of(passage.content)
+    place, content = chunk.places[0], ink_of(chunk.content)
     marks = [mark for ink in place for mark in documents.markup_in(ink)]
     if len(content) == size(place):
         return size(marks)

@@ -1,7 +1,8 @@
 """The chunks of any splitter, each with its place in the documents."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from crumbsplit.chunker import Chunker
 from crumbsplit.evaluate.documents import Documents, Ink, ink_of
@@ -10,22 +11,23 @@ Peer = Callable[[str], Iterable[tuple[str, str]]]  # a document's chunks, as (co
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
+class PlacedChunk:
     text: str
     content_start: int  # what precedes it in `text` is context and overlap
     places: list[list[Ink]]  # where the content stands, then where each dropped copy stood
     path: str = ""  # the lines of context that name headings
+    metadata: dict[str, Any] = field(default_factory=dict)  # as a store would hold it
 
     @property
     def content(self) -> str:
         return self.text[self.content_start :]
 
 
-def passages_of(chunker: Chunker, documents: Documents) -> list[Passage]:
-    return [passage for doc in documents.documents for passage in split(chunker, documents, doc)]
+def chunks_of(chunker: Chunker, documents: Documents) -> list[PlacedChunk]:
+    return [chunk for doc in documents.documents for chunk in split(chunker, documents, doc)]
 
 
-def split(chunker: Chunker, documents: Documents, doc: str) -> Iterator[Passage]:
+def split(chunker: Chunker, documents: Documents, doc: str) -> Iterator[PlacedChunk]:
     for chunk in chunker.split(documents.documents[doc], source=doc).chunks:
         start = len(chunk.text) - chunk.char_count
         places = [
@@ -34,16 +36,15 @@ def split(chunker: Chunker, documents: Documents, doc: str) -> Iterator[Passage]
         ]
         has_path = chunker.options.context and chunk.breadcrumbs
         path = chunk.text[:start].partition("\n\n")[0] if has_path else ""
-        yield Passage(chunk.text, start, places, path)
+        metadata = chunk.citation if chunker.options.add_citations else {}
+        yield PlacedChunk(chunk.text, start, places, path, metadata)
 
 
-def peer_passages(peer: Peer, documents: Documents) -> list[Passage]:
-    return [
-        passage for doc, text in documents.documents.items() for passage in locate(peer, doc, text)
-    ]
+def peer_chunks(peer: Peer, documents: Documents) -> list[PlacedChunk]:
+    return [chunk for doc, text in documents.documents.items() for chunk in locate(peer, doc, text)]
 
 
-def locate(peer: Peer, doc: str, text: str) -> Iterator[Passage]:
+def locate(peer: Peer, doc: str, text: str) -> Iterator[PlacedChunk]:
     """Peers give no offsets and some rewrite white space, so find each chunk's ink in order."""
     ink, position = ink_of(text), 0
     for context, content in peer(text):
@@ -55,4 +56,4 @@ def locate(peer: Peer, doc: str, text: str) -> Iterator[Passage]:
             if part and (start := ink.find(part, position)) >= 0:
                 position = start + len(part)
                 place.append((doc, start, position))
-        yield Passage(context + content, len(context), [place], context.strip())
+        yield PlacedChunk(context + content, len(context), [place], context.strip())
