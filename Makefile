@@ -11,18 +11,21 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-oldest wheel test-wheel lint notebooks fuzz changes bench bench-wheel bench-scale bench-sync bench-retrieval
 
-demo: .venv/installed
-	$(BIN)/python examples/demo.py
-	@mkdir -p build
-	$(BIN)/crumbsplit view examples/docs -o build/report.html
-	@echo "Open build/report.html to see the chunks on their source."
+# These two reach the demo as typed: neither make nor the shell expands a $ or a quote in them.
+override FOLDER := $(value FOLDER)
+override QUESTION := $(value QUESTION)
+export FOLDER QUESTION
+
+demo: .venv-demo/installed
+	@.venv-demo/bin/python -m examples.demo --folder="$$FOLDER" --question="$$QUESTION"
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile
 
 # The oldest LlamaIndex does not ship o200k_base, and the stores need newer frameworks.
 test-oldest: .venv-oldest/installed
-	.venv-oldest/bin/pytest tests/adapters tests/sync tests/test_sizing.py tests/tokens/test_counts.py \
+	.venv-oldest/bin/pytest tests/adapters tests/passages tests/sync \
+		tests/test_sizing.py tests/tokens/test_counts.py \
 		--ignore tests/adapters/test_stores.py --ignore tests/sync/test_faults.py -k 'not o200k'
 
 wheel: .venv/installed
@@ -72,6 +75,13 @@ bench-retrieval: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
 	$(INSTALL) --python .venv --editable '.[all]' --group dev
+	@touch $@
+
+# Chroma brings onnxruntime, which runs the model.
+.venv-demo/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/python -m pip install --quiet uv
+	.venv-demo/bin/uv pip install --quiet --python .venv-demo --editable '.[langchain,huggingface]' langchain-chroma
 	@touch $@
 
 # Apart, since other packages in .venv need a release 0.x.

@@ -1,4 +1,4 @@
-"""The manual's samples, the demo and the notebooks all run."""
+"""The manual's samples and the notebooks all run."""
 
 import os
 import re
@@ -56,13 +56,6 @@ def test_the_readme_shows_real_chunks():
     theirs = RecursiveCharacterTextSplitter(chunk_size=300, chunk_overlap=0).split_text(text)[-1]
     ours = split(text, preset="retrieval", max_size=300)[-1].text
     assert samples(ROOT / "README.md", "text") == [theirs + "\n", ours + "\n"]
-
-
-def test_the_demo_runs():
-    output = subprocess.check_output([sys.executable, ROOT / "examples" / "demo.py"], text=True)
-    assert re.search(r"LangChain: (\d+) documents.*LlamaIndex: \1 nodes", output, re.DOTALL)
-    loaded, *changes = re.findall(r"Texts: +(\d+) embedded", output)
-    assert changes == ["1", "0", loaded, "1", "0"] and int(loaded) > 1
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
