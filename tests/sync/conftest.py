@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sync.rigs import IN_MEMORY, RIGS
+from tests.sync.rigs import IN_MEMORY, MORE_RIGS, RIGS
 
 
 def postgres_programs():
@@ -46,14 +46,23 @@ def postgres():
             run("pg_ctl", "stop", "--mode=immediate")
 
 
+@pytest.fixture(autouse=True)
+def slept(monkeypatch):
+    """Sync's waits for late rows take no time, and are listed here."""
+    seconds = []
+    monkeypatch.setattr("crumbsplit.sync.calls.Calls.sleep", lambda _, pause: seconds.append(pause))
+    return seconds
+
+
 @pytest.fixture
 def recipe(request, tmp_path):
     """What a process needs to open a rig, by the rig's name."""
 
     def recipe(name):
-        pytest.importorskip(RIGS[name].package)
+        kind = (RIGS | MORE_RIGS)[name]
+        pytest.importorskip(kind.package)
         port = request.getfixturevalue("postgres") if "postgres" in name else None
-        return RIGS[name], tmp_path, port
+        return kind, tmp_path, port
 
     return recipe
 

@@ -24,6 +24,7 @@ def failing(rig, at, fail=raise_fault, *, every_statement=True, after=True):
     """Yields the names of the boundaries passed. The fault came if there are more than `at`.
 
     A statement that fails, like one that is killed, leaves the ledger as its last commit did.
+    Sync may get round a store's fault, as by searching when a fetch fails.
     """
     passed = []
 
@@ -43,7 +44,7 @@ def failing(rig, at, fail=raise_fault, *, every_statement=True, after=True):
         return call
 
     targets = [(rig.model, "embed"), (Database, "commit")]
-    targets += [(type(rig.store), name) for name in rig.store_methods]
+    targets += rig.store_calls()
     targets += [(Database, "run"), (Database, "run_each")] if every_statement else []
     with ExitStack() as patches:
         for owner, name in targets:

@@ -5,6 +5,7 @@
 
 import hashlib
 import json
+from types import SimpleNamespace
 from typing import Any
 
 from langchain_core.documents import Document as LangChainDocument
@@ -99,6 +100,11 @@ class Rig:
     def fresh(self, files, **metadata):
         return self.split(self.documents(files, **metadata))
 
+    def store_calls(self):
+        """The class and name of each method that sync calls on the store. The first adds."""
+        store = getattr(self.store, "vector_store", self.store)
+        return [(type(store), name) for name in self.store_methods]
+
     def connect(self):
         pass
 
@@ -107,7 +113,8 @@ class Rig:
 
 
 class LangChainRig(Rig):
-    module, store_methods = langchain, ("add_documents", "delete", "get_by_ids")
+    module = langchain
+    store_methods = ("add_documents", "delete", "get_by_ids", "similarity_search_by_vector")
 
     def embedder(self):
         return LangChainModel(self.model)
@@ -134,7 +141,7 @@ class LangChainRig(Rig):
 
 
 class LlamaIndexRig(Rig):
-    module, store_methods = llama_index, ("add", "delete_nodes", "get_nodes")
+    module, store_methods = llama_index, ("add", "delete_nodes", "get_nodes", "query")
 
     def embedder(self):
         return LlamaIndexModel(counter=self.model)
@@ -155,12 +162,10 @@ class LlamaIndexRig(Rig):
 
     def add_foreign(self, id, text, source):
         node = TextNode(id_=id, text=text, metadata={"source": source}, embedding=vector_of(text))
-        getattr(self.store, self.store_methods[0])([node])
+        (getattr(self.store, "insert_nodes", None) or self.store.add)([node])
 
 
 class LlamaIndexMemory(LlamaIndexRig):
-    store_methods = ("insert_nodes",)
-
     def new_store(self, name):
         return VectorStoreIndex([], embed_model=self.embedder(), transformations=[self.splitter()])
 
@@ -296,6 +301,148 @@ class LlamaIndexPostgres(OnPostgres, LlamaIndexRig):
         return self.select(f"SELECT text, metadata_, embedding::text FROM {table}")
 
 
+class LangChainPGVectorStore(OnPostgres, LangChainRig):
+    package = "langchain_postgres"
+
+    def new_store(self, name):
+        from langchain_postgres import PGEngine, PGVectorStore
+
+        engine = PGEngine.from_connection_string(self.url("+asyncpg"))
+        engine.init_vectorstore_table(name, DIMENSIONS)
+        return PGVectorStore.create_sync(engine, self.index.embeddings, name)
+
+    def held(self):
+        table = self.store.get_table_name()
+        return self.select(f"SELECT content, langchain_metadata, embedding::text FROM {table}")
+
+
+def sparse_vector(text):
+    return [len(text)], [1.0]
+
+
+class LangChainSparseQdrant(LangChainQdrant):
+    def new_store(self, name):
+        from langchain_qdrant import QdrantVectorStore, RetrievalMode, SparseVector
+        from qdrant_client.models import SparseVectorParams, VectorParams
+
+        def embed_documents(texts):
+            return [SparseVector(indices=i, values=v) for i, v in map(sparse_vector, texts)]
+
+        dense = VectorParams(size=DIMENSIONS, distance="Cosine")
+        self.client.create_collection(name, dense, {"langchain-sparse": SparseVectorParams()})
+        return QdrantVectorStore(
+            self.client,
+            name,
+            self.index.embeddings,
+            RetrievalMode.HYBRID,
+            sparse_embedding=SimpleNamespace(embed_documents=embed_documents),
+        )
+
+    def row(self, point):
+        text = point.payload["page_content"]
+        assert point.vector["langchain-sparse"].indices == [len(text)]
+        return row(text, point.payload["metadata"], point.vector[""])
+
+
+class LlamaIndexSparseQdrant(LlamaIndexQdrant):
+    def new_store(self, name):
+        from llama_index.vector_stores.qdrant import QdrantVectorStore
+
+        def embed(texts):
+            return tuple(zip(*map(sparse_vector, texts), strict=True))
+
+        hybrid = {"enable_hybrid": True, "sparse_doc_fn": embed, "sparse_query_fn": embed}
+        return QdrantVectorStore(name, client=self.client, index_doc_id=False, **hybrid)
+
+    def row(self, point):
+        assert point.vector.pop(self.store.sparse_vector_name).values == [1.0]
+        return super().row(point)
+
+
+class LangChainFaiss(LangChainRig):
+    package = "faiss"
+
+    def new_store(self, name):
+        import faiss
+        from langchain_community.docstore import InMemoryDocstore
+        from langchain_community.vectorstores import FAISS
+
+        return FAISS(self.index.embeddings, faiss.IndexFlatL2(DIMENSIONS), InMemoryDocstore(), {})
+
+    def held(self):
+        store = self.store
+        return sorted(
+            row(one.page_content, one.metadata, store.index.reconstruct(number))
+            for number in range(store.index.ntotal)
+            for one in [store.docstore.search(store.index_to_docstore_id[number])]
+        )
+
+
+class LangChainLanceDB(LangChainRig):
+    package = "lancedb"
+
+    def new_store(self, name):
+        from langchain_community.vectorstores import LanceDB
+
+        uri = str(self.folder / "lance")
+        return LanceDB(uri=uri, embedding=self.index.embeddings, table_name=name, mode="append")
+
+    def held(self):
+        table = self.store.get_table()
+        rows = [] if table is None else table.to_arrow().to_pylist()
+        return sorted(row(one["text"], one["metadata"], one["vector"]) for one in rows)
+
+
+class OnMilvus:
+    def connect(self):
+        self.uri = str(self.folder / "milvus.db")
+
+    def close(self):
+        from milvus_lite.server_manager import server_manager_instance
+
+        server_manager_instance.release_server(self.uri)
+
+    def held(self):
+        client, name = self.store.client, self.store.collection_name
+        rows = client.query(name, limit=10_000, output_fields=["*"])
+        return sorted(self.row(dict(one)) for one in rows)
+
+
+class LangChainMilvus(OnMilvus, LangChainRig):
+    package, auto_id = "langchain_milvus", False
+
+    def new_store(self, name):
+        from langchain_milvus import Milvus
+        from pymilvus import connections
+
+        options = {"connection_args": {"uri": self.uri}, "auto_id": self.auto_id}
+        store = Milvus(self.index.embeddings, name, **options)
+        connections.connect(alias=store.alias, uri=self.uri)  # langchain-milvus 0.3.3 forgets to
+        return store
+
+    def row(self, one):
+        text, vector, _ = map(one.pop, ("text", "vector", "pk"))
+        return row(text, one, vector)
+
+
+class LangChainMilvusWithItsOwnIds(LangChainMilvus):
+    auto_id = True
+
+
+class LlamaIndexMilvus(OnMilvus, LlamaIndexRig):
+    package = "llama_index.vector_stores.milvus"
+
+    def new_store(self, name):
+        from llama_index.vector_stores.milvus import MilvusVectorStore
+
+        options = {"collection_name": name, "dim": DIMENSIONS, "use_async_client": False}
+        return MilvusVectorStore(self.uri, **options)
+
+    def row(self, one):
+        text, vector, _ = map(one.pop, ("text", "embedding", "id"))
+        return row(text, one, vector)
+
+
 RIGS = {
     "langchain-memory": LangChainRig,
     "langchain-chroma": LangChainChroma,
@@ -305,6 +452,17 @@ RIGS = {
     "llama-index-chroma": LlamaIndexChroma,
     "llama-index-qdrant": LlamaIndexQdrant,
     "llama-index-postgres": LlamaIndexPostgres,
+}
+# Only some tests run on these, to keep the suite quick.
+MORE_RIGS = {
+    "langchain-faiss": LangChainFaiss,
+    "langchain-lancedb": LangChainLanceDB,
+    "langchain-milvus": LangChainMilvus,
+    "langchain-milvus-auto-id": LangChainMilvusWithItsOwnIds,
+    "langchain-postgres-v2": LangChainPGVectorStore,
+    "langchain-qdrant-sparse": LangChainSparseQdrant,
+    "llama-index-milvus": LlamaIndexMilvus,
+    "llama-index-qdrant-sparse": LlamaIndexSparseQdrant,
 }
 IN_MEMORY = [name for name in RIGS if name.endswith("memory")]
 ON_DISK = [name for name in RIGS if name not in IN_MEMORY]

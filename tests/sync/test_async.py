@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from crumbsplit.sync import SyncError
 from tests.sync.rigs import RIGS, page
 
 FILES = {"a.md": page("ash", "bark"), "b.md": page("ash", "clay")}
@@ -25,6 +26,7 @@ def test_sync_and_remove(open_rig, name):
         report = await rig.index.async_sync(stream(rig.documents(FILES)), rig.store, prune=True)
         assert (rig.held(), report.texts_embedded, len(rig.model.texts)) == (rig.fresh(FILES), 3, 3)
         await rig.index.async_remove(["a.md"], rig.store)
+        assert (await rig.index.async_verify(rig.store)).ok
 
     asyncio.run(main())
     assert rig.held() == rig.fresh({"b.md": FILES["b.md"]})
@@ -53,6 +55,33 @@ def test_an_async_loader_that_fails_changes_nothing(rig):
     with pytest.raises(OSError, match="went away"):
         asyncio.run(rig.index.async_sync(loader(), rig.store, prune=True))
     assert rig.held() == rig.fresh(FILES)
+
+
+def test_tasks_queue_and_one_that_waits_can_be_cancelled(rig, monkeypatch):
+    async def held_up():
+        started.set()
+        await go_on.wait()
+        yield rig.document(page("ash"), source="a.md")
+
+    def start(documents):
+        return asyncio.create_task(rig.index.async_sync(documents, rig.store))
+
+    async def main():
+        first = start(held_up())
+        await started.wait()
+        dropped, second = (start(rig.documents({name: page("elm")})) for name in ("b.md", "a.md"))
+        await asyncio.sleep(0)
+        dropped.cancel()
+        await asyncio.wait([dropped])
+        with pytest.raises(SyncError, match="await the async methods"):
+            rig.sync(FILES)
+        go_on.set()
+        await asyncio.gather(first, second)
+
+    monkeypatch.setattr("crumbsplit.sync.database.WAIT_SECONDS", 0)
+    started, go_on = asyncio.Event(), asyncio.Event()
+    asyncio.run(main())
+    assert rig.held() == rig.fresh({"a.md": page("elm")})
 
 
 def cancel_in(rig, owner, method, slow):

@@ -125,6 +125,13 @@ def test_a_prune_that_leaves_under_half_needs_force(rig, others):
     assert cost(rig, {"a.md": page("elm")}) == (0, 0, 1)  # exactly half
 
 
+def test_sources_that_all_come_back_blank_count_as_gone(rig):
+    rig.sync(FILES)
+    with pytest.raises(SyncError, match=r"leave 0 sources where there were 2"):
+        rig.sync(dict.fromkeys(FILES, ""), prune=True)
+    assert rig.held() == rig.fresh(FILES)
+
+
 def test_two_namespaces_share_a_store_and_a_ledger(any_rig):
     rig, other = any_rig, any_rig.new_index(namespace="other")
     rig.sync(FILES)

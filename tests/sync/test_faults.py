@@ -14,6 +14,8 @@ import pytest
 from tests.sync.faults import Fault, failing, small_batches
 from tests.sync.rigs import IN_MEMORY, ON_DISK, RIGS, page
 
+pytestmark = pytest.mark.filterwarnings("ignore:Sync could not check")
+
 EXHAUSTIVE = bool(os.environ.get("CRUMBSPLIT_ALL_FAULTS"))
 
 BEFORE = {"a.md": page("ash", "bark"), "b.md": page("bark", "clay"), "c.md": page("dust")}
@@ -37,6 +39,7 @@ def check_recovery(rig, turn):
 @pytest.mark.parametrize(
     ("name", "rewrite"),
     [(name, False) for name in RIGS]
+    + [("langchain-faiss", False), ("langchain-lancedb", False)]
     + [(name, True) for name in RIGS if EXHAUSTIVE or name in IN_MEMORY],
 )
 def test_an_error_at_each_point(name, rewrite, open_rig):
@@ -47,33 +50,38 @@ def test_an_error_at_each_point(name, rewrite, open_rig):
         for at in count():
             with failing(rig, at, every_statement=every_statement) as passed, suppress(Fault):
                 rig.sync(AFTER, prune=True, rewrite=rewrite)
-                break
+                assert rig.held() == rig.fresh(AFTER)
+                if len(passed) <= at:
+                    break
+                assert passed[at].split()[1] in rig.store_methods[1:], "a fault was swallowed"
             kinds.add(passed[at])
             check_recovery(rig, at)
-    assert len(passed) <= at, "a fault was swallowed"
     assert kinds >= {"before embed", "after commit", f"after {rig.store_methods[0]}"}
-    assert rig.held() == rig.fresh(AFTER)
 
 
-def test_an_error_at_each_point_of_a_first_load(rig):
+@pytest.mark.parametrize("name", [*IN_MEMORY, "langchain-lancedb"])
+def test_an_error_at_each_point_of_a_first_load(name, open_rig):
+    rig = open_rig(name)
     for at in count():
-        rig.index, rig.store = rig.new_index(rig.folder / f"{at}.db"), rig.new_store("docs")
+        rig.index, rig.store = rig.new_index(rig.folder / f"{at}.db"), rig.new_store(f"d{at}")
         with (
             small_batches(),
             failing(rig, at, every_statement=EXHAUSTIVE) as passed,
             suppress(Fault),
         ):
             rig.sync(BEFORE)
-            break
+            assert rig.held() == rig.fresh(BEFORE)
+            if len(passed) <= at:
+                break
         rig.sync(AFTER, prune=True)
         assert rig.held() == rig.fresh(AFTER)
-    assert 20 < len(passed) <= at
+    assert at > 20
 
 
 def test_an_error_before_the_store_has_made_its_collection(any_rig):
     rig = any_rig
     with pytest.MonkeyPatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(type(rig.store), rig.store_methods[0], lambda *_, **__: 1 / 0)
+        patch.setattr(*rig.store_calls()[0], lambda *_, **__: 1 / 0)
         rig.sync(BEFORE)
     rig.sync(ASIDE)
     assert rig.held() == rig.fresh(ASIDE)

@@ -90,6 +90,14 @@ def test_bad_metadata_is_refused_before_any_change(rig, metadata, source_key, me
     assert not rig.held() and not rig.model.texts
 
 
+def test_a_lone_surrogate_that_a_splitter_passes_on_names_its_source(rig):
+    is_langchain = hasattr(rig.index, "embeddings")
+    splitter = RecursiveCharacterTextSplitter() if is_langchain else None
+    with pytest.raises(SyncError, match=r"'c\.md' is not valid Unicode: it holds '\\ud800'"):
+        rig.index.sync(rig.documents(FILES | {"c.md": "Half \ud800."}), rig.store, splitter)
+    assert not rig.held() and not rig.model.texts
+
+
 def test_metadata_that_is_json_need_not_pickle(rig):
     rig.index.sync(rig.documents(FILES, version=defaultdict(lambda: 0, major=1)), rig.store)
     assert rig.held() == rig.fresh(FILES, version={"major": 1})

@@ -1,14 +1,102 @@
 """Stores that are wiped, swapped, built wrongly, or lack something."""
 
+from unittest.mock import patch
+
 import pytest
 from langchain_core.vectorstores import InMemoryVectorStore, VectorStore
+from llama_index.core import StorageContext, VectorStoreIndex
 from llama_index.core.vector_stores import SimpleVectorStore
 from llama_index.core.vector_stores.types import BasePydanticVectorStore
 
 from crumbsplit.sync import SyncError
-from tests.sync.rigs import page
+from tests.sync.faults import small_batches
+from tests.sync.rigs import MORE_RIGS, page
 
 FILES = {"a.md": page("ash", "bark"), "b.md": page("clay")}
+
+
+@pytest.mark.filterwarnings("error:Sync could not check")
+@pytest.mark.parametrize("name", MORE_RIGS)
+def test_the_life_of_a_new_collection(open_rig, name, slept):
+    rig = open_rig(name)
+    files = {f"{at}.md": page(*(f"kiln {at} {n}" for n in range(10))) for at in range(12)}
+    rig.sync(files)
+    assert rig.held() == rig.fresh(files)
+    files["0.md"] = page("ash", "kiln 1 1")
+    del files["1.md"]
+    assert rig.sync(files, prune=True).rows_deleted == 20
+    assert rig.held() == rig.fresh(files)
+    assert rig.sync({}, rewrite=True).rows_added == 102
+    assert rig.held() == rig.fresh(files) and rig.index.verify(rig.store).ok and not slept
+
+    rig.store = rig.new_store(f"{rig.name}_new")
+    with pytest.raises(SyncError, match="rewrite=True"):
+        rig.sync(files)
+    assert rig.sync(files, rewrite=True).texts_embedded == 0
+    assert rig.held() == rig.fresh(files)
+
+
+def test_lancedb_in_its_default_mode_is_caught_early_and_mended(open_rig):
+    rig = open_rig("langchain-lancedb")
+    rig.store.mode, files = "overwrite", {f"{n}.md": page(f"kiln {n}") for n in range(300)}
+    with pytest.raises(SyncError, match=r'lacks .* mode="append".*rewrite=True'):
+        rig.sync(files)
+    assert len(rig.model.texts) == 64
+    with pytest.raises(SyncError, match="failed an earlier check"):
+        rig.sync({})
+    rig.store.mode = "append"
+    rig.sync(files, rewrite=True)
+    assert (rig.held(), len(rig.model.texts)) == (rig.fresh(files), 300)
+
+
+def test_llama_indexs_lancedb_whose_deletes_fail_is_refused_at_the_first_load(open_rig):
+    lancedb = pytest.importorskip("llama_index.vector_stores.lancedb")
+    rig = open_rig("llama-index-memory")
+    rig.store = lancedb.LanceDBVectorStore(uri=str(rig.folder / "lance"))
+    for _ in range(2):
+        with pytest.raises(SyncError, match="cannot delete by id"):
+            rig.sync(FILES)
+    assert rig.store.table.count_rows() == 2
+
+
+def faiss_index(rig, kind):
+    stores, faiss = map(pytest.importorskip, ("llama_index.vector_stores.faiss", "faiss"))
+    store = getattr(stores, kind)(faiss.IndexIDMap2(faiss.IndexFlatL2(16)))
+    context = StorageContext.from_defaults(vector_store=store)
+    return VectorStoreIndex([], storage_context=context, embed_model=rig.embedder())
+
+
+def test_llama_indexs_faiss_stores_are_refused(open_rig):
+    rig = open_rig("llama-index-memory")
+    rig.store = faiss_index(rig, "FaissVectorStore")
+    with pytest.raises(SyncError, match="cannot delete by id"):
+        rig.sync(FILES)
+    rig.store = faiss_index(rig, "FaissMapVectorStore")
+    rig.sync(FILES)
+    rig.sync({"a.md": page("ash")})
+    for files in ({"c.md": page("elm")}, {}):
+        with pytest.raises(SyncError, match="two rows the same number"):
+            rig.sync(files)
+
+
+def test_the_in_memory_index_is_serialised_once_a_run(open_rig):
+    rig = open_rig("llama-index-memory")
+    saved = rig.store.storage_context.index_store
+    with small_batches(), patch.object(saved, "add_index_struct", wraps=saved.add_index_struct):
+        rig.sync({f"{n}.md": page(f"kiln {n}") for n in range(10)})
+        assert saved.add_index_struct.call_count == 1
+    assert len(saved.get_index_struct().nodes_dict) == 10
+
+
+def test_a_first_run_that_the_store_rejects_binds_no_model(open_rig, monkeypatch):
+    rig = open_rig("langchain-qdrant")
+    with monkeypatch.context() as patched, pytest.raises(Exception, match="while writing rows"):
+        patched.setattr(rig.model, "embed", lambda texts: [[1.0, 0.0]] * len(texts))
+        rig.sync(FILES)
+    rig.index = rig.new_index(model="of 16 dimensions")
+    rig.store = rig.new_store(rig.name)
+    rig.sync(FILES)
+    assert rig.held() == rig.fresh(FILES)
 
 
 def test_another_store_is_noticed_and_rewrite_fills_it_with_every_source(any_rig):
@@ -94,12 +182,12 @@ class Strict(InMemoryVectorStore):
         super().delete(ids)
 
 
-class Blind(InMemoryVectorStore):
+class SearchOnly(InMemoryVectorStore):
     get_by_ids = VectorStore.get_by_ids
     embeddings = None
 
 
-@pytest.mark.parametrize("kind", [Strict, Blind])
+@pytest.mark.parametrize("kind", [Strict, SearchOnly])
 def test_stores_with_less_to_offer(open_rig, kind):
     rig = open_rig("langchain-memory")
     rig.store = kind(rig.index.embeddings)
@@ -112,7 +200,7 @@ def test_stores_with_less_to_offer(open_rig, kind):
 
 def test_a_name_tells_stores_apart_that_cannot_fetch(open_rig):
     rig = open_rig("langchain-memory")
-    rig.store = Blind(rig.index.embeddings)
+    rig.store = SearchOnly(rig.index.embeddings)
     rig.store.collection_name = "first"
     rig.sync(FILES)
     rig.store.collection_name = "second"

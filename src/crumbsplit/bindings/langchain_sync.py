@@ -1,7 +1,8 @@
 """Sync for LangChain's documents, embeddings and vector stores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
@@ -14,7 +15,7 @@ from crumbsplit.sync.errors import SyncError
 from crumbsplit.sync.index import Index, Name
 from crumbsplit.sync.rows import Entry, Row
 from crumbsplit.sync.sources import SourceKey
-from crumbsplit.sync.store import name_of
+from crumbsplit.sync.store import Hit, Store
 from crumbsplit.sync.vectors import Vector
 
 
@@ -96,43 +97,45 @@ class LangChainIndex(Index[Document, VectorStore, TextSplitter]):
         )
 
 
-class _Store:
+class _Store(Store):
     def __init__(self, store: VectorStore, embeddings: _SavedEmbeddings, calls: Calls) -> None:
-        self._store, self._embeddings, self._calls = store, embeddings, calls
-        self.name = name_of(store)
+        super().__init__(store, calls)
+        self._store, self._embeddings = store, embeddings
+        self._shares_ids = any(kind.__name__ == "PGVector" for kind in type(store).__mro__)
 
-    def _own(self, ids: list[str]) -> list[str]:
+    def given_id(self, id: str) -> str:
         """PGVector's collections share a table and its ids, and would take each other's rows."""
-        if any(kind.__name__ == "PGVector" for kind in type(self._store).__mro__):
-            return [store_key(self.name, id) for id in ids]
-        return ids
+        return store_key(self.name, id) if self._shares_ids else id
 
-    def add(self, entries: list[Entry]) -> None:
-        store, ids = self._store, self._own([entry.id for entry in entries])
+    def add(self, entries: list[Entry]) -> list[str]:
+        store, ids = self._store, [self.given_id(entry.id) for entry in entries]
         documents = [
-            Document(entry.row.text, metadata=entry.row.fields["metadata"], id=id)
+            # A copy, since some stores put the text or the id into the metadata that they get.
+            Document(entry.row.text, metadata=dict(entry.row.fields["metadata"]), id=id)
             for id, entry in zip(ids, entries, strict=True)
         ]
         with self._embeddings.offering(entries):
-            self._calls.write((store.add_documents, store.aadd_documents), documents, ids=ids)
+            return self.calls.write((store.add_documents, store.aadd_documents), documents, ids=ids)
 
-    def delete(self, ids: list[str]) -> None:
-        try:
-            self._delete(ids)
-        except ValueError:  # FAISS, for one, deletes nothing unless it holds every id
-            count = self.count(ids)
-            if count in (None, len(ids)):
-                raise
-            if count:
-                self._delete([id for id in ids if self.count([id])])
+    def delete(self, ids: list[Any]) -> None:
+        self.calls.write((self._store.delete, self._store.adelete), ids)
 
-    def _delete(self, ids: list[str]) -> None:
-        if self._calls.write((self._store.delete, self._store.adelete), self._own(ids)) is False:
-            raise SyncError("The store says that it failed to delete rows: sync again.")
+    def fetch(self, ids: list[Any]) -> list[Hit]:
+        return _hits(self.calls.read((self._store.get_by_ids, self._store.aget_by_ids), ids))
 
-    def count(self, ids: list[str]) -> int | None:
-        store = self._store
-        try:
-            return len(self._calls.read((store.get_by_ids, store.aget_by_ids), self._own(ids)))
-        except NotImplementedError:
-            return None
+    def search(self, vector: Vector, count: int) -> list[Hit]:
+        pair = (self._store.similarity_search_by_vector, self._store.asimilarity_search_by_vector)
+        return _hits(self.calls.read(pair, vector, k=count))
+
+
+def _hits(documents: Iterable[Document | None]) -> list[Hit]:
+    """Stores older than `Document.id` put the id into the metadata, if anywhere."""
+    return [
+        Hit(
+            one.id or one.metadata.get("pk", one.metadata.get("_id")),
+            one.page_content,
+            one.metadata,
+        )
+        for one in documents
+        if one is not None
+    ]

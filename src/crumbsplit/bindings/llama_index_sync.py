@@ -15,13 +15,14 @@ from llama_index.core.schema import (
     TextNode,
 )
 from llama_index.core.vector_stores import SimpleVectorStore
-from llama_index.core.vector_stores.types import BasePydanticVectorStore
+from llama_index.core.vector_stores.types import BasePydanticVectorStore, VectorStoreQuery
 
 from crumbsplit.sync.calls import Calls
+from crumbsplit.sync.errors import SyncError
 from crumbsplit.sync.index import Index, Name
 from crumbsplit.sync.rows import Entry, Row
 from crumbsplit.sync.sources import SOURCE_KEYS, SourceKey
-from crumbsplit.sync.store import name_of
+from crumbsplit.sync.store import Hit, Store
 from crumbsplit.sync.vectors import Vector
 
 Target = BasePydanticVectorStore | VectorStoreIndex
@@ -98,31 +99,41 @@ def _node(entry: Entry) -> BaseNode:
     )
 
 
-class _Store:
+def _hit(node: BaseNode) -> Hit:
+    return Hit(node.node_id, node.get_content(MetadataMode.NONE), node.metadata)
+
+
+class _Store(Store):
     def __init__(self, store: BasePydanticVectorStore, calls: Calls) -> None:
-        self._store, self._calls = store, calls
-        self.name = name_of(store)
+        super().__init__(store, calls)
+        self._store = store
 
-    def add(self, entries: list[Entry]) -> None:
-        self._calls.write((self._store.add, self._store.async_add), list(map(_node, entries)))
+    def add(self, entries: list[Entry]) -> list[str]:
+        return self.calls.write((self._store.add, self._store.async_add), list(map(_node, entries)))
 
-    def delete(self, ids: list[str]) -> None:
+    def delete(self, ids: list[Any]) -> None:
         store = self._store
-        if isinstance(store, SimpleVectorStore) and not self.count(ids):
+        if isinstance(store, SimpleVectorStore) and store.data.embedding_dict.keys().isdisjoint(
+            ids
+        ):
             return  # it would go through all its rows
         if self._exists():
-            self._calls.write((store.delete_nodes, store.adelete_nodes), node_ids=ids)
+            self.calls.write((store.delete_nodes, store.adelete_nodes), node_ids=ids)
 
-    def count(self, ids: list[str]) -> int | None:
+    def fetch(self, ids: list[Any]) -> list[Hit]:
         store = self._store
         if isinstance(store, SimpleVectorStore):
-            return sum(id in store.data.embedding_dict for id in ids)
+            return [Hit(id, None, {}) for id in ids if id in store.data.embedding_dict]
         if not self._exists():
-            return 0
-        try:
-            return len(self._calls.read((store.get_nodes, store.aget_nodes), node_ids=ids))
-        except NotImplementedError:
-            return None
+            return []
+        return list(map(_hit, self.calls.read((store.get_nodes, store.aget_nodes), node_ids=ids)))
+
+    def search(self, vector: Vector, count: int) -> list[Hit]:
+        query = VectorStoreQuery(query_embedding=vector, similarity_top_k=count)
+        result = self.calls.read((self._store.query, self._store.aquery), query)
+        if result.nodes:
+            return list(map(_hit, result.nodes))
+        return [Hit(id, None, {}) for id in result.ids or ()]
 
     def _exists(self) -> bool:
         """Qdrant's collection is made by the first add, and every other call fails until then."""
@@ -130,7 +141,7 @@ class _Store:
         if not hasattr(store, "_acollection_exists"):
             return True
         pair = (store._collection_exists, store._acollection_exists)
-        return bool(self._calls.read(pair, self.name))
+        return bool(self.calls.read(pair, self.name))
 
 
 class _StoreWithDocstore(_Store):
@@ -138,15 +149,51 @@ class _StoreWithDocstore(_Store):
 
     def __init__(self, index: VectorStoreIndex, calls: Calls) -> None:
         super().__init__(index.vector_store, calls)
-        self._index = index
+        self._index, self._has_changed = index, False
+        self._check_numbers()
 
-    def add(self, entries: list[Entry]) -> None:
-        self._index.insert_nodes(list(map(_node, entries)))
+    def add(self, entries: list[Entry]) -> list[str]:
+        """As `insert_nodes`, which would serialise the whole index for every batch."""
+        ids, self._has_changed = super().add(entries), True
+        nodes = [_node(entry).model_copy(update={"embedding": None}) for entry in entries]
+        for node, id in zip(nodes, ids, strict=False):
+            self._index.index_struct.add_node(node, text_id=id)
+        self._index.docstore.add_documents(nodes, allow_update=True)
+        self._check_numbers()
+        return ids
 
-    def delete(self, ids: list[str]) -> None:
+    def delete(self, ids: list[Any]) -> None:
         super().delete(ids)
-        index = self._index
+        self._has_changed = True
         for id in ids:
-            index.index_struct.nodes_dict.pop(id, None)
-            index.docstore.delete_document(id, raise_error=False)
-        index.storage_context.index_store.add_index_struct(index.index_struct)
+            node_id = self._index.index_struct.nodes_dict.pop(id, id)
+            self._index.docstore.delete_document(node_id, raise_error=False)
+
+    def fetch(self, ids: list[Any]) -> list[Hit]:
+        return [self._with_text(hit) for hit in super().fetch(ids)]
+
+    def search(self, vector: Vector, count: int) -> list[Hit]:
+        return [self._with_text(hit) for hit in super().search(vector, count)]
+
+    def finish(self) -> None:
+        if self._has_changed:
+            self._index.storage_context.index_store.add_index_struct(self._index.index_struct)
+
+    def _with_text(self, hit: Hit) -> Hit:
+        """A vector whose node is lost is no row of ours: a retriever would fail on it."""
+        node_id = self._index.index_struct.nodes_dict.get(str(hit.id))
+        node = node_id and self._index.docstore.get_document(node_id, raise_error=False)
+        return _hit(node) if node else Hit("", None, {})
+
+    def _check_numbers(self) -> None:
+        """After a delete, FaissMapVectorStore gives a new row the number of one that it holds.
+
+        That can be any row, so a sample would miss it in a large store.
+        """
+        numbers = getattr(self._store, "_node_id_to_faiss_id_map", ())
+        if len(numbers) > len(getattr(self._store, "_faiss_id_to_node_id_map", numbers)):
+            raise SyncError(
+                "This store has given two rows the same number, and answers a search for one with "
+                "the text of the other. Move to another store, such as Chroma or Qdrant, with "
+                "sync(..., rewrite=True), which uses the saved vectors."
+            )

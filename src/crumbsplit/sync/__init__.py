@@ -1,6 +1,6 @@
 """Keep a vector store equal to a set of documents, embedding each distinct text once."""
 
 from crumbsplit.sync.errors import SyncError
-from crumbsplit.sync.report import SyncReport
+from crumbsplit.sync.report import SyncReport, VerifyReport
 
-__all__ = ["SyncError", "SyncReport"]
+__all__ = ["SyncError", "SyncReport", "VerifyReport"]

@@ -1,10 +1,16 @@
 """One run serves both forms: in the async one it works on a thread, and calls on the loop."""
 
 import asyncio
+import threading
+import time
+from collections import deque
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Any, TypeVar
+
+from crumbsplit.sync.errors import SyncError
 
 T = TypeVar("T")
 Pair = tuple[Callable[..., T], Callable[..., Awaitable[T]]]  # a method and its async form
@@ -15,11 +21,17 @@ class Calls:
 
     _is_cancelled = False
 
+    def __init__(self) -> None:
+        self.thread = threading.get_ident()  # the caller's, which in the async form runs the loop
+
     def read(self, pair: Pair[T], *arguments: Any, **keywords: Any) -> T:
         return pair[0](*arguments, **keywords)
 
     def write(self, pair: Pair[T], *arguments: Any, **keywords: Any) -> T:
         return pair[0](*arguments, **keywords)
+
+    def sleep(self, seconds: float) -> None:
+        self.read((time.sleep, asyncio.sleep), seconds)
 
     def iterate(self, items: Iterable[T] | AsyncIterable[T]) -> Iterator[T]:
         if not isinstance(items, Iterable):
@@ -35,6 +47,7 @@ class _LoopCalls(Calls):
     """Cancelling stops a read, and waits for a write, which must not land after the run's end."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._loop = asyncio.get_running_loop()
         self._reading: asyncio.Task[Any] | None = None
 
@@ -50,7 +63,10 @@ class _LoopCalls(Calls):
             self._reading = asyncio.current_task() if is_read else None
             return await start()
 
-        return asyncio.run_coroutine_threadsafe(call(), self._loop).result()
+        try:
+            return asyncio.run_coroutine_threadsafe(call(), self._loop).result()
+        except CancelledError:  # an `Exception`, which would pass for a store's failure
+            raise asyncio.CancelledError from None
 
     def iterate(self, items: Iterable[T] | AsyncIterable[T]) -> Iterator[T]:
         for item in self._pull(items) if isinstance(items, AsyncIterable) else items:
@@ -69,6 +85,33 @@ class _LoopCalls(Calls):
         self._is_cancelled = True
         if self._reading:
             self._reading.cancel()
+
+
+class Queue:
+    """Runs take turns, in the order in which they came."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._runs: deque[Calls] = deque()
+
+    @contextmanager
+    def turn(self, calls: Calls) -> Iterator[None]:
+        with self._changed:
+            if any(run.thread == threading.get_ident() for run in self._runs):
+                raise SyncError(
+                    "The index is in use by another sync that needs this thread, so waiting would "
+                    "never end. On an event loop, await the async methods."
+                )
+            self._runs.append(calls)
+        try:
+            with self._changed:
+                while not self._changed.wait_for(lambda: self._runs[0] is calls, 0.2):
+                    calls.stop_if_cancelled()
+            yield
+        finally:
+            with self._changed:
+                self._runs.remove(calls)
+                self._changed.notify_all()
 
 
 async def on_thread(run: Callable[[Calls], T]) -> T:

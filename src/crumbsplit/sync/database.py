@@ -2,17 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from crumbsplit.sync.errors import SyncError
 
-VERSION = 1
 WAIT_SECONDS = 10
 
 _APPLICATION_ID = int.from_bytes(b"crmb")
-_SCHEMA = (
+_FORMAT_1 = (
     "CREATE TABLE namespaces (name TEXT PRIMARY KEY, model TEXT NOT NULL, store TEXT NOT NULL)",
     """CREATE TABLE rows (
         number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
@@ -27,8 +26,28 @@ _SCHEMA = (
     """CREATE TRIGGER release AFTER DELETE ON rows
         BEGIN INSERT OR IGNORE INTO released VALUES (old.key); END""",
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {VERSION}",
 )
+_FORMAT_2 = (
+    "ALTER TABLE rows ADD COLUMN store_id",  # without a type, so that a number stays one
+    "CREATE INDEX rows_by_store_id ON rows (namespace, store_id) WHERE store_id != ''",
+    "ALTER TABLE namespaces ADD COLUMN is_readable INTEGER",  # the store has given rows back
+    "ALTER TABLE namespaces ADD COLUMN late_until REAL",  # the time by which late rows must show
+    "ALTER TABLE namespaces ADD COLUMN settings TEXT",  # of the last run's splitter
+    "ALTER TABLE namespaces ADD COLUMN last_run TEXT",
+    # The last rows that were deleted. One that is due must be deleted again.
+    """CREATE TABLE deleted (
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
+        namespace TEXT NOT NULL, store_id, is_due INTEGER NOT NULL)""",
+    "CREATE INDEX deleted_by_namespace ON deleted (namespace)",
+    "CREATE INDEX deleted_by_store_id ON deleted (namespace, store_id) WHERE store_id != ''",
+    # Rows that should be present in the store, or should not, and were last seen otherwise.
+    "CREATE TABLE doubts (id TEXT, present INTEGER, PRIMARY KEY (id, present)) WITHOUT ROWID",
+    # What a source's rows were made from. A source without a digest has to be split.
+    """CREATE TABLE sources (
+        namespace TEXT, source TEXT, digest BLOB, PRIMARY KEY (namespace, source)) WITHOUT ROWID""",
+)
+_FORMATS = (_FORMAT_1, _FORMAT_2)  # each builds on the one before
+VERSION = len(_FORMATS)
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 Values = Sequence[Any] | Mapping[str, Any]
@@ -37,8 +56,8 @@ Values = Sequence[Any] | Mapping[str, Any]
 class Database:
     """A connection that has the file to itself. Closing it drops what was not committed."""
 
-    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
-        self._connection, self._path = connection, path
+    def __init__(self, connection: sqlite3.Connection, path: Path, *, save: bool) -> None:
+        self._connection, self._path, self._save = connection, path, save
 
     def run(self, sql: str, values: Values = ()) -> list[Any]:
         with _explained(self._path):
@@ -49,8 +68,9 @@ class Database:
             self._connection.executemany(sql, values)
 
     def commit(self) -> None:
-        with _explained(self._path):
-            self._connection.commit()
+        if self._save:
+            with _explained(self._path):
+                self._connection.commit()
 
     @contextmanager
     def decoding(self) -> Iterator[None]:
@@ -62,27 +82,54 @@ class Database:
 
 
 @contextmanager
-def open_database(path: Path, *, create: bool) -> Iterator[Database]:
-    """Without `create`, a temporary file stands in for a missing one."""
+def open_database(path: Path, *, save: bool) -> Iterator[Database]:
+    """Without `save`, nothing is committed. An older format is migrated in the first commit."""
     with _explained(path):
-        connection = sqlite3.connect(path if create or path.exists() else "", WAIT_SECONDS)
+        connection = sqlite3.connect(path, WAIT_SECONDS) if save else _connect_to_try(path)
     with closing(connection):
-        database = Database(connection, path)
+        database = Database(connection, path, save=save)
         database.run("PRAGMA temp_store = FILE")
+        database.run("PRAGMA secure_delete = ON")  # a deleted row leaves no text in the file
         database.run("BEGIN EXCLUSIVE")
         # The lock outlasts each commit, and ends with the connection or the process.
         database.run("PRAGMA locking_mode = EXCLUSIVE")
-        if not database.run("SELECT 1 FROM sqlite_master"):
-            for statement in _SCHEMA:
-                database.run(statement)
-        if database.run("PRAGMA application_id") != [(_APPLICATION_ID,)]:
-            raise SyncError(f"{path} is another program's database: give the ledger its own file.")
-        if (version := database.run("PRAGMA user_version")[0][0]) > VERSION:
+        version = 0
+        if database.run("SELECT 1 FROM sqlite_master"):
+            if database.run("PRAGMA application_id") != [(_APPLICATION_ID,)]:
+                raise SyncError(
+                    f"{path} is another program's database: give the ledger its own file."
+                )
+            version = database.run("PRAGMA user_version")[0][0]
+        if version > VERSION:
             raise SyncError(
                 f"The ledger {path} has format {version}, from a newer release, and this one reads "
                 f"up to {VERSION}: upgrade crumbsplit."
             )
+        for number, statements in enumerate(_FORMATS[version:], start=version + 1):
+            for statement in (*statements, f"PRAGMA user_version = {number}"):
+                database.run(statement)
         yield database
+
+
+def _connect_to_try(path: Path) -> sqlite3.Connection:
+    """A temporary file stands in for a ledger that is missing, or that we may not write."""
+    if not path.exists():
+        return sqlite3.connect("")
+    connection = sqlite3.connect(path, WAIT_SECONDS)
+    with ExitStack() as unused:
+        unused.callback(connection.close)
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+            connection.execute("PRAGMA user_version = 0")  # only a write shows whether we may
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+                raise
+            connection.rollback()
+            connection.backup(copy := sqlite3.connect(""))
+            return copy
+        connection.rollback()
+        unused.pop_all()
+        return connection
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The error of a sync, and notes on the errors of others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from crumbsplit.errors import CrumbsplitError
@@ -18,3 +18,8 @@ def noted(note: str) -> Iterator[None]:
     except Exception as error:
         error.add_note(note)
         raise
+
+
+def named(sources: Sequence[str]) -> str:
+    first, last = sources[0], sources[-1]
+    return repr(first) if first == last else f"the sources from {first!r} to {last!r}"

@@ -1,17 +1,19 @@
 """The methods of `SyncedIndex`. A binding adds what is particular to its framework."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Generic, TypedDict, TypeVar, Unpack
+from weakref import WeakKeyDictionary
 
 from crumbsplit.checks import check_int, check_type
 from crumbsplit.errors import OptionError
-from crumbsplit.sync.calls import Calls, on_thread
-from crumbsplit.sync.report import SyncReport
+from crumbsplit.sync.calls import Calls, Queue, on_thread
+from crumbsplit.sync.report import SyncReport, VerifyReport
 from crumbsplit.sync.rows import Row, plain_metadata
 from crumbsplit.sync.run import Run
 from crumbsplit.sync.sources import SourceKey, required_source
@@ -21,6 +23,9 @@ Document = TypeVar("Document")
 Target = TypeVar("Target")
 Splitter = TypeVar("Splitter")
 Name = str | PathLike[str]
+
+# Kept beside the indexes, since one that held a lock could not be pickled or copied.
+_QUEUES: WeakKeyDictionary[object, Queue] = WeakKeyDictionary()
 
 
 class Flags(TypedDict, total=False):
@@ -63,7 +68,7 @@ class Index(ABC, Generic[Document, Target, Splitter]):
         Args:
             splitter: By default, ours with the retrieval preset.
             prune: Also remove the namespace's other sources.
-            force: Prune even if under half as many sources remain.
+            force: Prune even if under half as many sources would have rows.
             dry_run: Give the report, and change nothing.
             rewrite: Write every row of the namespace again, from the saved vectors.
             show_progress: Draw progress bars on standard error.
@@ -92,6 +97,14 @@ class Index(ABC, Generic[Document, Target, Splitter]):
         """`remove`, through the async methods of the store."""
         return await on_thread(partial(self._remove, sources, store, dry_run))
 
+    def verify(self, store: Target) -> VerifyReport:
+        """Read every row back from the store, and change nothing."""
+        return self._verify(store, Calls())
+
+    async def async_verify(self, store: Target) -> VerifyReport:
+        """`verify`, through the async methods of the store."""
+        return await on_thread(partial(self._verify, store))
+
     def _sync(
         self,
         documents: Iterable[Document] | AsyncIterable[Document],
@@ -112,13 +125,8 @@ class Index(ABC, Generic[Document, Target, Splitter]):
             calls.stop_if_cancelled()
             return self._split(splitter, source, documents)
 
-        return self._run(
-            self._bind(store, calls),
-            partial(self._embed, calls),
-            self._with_sources(calls.iterate(documents)),
-            split,
-            **flags,
-        )()
+        with self._turn(store, calls) as run:
+            return run(self._with_sources(calls.iterate(documents)), split, **flags)()
 
     def _remove(
         self, sources: Iterable[Name], store: Target, dry_run: bool, calls: Calls
@@ -126,8 +134,17 @@ class Index(ABC, Generic[Document, Target, Splitter]):
         if isinstance(sources, str):
             raise TypeError("sources must be a list, not one string: put it in a list.")
         names = list(dict.fromkeys(map(str, sources)))
-        embed = partial(self._embed, calls)
-        return self._run(self._bind(store, calls), embed, removed=names, dry_run=dry_run)()
+        with self._turn(store, calls) as run:
+            return run(removed=names, dry_run=dry_run)()
+
+    def _verify(self, store: Target, calls: Calls) -> VerifyReport:
+        with self._turn(store, calls) as run:
+            return run().verify()
+
+    @contextmanager
+    def _turn(self, store: Target, calls: Calls) -> Iterator[Callable[..., Run]]:
+        with _QUEUES.setdefault(self, Queue()).turn(calls):
+            yield partial(self._run, self._bind(store, calls), partial(self._embed, calls))
 
     def _with_sources(self, documents: Iterable[Any]) -> Iterator[tuple[str, Any]]:
         for number, document in enumerate(documents, start=1):

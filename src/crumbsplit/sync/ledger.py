@@ -10,7 +10,7 @@
 | stale   | unsure       | no more               | deletes it: gone        |
 
 An unfinished change is undone, not completed, so that a row which the model or the store rejects
-cannot block the runs of other sources.
+cannot block the runs of other sources. A sent row goes live only after its batch is checked.
 """
 
 import json
@@ -19,9 +19,15 @@ from typing import Any
 
 from crumbsplit.sync.database import Database
 from crumbsplit.sync.rows import Entry, Row, to_json
-from crumbsplit.sync.vectors import pack, unpack, vector_key
+from crumbsplit.sync.vectors import Vector, pack, unpack, vector_key
 
 ROWS_AT_ONCE = 256
+DELETIONS_KEPT = 10_000
+
+_ENTRY = "number, id, source, text, coalesce(embedded, text), fields, vector, store_id"
+_HELD = "state IN ('live', 'lost', 'stale')"
+
+Batches = Iterator[list[Entry]]
 
 
 class Ledger:
@@ -35,15 +41,28 @@ class Ledger:
         return [value for (value,) in self.query(sql, **values)]
 
     def bound_to(self) -> tuple[str, str] | None:
-        """The model and the store's name, once the store may hold a row."""
+        """The model and the store's name, once the store has taken a source's rows."""
         found = self.query(
-            """SELECT model, store FROM namespaces WHERE name = :namespace AND EXISTS (
-                SELECT 1 FROM rows WHERE namespace = :namespace AND state != 'planned')"""
+            f"""SELECT model, store FROM namespaces WHERE name = :namespace AND EXISTS (
+                SELECT 1 FROM rows WHERE namespace = :namespace AND {_HELD})"""
         )
         return found[0] if found else None
 
     def bind(self, store: str) -> None:
-        self.query("REPLACE INTO namespaces VALUES (:namespace, :model, :store)", store=store)
+        self.query(
+            """INSERT INTO namespaces (name, model, store) VALUES (:namespace, :model, :store)
+                ON CONFLICT (name) DO UPDATE SET model = :model, store = :store""",
+            store=store,
+        )
+
+    def get(self, column: str) -> Any:
+        """What is known of the namespace, or None."""
+        found = self.column(f"SELECT {column} FROM namespaces WHERE name = :namespace")
+        return found[0] if found else None
+
+    def set(self, **values: object) -> None:
+        columns = ", ".join(f"{column} = :{column}" for column in values)
+        self.query(f"UPDATE namespaces SET {columns} WHERE name = :namespace", **values)
 
     def states(self, source: str) -> dict[str, str]:
         sql = "SELECT id, state FROM rows WHERE namespace = :namespace AND source = :source"
@@ -51,43 +70,139 @@ class Ledger:
 
     def add_planned(self, source: str, rows: Iterable[tuple[str, Row]]) -> None:
         self.database.run_each(
-            "INSERT INTO rows VALUES (NULL, ?1, ?2, ?3, 'planned', ?4, ?5, nullif(?6, ?5), ?7)",
+            "INSERT INTO rows VALUES (NULL, ?, ?, ?, 'planned', ?, ?, ?, ?, NULL)",
             [
-                (id, self.namespace, source, key, row.text, row.embedded, to_json(row.fields))
+                (id, self.namespace, source, key, row.text, embedded, to_json(row.fields))
                 for id, row in rows
                 for key in [vector_key(self.model, row.embedded)]
+                for embedded in [None if row.embedded == row.text else row.embedded]
             ],
         )
 
     def mark(self, ids: Iterable[str], state: str) -> None:
         self.database.run_each("UPDATE rows SET state = ? WHERE id = ?", [(state, i) for i in ids])
 
-    def mark_all_lost(self) -> None:
+    def mark_sent(self, ids: list[str]) -> None:
+        self.mark(ids, "sent")
+        self.database.run_each("DELETE FROM deleted WHERE id = ?", [(id,) for id in ids])
+
+    def distrust_store(self) -> None:
+        """Every row is to be written again, and every remembered deletion made again."""
         self.query("UPDATE rows SET state = 'lost' WHERE namespace = :namespace AND state = 'live'")
+        self.query("UPDATE deleted SET is_due = 1 WHERE namespace = :namespace")
+        self.set(is_readable=False)
 
     def forget(self, ids: Iterable[str]) -> None:
         self.database.run_each("DELETE FROM rows WHERE id = ?", [(id,) for id in ids])
 
-    def drain(self, state: str) -> Iterator[list[str]]:
-        """Batches of ids, which the caller must move to another state."""
-        sql = "SELECT id FROM rows WHERE namespace = :namespace AND state = :state LIMIT :count"
-        return iter(lambda: self.column(sql, state=state, count=ROWS_AT_ONCE), [])
-
-    def entries(self, condition: str) -> Iterator[list[Entry]]:
+    def entries(self, condition: str) -> Batches:
         """Batches of whole rows with their vectors, in the order in which they were planned."""
-        sql = f"""SELECT number, id, source, text, coalesce(embedded, text), fields, vector
-            FROM rows INDEXED BY rows_by_state LEFT JOIN vectors USING (key)
+        sql = f"""SELECT {_ENTRY} FROM rows INDEXED BY rows_by_state LEFT JOIN vectors USING (key)
             WHERE namespace = :namespace AND {condition} AND number > :last
             ORDER BY number LIMIT :count"""
         last = 0
         while found := self.query(sql, last=last, count=ROWS_AT_ONCE):
             last = found[-1][0]
-            with self.database.decoding():
-                entries = [
-                    Entry(id, source, Row(text, embedded, json.loads(fields)), unpack(vector))
-                    for _, id, source, text, embedded, fields, vector in found
-                ]
-            yield entries
+            yield self._decoded(found)
+
+    def select(self, numbers: str, **values: object) -> list[Entry]:
+        """The rows whose numbers a query gives."""
+        sql = f"""SELECT {_ENTRY} FROM rows LEFT JOIN vectors USING (key)
+            WHERE number IN ({numbers}) ORDER BY number"""
+        return self._decoded(self.query(sql, **values))
+
+    def _decoded(self, found: list[Any]) -> list[Entry]:
+        with self.database.decoding():
+            return [
+                Entry(id, source, Row(text, embedded, json.loads(fields)), unpack(vector), store_id)
+                for _, id, source, text, embedded, fields, vector, store_id in found
+            ]
+
+    def twins(self, entry: Entry) -> list[Entry]:
+        """Rows with the same embedded text that stay, in any namespace that may share the store."""
+        return self.select(
+            """SELECT number FROM rows INDEXED BY rows_by_key
+                WHERE key = :key AND state IN ('live', 'lost') AND namespace IN (
+                    SELECT name FROM namespaces WHERE store = :store)
+                ORDER BY source != :source LIMIT 100""",
+            key=vector_key(self.model, entry.row.embedded),
+            store=self.get("store"),
+            source=entry.source,
+        )
+
+    def save_store_ids(self, entries: list[Entry]) -> None:
+        """The rows were added. A store may hand out an id again, which its last holder loses."""
+        run_each = self.database.run_each
+        reused = [(self.namespace, entry.store_id) for entry in entries if entry.store_id != ""]
+        holder = "WHERE namespace = ? AND store_id = ? AND store_id != ''"
+        run_each(f"UPDATE rows SET store_id = NULL {holder}", reused)
+        run_each(f"DELETE FROM deleted {holder}", reused)
+        run_each("UPDATE rows SET store_id = ? WHERE id = ?", [(e.store_id, e.id) for e in entries])
+
+    def has_changed_ids(self) -> bool:
+        sql = """SELECT 1 FROM rows INDEXED BY rows_by_store_id
+            WHERE namespace = :namespace AND store_id != '' LIMIT 1"""
+        return bool(self.query(sql))
+
+    def remember_deleted(self, entries: list[Entry], *, is_due: bool = False) -> None:
+        self.database.run_each(
+            "REPLACE INTO deleted VALUES (NULL, ?, ?, ?, ?)",
+            [(entry.id, self.namespace, entry.store_id, is_due) for entry in entries],
+        )
+        ids = [(entry.id,) for entry in entries]
+        self.database.run_each("UPDATE rows SET store_id = NULL WHERE id = ?", ids)
+
+    def deletions(self, condition: str = "1", *, sample: bool = False) -> list[Entry]:
+        """Rows that have only their ids. A sample has the doubted, the newest, and some others."""
+        sql = f"SELECT id, store_id FROM deleted WHERE namespace = :namespace AND {condition}"
+        orders = ["number"]
+        if sample:
+            doubted = "id IN (SELECT id FROM doubts WHERE NOT present)"
+            orders = [f"{doubted} DESC, number DESC LIMIT 50", "random() LIMIT 50"]
+        found = dict(one for order in orders for one in self.query(f"{sql} ORDER BY {order}"))
+        nothing = Row("", "", {"metadata": {}})
+        return [Entry(id, "", nothing, [], store_id) for id, store_id in found.items()]
+
+    @staticmethod
+    def batches(entries: list[Entry]) -> Batches:
+        return (entries[at : at + ROWS_AT_ONCE] for at in range(0, len(entries), ROWS_AT_ONCE))
+
+    def doubt(self, faulty: Iterable[str], seen: Iterable[str], *, present: bool) -> None:
+        """Of the rows that were looked at, only the faulty ones are in doubt now."""
+        run_each = self.database.run_each
+        if self.query("SELECT 1 FROM doubts LIMIT 1"):
+            run_each(
+                "DELETE FROM doubts WHERE id = ? AND present = ?", [(i, present) for i in seen]
+            )
+        run_each("INSERT OR IGNORE INTO doubts VALUES (?, ?)", [(id, present) for id in faulty])
+
+    def doubts_among(self, entries: list[Entry], *, present: bool) -> frozenset[str]:
+        marks = ", ".join("?" * len(entries))
+        sql = f"SELECT id FROM doubts WHERE present = ? AND id IN ({marks})"
+        return frozenset(
+            id for (id,) in self.database.run(sql, [present, *(e.id for e in entries)])
+        )
+
+    def doubted(self, condition: str, *, present: bool) -> Batches:
+        """Batches of the rows that are in doubt."""
+        numbers = f"""SELECT number FROM doubts CROSS JOIN rows USING (id)
+            WHERE present = :present AND doubts.id > :last AND namespace = :namespace
+            AND {condition} ORDER BY doubts.id LIMIT :count"""
+        last = ""
+        while found := self.select(numbers, present=present, last=last, count=ROWS_AT_ONCE):
+            last = max(entry.id for entry in found)
+            yield found
+
+    def vector_of(self, id: str, text: str) -> Vector | None:
+        """The saved vector of a row that a store gave back, if the row is ours."""
+        saved = self.column(
+            """SELECT vector FROM vectors WHERE key = coalesce(
+                (SELECT key FROM rows WHERE id = :id), :key)""",
+            id=id,
+            key=vector_key(self.model, text.encode(errors="replace").decode()),
+        )
+        with self.database.decoding():
+            return unpack(saved[0]) if saved else None
 
     def dimensions(self) -> int | None:
         saved = self.column("SELECT vector FROM vectors WHERE model = :model LIMIT 1")
@@ -103,8 +218,18 @@ class Ledger:
             ],
         )
 
-    def evict(self) -> None:
-        """Drop the vectors that no row of any namespace uses."""
+    def tidy(self) -> None:
+        """Drop the oldest deletions, doubts about rows that are gone, and unused vectors."""
+        self.query(
+            """DELETE FROM deleted WHERE namespace = :namespace AND NOT is_due AND number <= (
+                SELECT number FROM deleted WHERE namespace = :namespace
+                ORDER BY number DESC LIMIT 1 OFFSET :count)""",
+            count=DELETIONS_KEPT,
+        )
+        self.query(
+            """DELETE FROM doubts WHERE NOT EXISTS (SELECT 1 FROM rows WHERE id = doubts.id)
+                AND NOT EXISTS (SELECT 1 FROM deleted WHERE id = doubts.id)"""
+        )
         self.query(
             """DELETE FROM vectors WHERE key IN (SELECT key FROM released
                 WHERE NOT EXISTS (SELECT 1 FROM rows WHERE rows.key = released.key))"""

@@ -1,6 +1,7 @@
 """What one run has to do. It lies in temporary tables, so memory does not grow with the input."""
 
 import pickle
+import random
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -49,14 +50,24 @@ class Plan:
             WHERE namespace = :namespace AND state IN {_CURRENT}"""
         return int(self._ledger.column(sql)[0])
 
-    def sample(self) -> list[str]:
-        """Ids that the store must hold: the newest, and some of the given sources' at random."""
-        live = "SELECT id FROM rows {} WHERE namespace = :namespace AND state = 'live' {}"
+    def sample(self) -> list[Entry]:
+        """Rows that the store must hold: the newest, some of the given sources', and any."""
+        live = "SELECT number FROM rows {} WHERE namespace = :namespace AND state = 'live' {}"
         newest = live.format("", "ORDER BY number DESC LIMIT 20")
-        others = live.format(
-            "INDEXED BY rows_by_source", "AND source IN given ORDER BY random() LIMIT 80"
+        parts = (
+            newest,
+            live.format(
+                "INDEXED BY rows_by_source", "AND source IN given ORDER BY random() LIMIT 80"
+            ),
+            live.format("", "AND number >= :around ORDER BY number LIMIT 20"),
+            live.format("", "AND number < :around ORDER BY number DESC LIMIT 20"),
         )
-        return sorted({*self._ledger.column(newest), *self._ledger.column(others)})
+        first = self._ledger.column(live.format("", "ORDER BY number LIMIT 1"))
+        if not first:
+            return []
+        around = random.SystemRandom().randint(first[0], self._ledger.column(newest)[0])
+        union = " UNION ".join(f"SELECT * FROM ({part})" for part in parts)
+        return self._ledger.select(union, around=around)
 
     def replace(self, source: str, rows: list[Row]) -> None:
         """Plan that a source has these rows, and no others."""
@@ -132,6 +143,12 @@ class Plan:
 
     def incoming(self) -> Iterator[list[Entry]]:
         return self._ledger.entries(_INCOMING)
+
+    def first_incoming(self) -> list[Entry]:
+        """Rows that have their vectors. They replace none, in case the model fails after them."""
+        condition = f"""{_INCOMING} AND vector IS NOT NULL
+            AND NOT EXISTS (SELECT 1 FROM outgoing WHERE source = rows.source)"""
+        return next(self._ledger.entries(condition), [])
 
     def switch_if_complete(self, source: str) -> None:
         """Once all of a source's new rows are in the store, they take the old rows' place."""

@@ -1,4 +1,4 @@
-"""What a sync did."""
+"""What a sync did, and what a store holds."""
 
 from dataclasses import dataclass
 
@@ -24,4 +24,27 @@ class SyncReport:
             f"{self.rows_unchanged:,} unchanged\n"
             f"Texts:      {self.texts_embedded:,} embedded, {self.texts_reused:,} reused\n"
             f"Characters: {self.characters_embedded:,} embedded, {self.characters_reused:,} reused"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class VerifyReport:
+    """Rows are given by id, each with its source. Of a deleted row, only the id is known."""
+
+    rows: int
+    missing: dict[str, str]
+    wrong: dict[str, str]
+    undeleted: list[str]
+    unchecked: dict[str, str]
+
+    @property
+    def ok(self) -> bool:
+        """Whether every row was found as written, and no deleted one."""
+        return not (self.missing or self.wrong or self.undeleted or self.unchecked)
+
+    def __str__(self) -> str:
+        return (
+            f"Rows:    {self.rows:,} expected, {len(self.missing):,} missing, "
+            f"{len(self.wrong):,} wrong, {len(self.unchecked):,} unchecked\n"
+            f"Deleted: {len(self.undeleted):,} still there"
         )

@@ -11,6 +11,8 @@ from crumbsplit.chunk import store_key
 from crumbsplit.sync.errors import SyncError
 from crumbsplit.sync.vectors import Vector
 
+StoreId = str | int
+
 
 class Row(NamedTuple):
     text: str
@@ -25,6 +27,7 @@ class Entry(NamedTuple):
     source: str
     row: Row
     vector: Vector
+    store_id: StoreId | None = None  # what `add` returned: "" for the given id, None if unknown
 
 
 def _plain(value: object) -> str:

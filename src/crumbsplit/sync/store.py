@@ -1,67 +1,55 @@
-"""What a sync asks of a vector store, and how it tells that it has the right one."""
+"""What a sync asks of a vector store. Each framework's binding fills it in."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from crumbsplit.sync.errors import SyncError
-from crumbsplit.sync.ledger import Ledger
-from crumbsplit.sync.rows import Entry
+from crumbsplit.sync.calls import Calls
+from crumbsplit.sync.rows import Entry, StoreId
+from crumbsplit.sync.vectors import Vector
 
 _NAME_ATTRIBUTES = ("collection_name", "_collection_name", "table_name", "index_name")
 
+OUTAGES = (ConnectionError, TimeoutError)  # errors that say nothing about what a store can do
 
-class Store(Protocol):
+
+class Hit(NamedTuple):
+    """A row as a store gives it back. Some stores leave out the id, and some the text."""
+
+    id: object
+    text: str | None
+    metadata: dict[str, Any]
+
+
+class Store(ABC):
     """No call gets an empty list, on which some stores fail and others delete everything."""
 
-    name: str  # "" where it cannot tell
+    def __init__(self, store: object, calls: Calls) -> None:
+        names = [getattr(store, attribute, None) for attribute in _NAME_ATTRIBUTES]
+        names.append(getattr(getattr(store, "_collection", None), "name", None))
+        self.name = next((name for name in names if name and isinstance(name, str)), "")
+        self.calls = calls
 
-    def add(self, entries: list[Entry]) -> None: ...
+    def given_id(self, id: str) -> str:
+        """The id that `add` asks the store to use for a row."""
+        return id
 
-    def delete(self, ids: list[str]) -> None:
-        """An id that is not there is no error."""
+    def id_of(self, entry: Entry) -> StoreId:
+        """The id under which the store holds a row, as far as we know."""
+        return self.given_id(entry.id) if entry.store_id in (None, "") else entry.store_id
 
-    def count(self, ids: list[str]) -> int | None:
-        """How many of these ids it holds, or `None` if it cannot fetch by id."""
+    @abstractmethod
+    def add(self, entries: list[Entry]) -> Sequence[Any] | None:
+        """Returns what the store returned, which should be its ids for the rows."""
 
+    @abstractmethod
+    def delete(self, ids: list[Any]) -> None: ...
 
-def name_of(store: object) -> str:
-    names = [getattr(store, attribute, None) for attribute in _NAME_ATTRIBUTES]
-    names.append(getattr(getattr(store, "_collection", None), "name", None))
-    return next((name for name in names if name and isinstance(name, str)), "")
+    @abstractmethod
+    def fetch(self, ids: list[Any]) -> list[Hit]: ...
 
+    @abstractmethod
+    def search(self, vector: Vector, count: int) -> list[Hit]: ...
 
-def delete(store: Store, ids: list[str]) -> None:
-    try:
-        store.delete(ids)
-    except NotImplementedError as error:
-        raise SyncError(
-            "This store cannot delete by id, so an edit would leave old rows in it. "
-            "Use one that can, such as Chroma, Qdrant or Postgres with pgvector."
-        ) from error
-
-
-def check_model(ledger: Ledger) -> None:
-    model, _ = ledger.bound_to() or (ledger.model, "")
-    if model != ledger.model:
-        raise SyncError(
-            f"The namespace {ledger.namespace!r} holds vectors of {model!r}, which cannot be "
-            f"mixed with those of {ledger.model!r}. Give the new model its own namespace= and "
-            "its own collection."
-        )
-
-
-def check_store(ledger: Ledger, store: Store, ids: list[str]) -> None:
-    """Rows decide, since a collection can be renamed. A name decides where they cannot."""
-    _, name = ledger.bound_to() or ("", store.name)
-    found = store.count(ids) if ids else None
-    if name != store.name and (found is None or found < len(ids)):
-        raise SyncError(
-            f"The namespace {ledger.namespace!r} belongs to the collection {name!r}, not to "
-            f"{store.name!r}. Give each collection its own namespace=, or move to this one with "
-            "sync(..., rewrite=True), which uses the saved vectors."
-        )
-    if found is not None and found < len(ids):
-        raise SyncError(
-            f"The store lacks {len(ids) - found} of {len(ids)} rows that were looked up: rows were "
-            "deleted from it, or it is another store. Fill it from the saved vectors with "
-            "sync(..., rewrite=True), or give another store its own namespace=."
-        )
+    def finish(self) -> None:  # noqa: B027
+        """Called once when a run that may have written ends, however it ends."""

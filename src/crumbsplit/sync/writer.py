@@ -1,35 +1,22 @@
 """Carry out a plan. The ledger is written ahead of the store, so a run may die at any point."""
 
-from collections.abc import Callable, Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from crumbsplit.chunk import store_key
-from crumbsplit.sync.errors import noted
+from crumbsplit.sync.checks import Checker
+from crumbsplit.sync.errors import SyncError, named, noted
 from crumbsplit.sync.ledger import Ledger
 from crumbsplit.sync.plan import Plan
 from crumbsplit.sync.progress import Advance
 from crumbsplit.sync.rows import Entry
-from crumbsplit.sync.store import Store, delete
+from crumbsplit.sync.store import OUTAGES, Store
 from crumbsplit.sync.vectors import check_vectors
 
 Embed = Callable[[list[str]], Sequence[Sequence[float]]]
 
 _NO_ROW = store_key("no row has this id")
-
-
-def settle(ledger: Ledger, store: Store) -> None:
-    """Take out of the store what belongs to no source."""
-    for ids in ledger.drain("sent"):
-        delete(store, ids)
-        ledger.mark(ids, "planned")
-        ledger.database.commit()
-    for ids in ledger.drain("stale"):
-        delete(store, ids)
-        ledger.forget(ids)
-        ledger.database.commit()
-
-
-def check_deleting(store: Store) -> None:
-    delete(store, [_NO_ROW])
 
 
 def embed_missing(
@@ -39,7 +26,7 @@ def embed_missing(
     for batch in batches:
         sources, texts = zip(*batch, strict=True)
         with noted(
-            f"This happened while embedding texts of {_named(sources)}. "
+            f"This happened while embedding texts of {named(sources)}. "
             "The batches before are saved: sync again to go on from here."
         ):
             vectors = embed(list(texts))
@@ -49,39 +36,188 @@ def embed_missing(
         advance(len(texts))
 
 
-def write(ledger: Ledger, plan: Plan, store: Store, advance: Advance) -> None:
-    """Add before deleting, so that a search finds a source at all times."""
-    for entries in plan.incoming():
-        ledger.mark([entry.id for entry in entries], "sent")
-        ledger.database.commit()
-        _put(store, entries)
-        for source in dict.fromkeys(entry.source for entry in entries):
-            plan.switch_if_complete(source)
-        ledger.database.commit()
+class Writer:
+    def __init__(self, ledger: Ledger, plan: Plan, store: Store, checker: Checker) -> None:
+        self._ledger, self._plan, self._store, self._checker = ledger, plan, store, checker
+        self._commit = ledger.database.commit
+        self._unswitched: set[str] = set()  # sources whose new rows may all be in the store
+        self._has_written = False
+
+    def refuse_if_it_cannot_delete(self) -> None:
+        with _tolerated():  # the first add may have to make the collection
+            try:
+                self._store.delete([_NO_ROW])
+            except NotImplementedError as error:
+                raise _cannot_delete(error) from error
+
+    def settle(self) -> None:
+        """Take out of the store what belongs to no source."""
+        ledger, checker = self._ledger, self._checker
+        for state in ("sent", "stale"):
+            for entries in ledger.entries(f"state = '{state}'"):
+                checker.before_delete(entries)
+                try:
+                    checker.after_delete(self._erase(entries, is_add_unfinished=state == "sent"))
+                except Exception as error:
+                    has_taken_rows = ledger.bound_to() or any(
+                        entry.store_id is not None for entry in entries
+                    )
+                    if has_taken_rows or isinstance(error, (*OUTAGES, SyncError)):
+                        raise
+                    # The add that was to make the collection was rejected, and is again.
+                    ledger.remember_deleted(entries, is_due=True)
+                    ledger.mark((entry.id for entry in entries), "planned")
+        checker.confirm_deleted()
+        for state in ("sent", "stale"):
+            for entries in ledger.entries(f"state = '{state}'"):
+                ledger.remember_deleted(entries)
+                ids = [entry.id for entry in entries]
+                ledger.mark(ids, "planned") if state == "sent" else ledger.forget(ids)
+                self._commit()
+
+    def write_first(self, advance: Advance) -> None:
+        """Try the store on the first rows, in two adds, since the second may undo the first."""
+        entries = self._plan.first_incoming()
+        half = (len(entries) + 1) // 2
+        earlier = self._send(entries[:half], advance) if entries else []
+        if entries[half:]:
+            self._send(entries[half:], advance)
+        self._checker.confirm_added(earlier)
+        self._switch()
+
+    def write(self, advance: Advance) -> None:
+        """Add before deleting, so that a search finds a source at all times."""
+        ledger, checker = self._ledger, self._checker
+        for entries in self._plan.incoming():
+            self._send(entries, advance)
+        checker.confirm_added()
+        self._switch()
+        self._plan.retire()
+        self._commit()
+        for entries in ledger.entries("state = 'lost'"):
+            checker.after_add(self._put(entries))
+            ledger.mark((entry.id for entry in entries), "live")
+            self._commit()
+            advance(len(entries))
+        self.settle()
+        self._delete_again()
+        if self._has_written:
+            checker.after_writing(self._plan.sample())
+        ledger.tidy()
+        self._commit()
+
+    def _send(self, entries: list[Entry], advance: Advance) -> list[Entry]:
+        self._ledger.mark_sent([entry.id for entry in entries])
+        self._commit()
+        entries = self._put(entries)
+        self._commit()
+        self._checker.after_add(entries)
+        self._unswitched.update(entry.source for entry in entries)
+        self._switch()
         advance(len(entries))
-    plan.retire()
-    ledger.database.commit()
-    settle(ledger, store)
-    for entries in ledger.entries("state = 'lost'"):
-        _put(store, entries)
-        ledger.mark([entry.id for entry in entries], "live")
-        ledger.database.commit()
-        advance(len(entries))
-    ledger.evict()
-    ledger.database.commit()
+        return entries
+
+    def _switch(self) -> None:
+        """While a new row is in doubt, no source gives up its old rows."""
+        if self._unswitched and not next(self._ledger.doubted("state = 'sent'", present=True), []):
+            while self._unswitched:
+                self._plan.switch_if_complete(self._unswitched.pop())
+        self._commit()
+
+    def _put(self, entries: list[Entry]) -> list[Entry]:
+        with noted(
+            f"This happened while writing rows of {named([entry.source for entry in entries])}. "
+            "Their vectors are saved. If the store rejects their metadata, correct it; then sync "
+            "again."
+        ):
+            # Given an id twice, some stores keep the old row and others keep both.
+            self._delete(entries)
+            return self._add(entries)
+
+    def _add(self, entries: list[Entry]) -> list[Entry]:
+        """Returns the rows with the ids under which the store holds them."""
+        self._has_written = True
+        given = [self._store.given_id(entry.id) for entry in entries]
+        returned = self._store.add(entries)
+        added = [entry._replace(store_id="") for entry in entries]
+        # A list of another length, or in another order, does not say which id is whose.
+        if isinstance(returned, list | tuple) and len(returned) == len(given):
+            ids = [id if isinstance(id, int) else str(id or "") for id in returned]
+            # Some stores return a key of their own making, and still go by the given id.
+            if set(given).isdisjoint(ids) and not self._checker.reader.fetch(added):
+                added = [e._replace(store_id=id) for e, id in zip(entries, ids, strict=True)]
+        self._ledger.save_store_ids(added)
+        return added
+
+    def _erase(self, entries: list[Entry], *, is_add_unfinished: bool) -> list[Entry]:
+        """Only an add tells a row's id. Format 1 kept none, and nor does a run that dies in one."""
+        unknown = [entry for entry in entries if entry.store_id is None]
+        if unknown and (is_add_unfinished or self._ledger.has_changed_ids()):
+            with _tolerated():  # a row that the store rejects must not block other runs
+                entries = [e for e in entries if e.store_id is not None] + self._put(unknown)
+                self._commit()
+        self._delete(entries)
+        return entries
+
+    def _delete(self, entries: list[Entry]) -> None:
+        """What a store returns from a delete says little, so the caller looks at the rows."""
+        try:
+            self._delete_those_held(entries)
+        except OUTAGES:
+            raise
+        except Exception:
+            if not any((self._checker.reader.copies(entries, 1) or {}).values()):
+                # Some stores fail to delete until an add has made their collection.
+                entries = self._add(entries)
+                self._checker.wait_for_any(entries)
+            try:
+                self._delete_those_held(entries)
+            except Exception as error:
+                if isinstance(error, OUTAGES) or self._ledger.bound_to():
+                    raise
+                raise _cannot_delete(error) from error
+
+    def _delete_those_held(self, entries: list[Entry]) -> None:
+        self._has_written = True
+        try:
+            self._store.delete(list(map(self._store.id_of, entries)))
+        except OUTAGES:
+            raise
+        except Exception:  # FAISS, for one, deletes nothing unless it holds every id
+            if (held := self._checker.reader.fetch(entries)) is None:
+                raise
+            if held:
+                self._store.delete([self._store.id_of(e) for e in entries if e.id in held])
+
+    def _delete_again(self) -> None:
+        """Rows that were deleted before, and that a store which fell behind may hold."""
+        for deleted in self._ledger.batches(self._ledger.deletions("is_due")):
+            try:
+                self._delete_those_held(deleted)
+            except OUTAGES:
+                raise
+            except Exception as error:  # it may hold none of them, and we cannot tell
+                message = f"The store failed to delete old rows: {error!r}. The next run tries too."
+                warnings.warn(message, stacklevel=2)
+                return
+            self._checker.confirm_deleted_again(deleted)
+            self._ledger.remember_deleted(deleted)
+            self._commit()
 
 
-def _put(store: Store, entries: list[Entry]) -> None:
-    sources = _named([entry.source for entry in entries])
-    with noted(
-        f"This happened while writing rows of {sources}. Their vectors are saved. "
-        "If the store rejects their metadata, correct it; then sync again."
-    ):
-        # Given an id twice, some stores keep the old row and others keep both.
-        delete(store, [entry.id for entry in entries])
-        store.add(entries)
+def _cannot_delete(error: Exception) -> SyncError:
+    return SyncError(
+        f"This store cannot delete by id ({error!r}), so an edit would leave old rows in it. "
+        "Use one that can, such as Chroma, Qdrant or Postgres with pgvector."
+    )
 
 
-def _named(sources: Sequence[str]) -> str:
-    first, last = sources[0], sources[-1]
-    return repr(first) if first == last else f"the sources from {first!r} to {last!r}"
+@contextmanager
+def _tolerated() -> Iterator[None]:
+    """Passes over a store's refusal of a call."""
+    try:
+        yield
+    except (*OUTAGES, SyncError):
+        raise
+    except Exception:
+        return
