@@ -5,6 +5,7 @@ import random
 import resource
 import tempfile
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -56,6 +57,7 @@ def cpu_seconds(run):
 
 
 def measure(framework, chunks, ledger):
+    warnings.filterwarnings("ignore", "Sync could not check")  # the store has nothing to show
     if framework == "LangChain":
         index = langchain.SyncedIndex(ledger, LangChainModel(), model="fake")
         store, kind, field = LangChainSink(index.embeddings), LangChainDocument, "page_content"

@@ -11,6 +11,7 @@ from itertools import count
 
 import pytest
 
+from crumbsplit.sync import SyncError
 from tests.sync.faults import Fault, failing, small_batches
 from tests.sync.rigs import IN_MEMORY, ON_DISK, RIGS, page
 
@@ -39,7 +40,7 @@ def check_recovery(rig, turn):
 @pytest.mark.parametrize(
     ("name", "rewrite"),
     [(name, False) for name in RIGS]
-    + [("langchain-faiss", False), ("langchain-lancedb", False)]
+    + [(name, False) for name in ("langchain-faiss", "langchain-lancedb")[: 1 + EXHAUSTIVE]]
     + [(name, True) for name in RIGS if EXHAUSTIVE or name in IN_MEMORY],
 )
 def test_an_error_at_each_point(name, rewrite, open_rig):
@@ -67,12 +68,13 @@ def test_an_error_at_each_point_of_a_first_load(name, open_rig):
         with (
             small_batches(),
             failing(rig, at, every_statement=EXHAUSTIVE) as passed,
-            suppress(Fault),
+            suppress(Fault, SyncError),  # a first delete that fails twice is taken for a refusal
         ):
             rig.sync(BEFORE)
             assert rig.held() == rig.fresh(BEFORE)
             if len(passed) <= at:
                 break
+        assert len(passed) > at
         rig.sync(AFTER, prune=True)
         assert rig.held() == rig.fresh(AFTER)
     assert at > 20

@@ -163,11 +163,11 @@ class _StoreWithDocstore(_Store):
         return ids
 
     def delete(self, ids: list[Any]) -> None:
-        super().delete(ids)
         self._has_changed = True
         for id in ids:
             node_id = self._index.index_struct.nodes_dict.pop(id, id)
             self._index.docstore.delete_document(node_id, raise_error=False)
+        super().delete(ids)  # last, since a row counts as held for as long as its vector is there
 
     def fetch(self, ids: list[Any]) -> list[Hit]:
         return [self._with_text(hit) for hit in super().fetch(ids)]
@@ -180,10 +180,10 @@ class _StoreWithDocstore(_Store):
             self._index.storage_context.index_store.add_index_struct(self._index.index_struct)
 
     def _with_text(self, hit: Hit) -> Hit:
-        """A vector whose node is lost is no row of ours: a retriever would fail on it."""
+        """A vector whose node is lost counts as a wrong row, since a retriever fails on it."""
         node_id = self._index.index_struct.nodes_dict.get(str(hit.id))
         node = node_id and self._index.docstore.get_document(node_id, raise_error=False)
-        return _hit(node) if node else Hit("", None, {})
+        return _hit(node) if node else Hit(hit.id, "(not in the docstore)", {})
 
     def _check_numbers(self) -> None:
         """After a delete, FaissMapVectorStore gives a new row the number of one that it holds.

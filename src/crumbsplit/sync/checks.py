@@ -38,6 +38,12 @@ _AFTER_WRITING = (
     'its table on each add, as LanceDB does without mode="append", change that; or else use '
     f"another store. Then {_REWRITE}."
 )
+_AFTER_DELETING = (
+    "It failed to delete them, without an error. If its log shows a passing fault, sync again. If "
+    "it makes up its own ids and a run died while adding, empty the collection. If it deletes by "
+    "another key than the id that its add returns, as OpenSearch Serverless does, use another "
+    f"store. Fill an empty one with {_REWRITE}."
+)
 
 
 def check_model(ledger: Ledger) -> None:
@@ -111,9 +117,7 @@ class Checker:
         self._confirm(
             self._ledger.doubted("state IN ('sent', 'stale')", present=False),
             lambda entries: self._undeleted(entries, len(entries)),
-            "It failed to delete them, without an error. If its log shows a passing fault, sync "
-            "again. If it deletes by another key than the id that its add returns, as OpenSearch "
-            f"Serverless does, move to an empty collection of another store with {_REWRITE}.",
+            _AFTER_DELETING,
         )
 
     def confirm_deleted_again(self, deleted: list[Entry]) -> None:
@@ -170,7 +174,7 @@ class Checker:
         return ordered, len(doubted)
 
     def _look(self, entries: list[Entry], *, is_audit: bool = False) -> Mapping[str, str]:
-        """The verdicts, with the ledger's doubts brought up to date. None if reading fails."""
+        """The verdicts, with the ledger's doubts brought up to date. Empty if reading fails."""
         ordered, doubts = self._in_order(entries, present=True)
         verdicts = self.reader.look(ordered, doubts + SEARCHES, is_audit=is_audit) or {}
         self._is_unsure |= not verdicts or "unsure" in verdicts.values()

@@ -125,6 +125,8 @@ def _connect_to_try(path: Path) -> sqlite3.Connection:
             if not error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
                 raise
             connection.rollback()
+            connection.execute("BEGIN")
+            connection.execute("SELECT 1 FROM sqlite_master")  # a backup would wait without end
             connection.backup(copy := sqlite3.connect(""))
             return copy
         connection.rollback()

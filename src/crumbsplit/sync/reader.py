@@ -31,6 +31,7 @@ class Reader:
         self._shows_ids = False  # a row came back under its id
         self.fetches: bool | None = None  # whether a fetch gives rows that are there
         self.undeleted: set[str] = set()  # remembered deletions that came back
+        self.without_ids: set[str] = set()  # rows that may be there under an id we never learnt
         self._ranked_first: set[str | None] = set()  # texts that their own vectors put first
 
     def look(
@@ -75,7 +76,8 @@ class Reader:
 
     def copies(self, entries: list[Entry], searches: int) -> dict[str, int] | None:
         """How often the store shows rows that are to go. One that no search reached is left out."""
-        if (fetched := self.fetch(entries)) is not None:
+        has_ids = self.without_ids.isdisjoint(entry.id for entry in entries)
+        if has_ids and (fetched := self.fetch(entries)) is not None:
             return {entry.id: len(fetched.get(entry.id, [])) for entry in entries}
         copies: dict[str, int] = {}
         for entry in entries[:searches]:
@@ -98,7 +100,8 @@ class Reader:
         verdicts: dict[str, Verdict] = {}
         misses, searched = [], 0
         for entry in entries:
-            if entry.id in verdicts or searched == searches:
+            needs_second = searched == len(self._ranked_first) == 1  # for `_would_outrank`
+            if (entry.id in verdicts and not needs_second) or searched == searches:
                 continue
             if (result := self._search(entry)) is None:
                 return None

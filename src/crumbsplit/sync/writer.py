@@ -157,7 +157,16 @@ class Writer:
                 entries = [e for e in entries if e.store_id is not None] + self._put(unknown)
                 self._commit()
         self._delete(entries)
-        return entries
+        # A store that makes up its ids gave the second add new ones, and may keep the first rows.
+        added_twice = {entry.id for entry in unknown}
+        made_up = {
+            entry.id: entry._replace(store_id=None)
+            for entry in entries
+            if entry.id in added_twice and entry.store_id and entry.id not in str(entry.store_id)
+        }
+        self._ledger.save_store_ids(list(made_up.values()))
+        self._checker.reader.without_ids.update(made_up)
+        return [made_up.get(entry.id, entry) for entry in entries]
 
     def _delete(self, entries: list[Entry]) -> None:
         """What a store returns from a delete says little, so the caller looks at the rows."""
@@ -208,7 +217,7 @@ class Writer:
 def _cannot_delete(error: Exception) -> SyncError:
     return SyncError(
         f"This store cannot delete by id ({error!r}), so an edit would leave old rows in it. "
-        "Use one that can, such as Chroma, Qdrant or Postgres with pgvector."
+        "Unless that error passes, use one that can, such as Chroma, Qdrant or Postgres."
     )
 
 
