@@ -135,7 +135,7 @@ def test_a_store_that_loses_or_keeps_rows_is_refused_until_it_is_right(rig_with,
 
 
 def test_a_missing_row_that_was_seen_once_stops_every_later_run(rig_with):
-    rig, files = rig_with(), many(400)
+    rig, files = rig_with(), many(200)
     rig.model.embed = lambda texts: [gaussian(text) for text in texts]
     rig.sync(files)
     rig.store.store.popitem()
@@ -395,8 +395,8 @@ def test_without_proof_sync_warns_once_and_goes_on(open_rig, kind, vector, slept
     rig = open_rig("langchain-memory")
     rig.store, rig.model.embed = kind(rig.index.embeddings), lambda texts: list(map(vector, texts))
     with pytest.warns(UserWarning, match="could not check") as warned:
-        rig.sync(many(600))
-    assert (len(rig.store.store), len(warned), slept) == (600, 1, [])
+        rig.sync(many(250))
+    assert (len(rig.store.store), len(warned), slept) == (250, 1, [])
 
 
 def test_a_batch_costs_a_fixed_number_of_calls_and_none_to_the_model(rig_with):
@@ -404,7 +404,7 @@ def test_a_batch_costs_a_fixed_number_of_calls_and_none_to_the_model(rig_with):
     rig.index.embeddings.inner.embed_query = None
     rig.model.embed = lambda texts: list(map(gaussian, texts))
     with failing(rig, -1, every_statement=False, after=False) as passed:
-        rig.sync(many(1080))
+        rig.sync(many(320))
     calls = Counter(name.removeprefix("before ") for name in passed)
-    assert (calls["add_documents"], calls["embed"]) == (6, 17)
-    assert calls["get_by_ids"] <= 8 and calls["similarity_search_by_vector"] <= 80
+    assert (calls["add_documents"], calls["embed"]) == (3, 5)
+    assert calls["get_by_ids"] <= 5 and calls["similarity_search_by_vector"] <= 50

@@ -1,6 +1,7 @@
 """Fail a run at each point, then sync other input and compare with a fresh split.
 
-CRUMBSPLIT_ALL_FAULTS=1 also fails every SQL statement on every store, and a rewrite.
+CRUMBSPLIT_ALL_FAULTS=1 also fails every SQL statement on every store, and a rewrite. It
+adds LanceDB.
 """
 
 import multiprocessing
@@ -18,6 +19,7 @@ from tests.sync.rigs import IN_MEMORY, ON_DISK, RIGS, page
 pytestmark = pytest.mark.filterwarnings("ignore:Sync could not check")
 
 EXHAUSTIVE = bool(os.environ.get("CRUMBSPLIT_ALL_FAULTS"))
+SLOW = ["langchain-lancedb"] if EXHAUSTIVE else []
 
 BEFORE = {"a.md": page("ash", "bark"), "b.md": page("bark", "clay"), "c.md": page("dust")}
 AFTER = {"a.md": page("ash", "elm", "fern"), "renamed.md": BEFORE["b.md"], "c.md": ""}
@@ -40,7 +42,7 @@ def check_recovery(rig, turn):
 @pytest.mark.parametrize(
     ("name", "rewrite"),
     [(name, False) for name in RIGS]
-    + [(name, False) for name in ("langchain-faiss", "langchain-lancedb")[: 1 + EXHAUSTIVE]]
+    + [(name, False) for name in ["langchain-faiss", *SLOW]]
     + [(name, True) for name in RIGS if EXHAUSTIVE or name in IN_MEMORY],
 )
 def test_an_error_at_each_point(name, rewrite, open_rig):
@@ -60,7 +62,7 @@ def test_an_error_at_each_point(name, rewrite, open_rig):
     assert kinds >= {"before embed", "after commit", f"after {rig.store_methods[0]}"}
 
 
-@pytest.mark.parametrize("name", [*IN_MEMORY, "langchain-lancedb"])
+@pytest.mark.parametrize("name", [*IN_MEMORY, *SLOW])
 def test_an_error_at_each_point_of_a_first_load(name, open_rig):
     rig = open_rig(name)
     for at in count():

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from langchain_text_splitters import RecursiveCharacterTextSplitter
 from llama_index.core import SimpleDirectoryReader
-from llama_index.core.node_parser import TokenTextSplitter
+from llama_index.core.node_parser import MarkdownNodeParser, TokenTextSplitter
 
 from crumbsplit import OptionError
 from crumbsplit.sync import SyncError
@@ -92,7 +92,7 @@ def test_bad_metadata_is_refused_before_any_change(rig, metadata, source_key, me
 
 def test_a_lone_surrogate_that_a_splitter_passes_on_names_its_source(rig):
     is_langchain = hasattr(rig.index, "embeddings")
-    splitter = RecursiveCharacterTextSplitter() if is_langchain else None
+    splitter = RecursiveCharacterTextSplitter() if is_langchain else MarkdownNodeParser()
     with pytest.raises(SyncError, match=r"'c\.md' is not valid Unicode: it holds '\\ud800'"):
         rig.index.sync(rig.documents(FILES | {"c.md": "Half \ud800."}), rig.store, splitter)
     assert not rig.held() and not rig.model.texts
