@@ -114,3 +114,26 @@ def test_entries_open_on_a_page_whose_headings_a_crawler_wrote_on_three_lines(ma
         (("News", "v2"), "Fix 2."),
         (("Help",), "Write to us."),
     ]
+
+
+@pytest.mark.parametrize("mark", [":", "/"])
+def test_a_bare_fence_closes_only_a_fence_of_its_own_length(mark):
+    body = blocks(prose(300, "oven"), mark * 3, prose(300, "pot"))
+    chunks = split(f"{mark * 4} tab | Alder\n\n{body}\n{mark * 4}\n\nThe yard.", max_size=400)
+    assert [(c.breadcrumbs, "pot" in c.text) for c in chunks[-2:]] == [
+        (("Alder",), True),
+        ((), False),
+    ]
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        (":::warning {}", "", ":::"),
+        ('!!! warning "{}"', "    ", ""),
+        ('{{% callout type="warning" title="{}" %}}', "", "{% /callout %}"),
+    ],
+)
+def test_every_piece_of_a_large_warning_says_that_it_is_one(wrapper):
+    chunks = split(wrap(wrapper, "Heat", prose(900)), max_size=300)
+    assert {chunk.breadcrumbs for chunk in chunks} == {("warning: Heat",)}
