@@ -9,7 +9,9 @@ from crumbsplit.checks import check_type, checked_strings
 from crumbsplit.dedup.boilerplate import Boilerplate
 from crumbsplit.dedup.chunks import drop_repeated_chunks, warn_if_mostly_repeats
 from crumbsplit.dedup.sections import drop_repeated_sections
-from crumbsplit.markdown.noise import drop_noise
+from crumbsplit.drafts.ruler import Ruler
+from crumbsplit.markdown.document import drop_noise
+from crumbsplit.markdown.headings.outline import Trail
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.reading import read_document
 from crumbsplit.options import (
@@ -27,9 +29,8 @@ from crumbsplit.options import (
 from crumbsplit.packing.packer import pack
 from crumbsplit.rendering.chunks import render_chunks
 from crumbsplit.rendering.citations import Origin, with_citations
-from crumbsplit.rendering.ruler import Ruler
-from crumbsplit.rendering.stripping import links_of, strip_markup
-from crumbsplit.result import SplitResult, Tally, Trail
+from crumbsplit.result import SplitResult, Tally
+from crumbsplit.stripping.stage import links_of, strip_markup
 
 # Raised by any release that gives other chunks for the same input and options.
 ALGORITHM_VERSION = 2

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from crumbsplit.checks import check_choice, check_int, check_type
 from crumbsplit.errors import OptionError
@@ -21,6 +21,36 @@ DedupScope = Literal["document", "corpus"]
 DEFAULT_MIN, DEFAULT_TARGET, DEFAULT_MAX = 800, 1500, 2500
 INLINE_PERCENT = 8
 PRESET_CHARS, PRESET_TOKENS = 1000, 256
+
+
+class Rules(NamedTuple):
+    """What a preset changes, apart from sizes. The first three are defaults of options."""
+
+    flush_level: int = 2
+    oversized: OversizedPolicy = "keep"
+    markup: Markup = "keep"
+    context_label: str = "Context: "
+    tables_inline: bool = False  # `inline_size` covers tables too
+    joins_bare_headings: bool = False  # a heading with nothing under it joins a neighbour
+    names_copies: bool = False  # a repeat goes only if the survivor's text names its heading
+    names_documents: bool = False  # by the loader's title or the file's name, for want of another
+    stores_anchors: bool = False  # in the adapters' metadata
+
+
+PRESETS: dict[Preset | None, Rules] = {
+    None: Rules(),
+    "retrieval": Rules(
+        flush_level=6,
+        oversized="split",
+        markup="strip",
+        context_label="",
+        tables_inline=True,
+        joins_bare_headings=True,
+        names_copies=True,
+        names_documents=True,
+        stores_anchors=True,
+    ),
+}
 
 
 class ChunkerOptions(TypedDict, total=False):
@@ -75,6 +105,10 @@ class Options:
     anchors: Site = "github"
     add_citations: bool = False
 
+    @property
+    def rules(self) -> Rules:
+        return PRESETS[self.preset]
+
     def __post_init__(self) -> None:
         check_int("inline_size", self.inline_size, least=0)
         check_int("overlap", self.overlap, least=0)
@@ -116,10 +150,10 @@ def resolve_options(given: dict[str, Any]) -> Options:
     if preset and given["target_size"] is None and given["min_size"] is None:
         least = most - target  # so the rest of a section that fits always joins its start
     defaults = {
-        "flush_level": 6 if preset else 2,
+        "flush_level": PRESETS[preset].flush_level,
         "inline_size": most if preset else most * INLINE_PERCENT // 100,
-        "oversized": "split" if preset else "keep",
-        "markup": "strip" if preset else "keep",
+        "oversized": PRESETS[preset].oversized,
+        "markup": PRESETS[preset].markup,
     }
     left_out = {name: value for name, value in defaults.items() if given[name] is None}
     sizes = {"min_size": least, "target_size": target, "max_size": most}

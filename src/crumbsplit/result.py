@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crumbsplit.chunk import Chunk, Removed
+from crumbsplit.markdown.headings.outline import Trail
 from crumbsplit.options import Options
 from crumbsplit.stats import Stats, duplicate_kind
-
-Trail = tuple[tuple[int, str], ...]  # open headings as (level, title), outermost first
 
 
 @dataclass(slots=True)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from crumbsplit.chunk import fingerprint
+from crumbsplit.drafts.context import ALSO_IN, ELLIPSIS, SEPARATOR
 from crumbsplit.markdown.source import storable
-from crumbsplit.rendering.context import ALSO_IN, CONTEXT, ELLIPSIS, SEPARATOR
+from crumbsplit.options import PRESETS
 
 # Not "content_hash", which `index()` of langchain-core 0.3 reserves.
 BREADCRUMBS, CHUNK_TYPE, CONTENT_MD5 = "breadcrumbs", "chunk_type", "content_md5"
@@ -13,6 +14,7 @@ ANCHOR, CHUNK_MARKUP = "anchor", "chunk_markup"
 
 FILE_KEYS = ("file_path", "source", "file_name")
 URL_KEYS = ("url", "source_url", "sourceURL")
+_CLASSIC_LABEL = PRESETS[None].context_label
 _PAGE_KEYS = ("page_number", "page", "page_label")
 
 
@@ -63,7 +65,9 @@ class Input(NamedTuple):
         if not gap or fingerprint(storable(self.text)) == self.metadata[CONTENT_MD5]:
             return breadcrumbs, 0
         first, _, also_in = lines.partition("\n") if path else ("", "", lines)
-        is_ours = not path or _shows(first, path) or _shows(first.removeprefix(CONTEXT), path)
+        is_ours = (
+            not path or _shows(first, path) or _shows(first.removeprefix(_CLASSIC_LABEL), path)
+        )
         if not is_ours or (also_in and not also_in.startswith(ALSO_IN)):
             return breadcrumbs, 0
         return breadcrumbs, len(lines) + (-len(also_in) if also_in and keep_also_in else len(gap))

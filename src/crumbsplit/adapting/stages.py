@@ -13,10 +13,11 @@ from crumbsplit.adapting.settings import Settings
 from crumbsplit.chunk import Chunk
 from crumbsplit.chunker import join_pages, run_stages, trail_of
 from crumbsplit.dedup.boilerplate import SAMPLED_DOCUMENTS, Boilerplate
+from crumbsplit.markdown.headings.outline import Trail
 from crumbsplit.markdown.reading import read_document
 from crumbsplit.markdown.source import Lines
 from crumbsplit.options import Options
-from crumbsplit.result import SplitResult, Trail
+from crumbsplit.result import SplitResult
 
 Pages = Sequence[Input]  # of one document
 
@@ -57,7 +58,7 @@ def parts_of(inputs: Sequence[Input], settings: Settings, first_page: int) -> It
 
 
 def _split_again(chunk: Input, options: Options) -> Part:
-    breadcrumbs, skipped = chunk.own_context(keep_also_in=options.preset is not None)
+    breadcrumbs, skipped = chunk.own_context(keep_also_in=options.rules.names_copies)
     options = with_room_for_metadata(options, [chunk])
     if chunk.is_stripped:  # what looks like markup in it was escaped, and is text
         options = replace(options, markup="keep", keep_comments=True)

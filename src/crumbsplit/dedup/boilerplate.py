@@ -16,8 +16,7 @@ from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.headings.outline import Section
-from crumbsplit.markdown.labels import ends_in_colon
-from crumbsplit.packing.binding import leads_into
+from crumbsplit.markdown.lead_ins import ends_in_colon, leads_into
 
 SAMPLED_DOCUMENTS = 500
 _FEWEST_DOCUMENTS = 3

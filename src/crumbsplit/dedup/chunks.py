@@ -4,9 +4,9 @@ import logging
 from collections.abc import Collection
 
 from crumbsplit.chunk import Removed
-from crumbsplit.rendering.context import SEPARATOR, embedded_text
-from crumbsplit.rendering.draft import Draft
-from crumbsplit.rendering.ruler import Ruler
+from crumbsplit.drafts.context import SEPARATOR, embedded_text
+from crumbsplit.drafts.draft import Draft
+from crumbsplit.drafts.ruler import Ruler
 
 logger = logging.getLogger("crumbsplit")
 
@@ -32,7 +32,7 @@ def drop_repeated_chunks(
     for position, draft in enumerate(drafts):
         index, last_position = seen.get(draft.content, (-1, 0))
         goes = index >= 0 and len(kept) - index <= window
-        if goes and options.preset:
+        if goes and options.rules.names_copies:
             paths = named.setdefault(index, {kept[index].section.path: None})
             goes = _can_name(kept[index], paths, draft.section.path, ruler)
             if goes and draft.section.path:

@@ -18,7 +18,9 @@ Metadata = dict[str, Any]  # as in `Chunk.to_dict()`
 
 def copy_key(chunk: Chunk, options: Options) -> str:
     """What copies share. Under the preset, the survivor must name all the headings of a copy."""
-    return fingerprint("\0".join([chunk.text, *chunk.breadcrumbs])) if options.preset else chunk.id
+    if options.rules.names_copies:
+        return fingerprint("\0".join([chunk.text, *chunk.breadcrumbs]))
+    return chunk.id
 
 
 class Copies:

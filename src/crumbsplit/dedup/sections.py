@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from crumbsplit.chunk import Removed, Span
-from crumbsplit.dedup.passages import CopyFinder, every_repeat
+from crumbsplit.dedup.runs import CopyFinder, every_repeat
 from crumbsplit.dedup.units import Part, Unit, block_fingerprint, is_one_end, parts_of, would_fuse
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.kinds import NOISE

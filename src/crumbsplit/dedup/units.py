@@ -5,9 +5,8 @@ from typing import Final
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.headings.outline import Section
-from crumbsplit.markdown.labels import ends_in_colon, is_label
+from crumbsplit.markdown.lead_ins import bound_range, ends_in_colon, is_label, leads_into
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.packing.binding import bound_range, leads_into
 
 _TRAILING_SPACES = compile_pattern(r"(?<![ \t])[ \t]++(?=\n)")
 # A bold label, a footnote's mark, or a name such as "Q:" or "Dr Ito:".

@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from typing import Any, Final
+from typing import Any, Final, cast
 
-from crumbsplit.chunk import Span
+from crumbsplit.chunk import RemovalReason, Removed, Span, make_removed
+from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.offsets import Rewrite, Rewrites, apply_edits
@@ -127,3 +128,20 @@ def _refiled(sections: list[Section], moved: dict[Block, Block]) -> list[Section
         twin = twins[section] = Section(parent, section.level, section.title, heading, body)
         twin.anchor, twin.span = section.anchor, section.span
     return list(twins.values())
+
+
+def drop_noise(document: Document, keep_comments: bool) -> tuple[Document, list[Removed]]:
+    """The last stage to drop blocks, so it also closes the gaps that all of them have left."""
+    noise = kinds.NOISE - {kinds.COMMENT} if keep_comments else kinds.NOISE
+    going = {
+        block: cast(RemovalReason, block.kind)
+        for block in document.blocks
+        if block.kind in noise and block not in document.dropped
+    }
+    for section in document.sections:
+        if section.heading and not section.title:
+            going[section.heading] = "untitled_heading"
+    if not (going or document.dropped):
+        return document, []
+    removed = [make_removed(block.start, block.end, reason) for block, reason in going.items()]
+    return document.closed_up(going), document.source.located(removed)

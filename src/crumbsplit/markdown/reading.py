@@ -12,7 +12,7 @@ from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.front_matter import read_front_matter, title_of
 from crumbsplit.markdown.headings.anchors import cite_sections
 from crumbsplit.markdown.headings.inference import infer_headings
-from crumbsplit.markdown.headings.outline import Headings, outline, read_headings
+from crumbsplit.markdown.headings.outline import Headings, Trail, outline, read_headings
 from crumbsplit.markdown.pages.stitching import stitch_pages
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.payloads import drop_payloads
@@ -20,7 +20,6 @@ from crumbsplit.markdown.source import read_source, storable
 from crumbsplit.markdown.structure import read_structure
 from crumbsplit.markdown.tables.syntaxes import mark_tables
 from crumbsplit.options import Options
-from crumbsplit.result import Trail
 
 _AFTER_PATH = compile_pattern(r"[?#].*")
 _SUFFIX = compile_pattern(r"\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
@@ -51,7 +50,7 @@ def read_document(
     turns = [divider for divider in dividers if divider.turn] if dividers else dividers
     turns, has_h1 = _without_needless_titles(turns, headings)
     if not trail and not has_h1:
-        fallbacks = [title, _file_stem(name)] if options.preset else []
+        fallbacks = [title, _file_stem(name)] if options.rules.names_documents else []
         trail = _root([front_matter.get("title") if front_matter else None, *fallbacks])
     trail = tuple((level, storable(title)) for level, title in trail) if trail else ()
     sections = outline(blocks, headings, trail, turns)

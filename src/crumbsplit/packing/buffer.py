@@ -1,19 +1,18 @@
 """The buffer: running text gathers here until a rule flushes it into a chunk."""
 
 from crumbsplit.chunk import FlushReason
+from crumbsplit.drafts.draft import Draft
+from crumbsplit.drafts.ruler import Ruler
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.nested import NESTING_KINDS
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.packing.binding import closes_container, holds_on
 from crumbsplit.packing.containers import GROUP, cut_container
+from crumbsplit.packing.holding import closes_container, holds_on, parted_at_step
 from crumbsplit.packing.oversize import pack_alone
 from crumbsplit.packing.piece import Piece
 from crumbsplit.packing.prose import cut_prose
-from crumbsplit.packing.steps import parted_at_step
-from crumbsplit.rendering.draft import Draft
-from crumbsplit.rendering.ruler import Ruler
 
 Run = list[tuple[Section, list[Block]]]  # the text between two flushes that are forced
 

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from crumbsplit.chunk import Span
+from crumbsplit.drafts.ruler import Ruler
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.headings.outline import Section
@@ -12,7 +13,6 @@ from crumbsplit.markdown.tables.model import DASHED, GRID, PIPES, Inherited, Tab
 from crumbsplit.markdown.tables.names import is_complete, is_placeholder
 from crumbsplit.markdown.tables.pipes import lines_of
 from crumbsplit.markdown.tables.syntaxes import read_table
-from crumbsplit.rendering.ruler import Ruler
 
 _LONGEST_CELL = 500  # that is repeated for the rows that it spans
 

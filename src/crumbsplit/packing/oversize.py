@@ -1,6 +1,8 @@
 """Split a protected block between rows, with its header or fence on every piece."""
 
 from crumbsplit.chunk import Span
+from crumbsplit.drafts.draft import Draft
+from crumbsplit.drafts.ruler import Ruler
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.document import JOINT
@@ -8,8 +10,6 @@ from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.packing.frames import Frame, frame_of
 from crumbsplit.packing.piece import Piece
 from crumbsplit.packing.prose import FRAGMENT, cut_prose
-from crumbsplit.rendering.draft import Draft
-from crumbsplit.rendering.ruler import Ruler
 
 _LONGEST_TOKEN = 8  # in characters, on average: a longer rest of a table is not worth measuring
 

@@ -3,16 +3,15 @@
 import logging
 
 from crumbsplit.chunk import FlushReason, Removed
+from crumbsplit.drafts.draft import Draft
+from crumbsplit.drafts.ruler import Ruler
 from crumbsplit.errors import OversizedError
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.headings.outline import Section
-from crumbsplit.packing.binding import bound_range
+from crumbsplit.markdown.lead_ins import bound_range
 from crumbsplit.packing.buffer import Run, pack_run
+from crumbsplit.packing.holding import before_step, last_step
 from crumbsplit.packing.oversize import pack_alone
-from crumbsplit.packing.steps import before_step, last_step
-from crumbsplit.rendering.draft import Draft
-from crumbsplit.rendering.overlap import with_previous
-from crumbsplit.rendering.ruler import Ruler
 
 logger = logging.getLogger("crumbsplit")
 
@@ -33,13 +32,14 @@ def pack(ruler: Ruler, name: str | None) -> tuple[list[Draft], list[Removed]]:
                 )
             logger.warning("%s, and was kept whole", problem)
     padding = [Removed(a, b, "table_padding") for draft in drafts for a, b in draft.padding]
-    return with_previous(drafts) if options.overlap else drafts, document.source.located(padding)
+    return _with_previous(drafts) if options.overlap else drafts, document.source.located(padding)
 
 
 class _Packer:
     def __init__(self, ruler: Ruler) -> None:
         self.ruler = ruler
         self.options = ruler.options
+        self.rules = ruler.options.rules
         self.run: Run = []
         self.drafts: list[Draft] = []
 
@@ -55,7 +55,7 @@ class _Packer:
                 self._flush("heading")
             is_due |= section.level <= flush_level
             # The preset waits for text, so that a bare heading has a neighbour on either side.
-            if is_due and (section.body or not self.options.preset):
+            if is_due and (section.body or not self.rules.joins_bare_headings):
                 if run:
                     self._flush_at(section)
                 is_due = False
@@ -72,7 +72,7 @@ class _Packer:
 
     def _flush_at(self, section: Section) -> None:
         """Under the preset, a bare heading opens the next chunk, unless it ends its own parent."""
-        if not self.options.preset:
+        if not self.rules.joins_bare_headings:
             return self._flush("heading")
         run, stop = self.run, self._bare_from()
         while 0 < stop < len(run) and run[stop][0].shared_with(section) is not run[stop][0]:
@@ -100,7 +100,7 @@ class _Packer:
         for index, block in enumerate(body):
             if block.kind not in kinds.PROTECTED:
                 continue
-            may_be_inline = inline_size and (self.options.preset or block.kind != kinds.TABLE)
+            may_be_inline = inline_size and (self.rules.tables_inline or block.kind != kinds.TABLE)
             if may_be_inline and ruler.is_within(block.start, block.end, inline_size):
                 continue
             first, last, fits = self._bind(section, index, taken)
@@ -144,8 +144,26 @@ class _Packer:
     def _flush(self, reason: FlushReason) -> None:
         run = self.run
         # By the classic rules, headings with nothing under them never trail a chunk.
-        if len(run) > 1 and not self.options.preset and 0 < (bare := self._bare_from()) < len(run):
+        if (
+            len(run) > 1
+            and not self.rules.joins_bare_headings
+            and 0 < (bare := self._bare_from()) < len(run)
+        ):
             self.drafts += pack_run(self.ruler, run[:bare], reason)
             del run[:bare]
         self.drafts += pack_run(self.ruler, run, reason)
         run.clear()
+
+
+def _with_previous(drafts: list[Draft]) -> list[Draft]:
+    """Give each draft of running text the one before it in the same section."""
+    linked = []
+    before: Draft | None = None
+    for draft in drafts:
+        if draft.type == "text" and draft.opens_in:
+            if before and before.closes_in is draft.opens_in:
+                draft = draft.copy()
+                draft.previous = before.content
+            before = draft
+        linked.append(draft)
+    return linked

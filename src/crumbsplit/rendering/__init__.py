@@ -1,1 +1,1 @@
-"""The text to embed, and its size."""
+"""Drafts to chunks: their final text, their places in the source, and their citations."""

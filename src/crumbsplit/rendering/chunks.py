@@ -1,14 +1,22 @@
 """Turn drafts into chunks: the text to embed, the caller's offsets and page numbers."""
 
+import re
+from bisect import bisect_left
+from collections.abc import Callable
 from itertools import accumulate, takewhile
 
 from crumbsplit.chunk import Chunk, Duplicate, Span, make_chunk
+from crumbsplit.drafts.context import SEPARATOR, embedded_text
+from crumbsplit.drafts.draft import Draft
+from crumbsplit.drafts.ruler import Ruler
 from crumbsplit.markdown.pages.markers import PageNumbers
+from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.sentences import sentence_starts
 from crumbsplit.markdown.source import Lines, Source
-from crumbsplit.rendering.context import SEPARATOR, embedded_text
-from crumbsplit.rendering.draft import Draft
-from crumbsplit.rendering.overlap import overlap_text
-from crumbsplit.rendering.ruler import Ruler
+
+_WORD = compile_pattern(r"\S++")
+# Half a fence or table would garble the chunk that follows it.
+_PROTECTED_LINE = compile_pattern(r"^[-+*>0-9.) \t]*+(?:```|~~~|\$\$|\|).*+", re.MULTILINE)
 
 
 def render_chunks(
@@ -75,7 +83,7 @@ def _also_in(draft: Draft, ruler: Ruler) -> list[str]:
     """The other headings that the content stood under, as far as there is room."""
     others = dict.fromkeys(copy.section.path for copy in draft.copies)
     paths = [SEPARATOR.join(path) for path in others if path and path != draft.section.path]
-    if ruler.options.preset:
+    if ruler.options.rules.names_copies:
         return paths  # only copies that it has room for were dropped
     spare = ruler.room(draft.section) - ruler.size_of(draft.content)
     sizes = accumulate(ruler.size_of(path) + ruler.size_of("; ") for path in paths)
@@ -90,4 +98,15 @@ def _overlap(draft: Draft, also_in: list[str], ruler: Ruler) -> str:
         text = embedded_text(ruler.context(draft.section), draft.content, also_in, tail)
         return ruler.size_of(tail) <= ruler.options.overlap and ruler.allows(text)
 
-    return overlap_text(draft.previous, is_short_enough)
+    return _last_words(draft.previous, is_short_enough)
+
+
+def _last_words(previous: str, is_short_enough: Callable[[str], bool]) -> str:
+    """The most whole sentences at the end of `previous` that pass, or else the most words."""
+    floor = max((found.end() for found in _PROTECTED_LINE.finditer(previous)), default=0)
+    prose = previous[floor:]
+    for starts in ([0, *sentence_starts(prose)], [word.start() for word in _WORD.finditer(prose)]):
+        index = bisect_left(starts, True, key=lambda start: is_short_enough(prose[start:].lstrip()))
+        if index < len(starts) and (tail := prose[starts[index] :].lstrip()):
+            return tail
+    return ""

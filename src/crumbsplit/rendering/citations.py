@@ -10,11 +10,11 @@ from dataclasses import replace
 from typing import Any, Final, NamedTuple
 
 from crumbsplit.chunk import Chunk, Removed, Span
+from crumbsplit.drafts.context import ALSO_IN
+from crumbsplit.drafts.draft import Draft
+from crumbsplit.drafts.ruler import Ruler
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.markdown.headings.outline import Section
-from crumbsplit.rendering.context import ALSO_IN
-from crumbsplit.rendering.draft import Draft
-from crumbsplit.rendering.ruler import Ruler
 
 CHUNK_KEY: Final = "chunk_key"
 FOLLOWS: Final = "follows"

@@ -7,7 +7,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from crumbsplit.markdown.blocks import kinds, rules, verbatim
+from crumbsplit.markdown.blocks import kinds, rules
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.patterns import compile_pattern
 
@@ -42,8 +42,8 @@ def _build() -> MarkdownIt:
     ruler.at("table", rules.table, {"alt": ["paragraph", "reference"]})
     ruler.at("blockquote", rules.quote, {"alt": ["paragraph", "reference", "blockquote", "list"]})
     ruler.at("reference", rules.definitions)
-    ruler.at("html_block", verbatim.html, {"alt": ["paragraph", "reference", "blockquote"]})
-    ruler.before("reference", "tagged_code", verbatim.tagged_code)
+    ruler.at("html_block", rules.html, {"alt": ["paragraph", "reference", "blockquote"]})
+    ruler.before("reference", "tagged_code", rules.tagged_code)
     for rule in (rules.marker, rules.indented_container, rules.display_math):
         interrupts = ["paragraph", "reference", "blockquote"]
         ruler.before("reference", rule.__name__, rule, {"alt": interrupts})

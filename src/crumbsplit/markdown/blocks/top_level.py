@@ -11,8 +11,8 @@ from crumbsplit.markdown.blocks.html import is_pre, split_at_headings
 from crumbsplit.markdown.blocks.kinds import HEADING, PARAGRAPH
 from crumbsplit.markdown.blocks.pairs import join_containers, join_html_tables, leaves_table_open
 from crumbsplit.markdown.blocks.plumbing import MAY_BE_PLUMBING, mark_plumbing
-from crumbsplit.markdown.blocks.underlines import prose_above_rule
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.marks import is_full_stop, with_plain_stops
 
 LONGEST_HEADING: Final = 2000  # every chunk under a heading repeats its title
 
@@ -42,6 +42,11 @@ _MYST_TARGETS: Final = compile_pattern(
 _TELLING_ENDS: Final = frozenset(["-", *filter(str.isspace, map(chr, range(0x3001)))])
 _TELLING_STARTS: Final = frozenset("![<i#( ")
 _VAGUE: Final = frozenset({kinds.HTML, kinds.MARKER})
+_LONGEST_TITLE = 200
+_LONGEST_WITH_TWO_SENTENCES = 80
+_TARGET = compile_pattern(r"\]\([^()]*+\)|<[^<>]*+>")
+_CLOSERS = "\"'”’»)*_"
+_INNER_STOP = compile_pattern(r"[^\W\d_]{3}[.!?][\"'”’»)*_]{0,4}+\s++\S|。.")
 
 
 @cache
@@ -115,3 +120,24 @@ def exact_kind(kind: str, content: str) -> str:
     elif _DIRECTIVES_ONLY.fullmatch(content):
         return kinds.DIRECTIVE
     return kinds.IMAGE if _IMAGES_ONLY.fullmatch(content) else kind
+
+
+def prose_above_rule(text: str, start: int, heading: str) -> str:
+    """The text of a heading that is underlined with dashes, if it is no title."""
+    prose, _, underline = heading.rpartition("\n")
+    prose, underline = prose.rstrip(), underline.strip()
+    if not underline.startswith("---"):
+        return ""
+    visible = _TARGET.sub("", prose)
+    if underline == "---":  # as between pages, or around a notice
+        is_boxed = text.endswith("---\n", 0, start) and ": " in visible
+        if is_boxed or is_full_stop(visible.rstrip(_CLOSERS)[-1:]):
+            return prose
+    elif len(underline) >= len(prose.rpartition("\n")[2]) and "\n" not in prose:
+        return ""  # drawn to the title's length
+    longest = (
+        _LONGEST_WITH_TWO_SENTENCES
+        if _INNER_STOP.search(with_plain_stops(visible))
+        else _LONGEST_TITLE
+    )
+    return prose if len(visible) > longest else ""

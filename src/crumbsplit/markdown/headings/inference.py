@@ -4,7 +4,7 @@ from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.headings.outline import Headings, read_headings
 from crumbsplit.markdown.headings.titles import plain_title
-from crumbsplit.markdown.labels import BOLD_LINE, caption_in
+from crumbsplit.markdown.lead_ins import BOLD_LINE, caption_in
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.marks import is_full_stop
 

@@ -9,9 +9,9 @@ from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.dividers import OPENS, RESTARTS, Divider
 from crumbsplit.markdown.headings.references import defined_labels, with_references_resolved
 from crumbsplit.markdown.headings.titles import read_heading
-from crumbsplit.result import Trail
 
 Headings = dict[Block, tuple[int, str]]  # the level and title of each heading, in order
+Trail = tuple[tuple[int, str], ...]  # open headings as (level, title), outermost first
 
 
 class Section:

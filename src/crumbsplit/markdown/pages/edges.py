@@ -27,7 +27,8 @@ def cut_breaks(text: str, pages: list[Page]) -> set[int]:
         return next((line for line in lines if counts[_DIGITS.sub("0", line)] == 1), "")
 
     firsts = [outermost_own(top) for top, _ in edges]
-    # Footnotes may hide a sentence's first half. The second shows if few pages open so.
+    # Where a page ends in footnotes, its unfinished sentence is out of sight. A next page that
+    # opens in lower case still shows the cut, unless most pages open so.
     lower = {index for index, first in enumerate(firsts) if _opens_in_lower_case(first)}
     is_telling = 2 * len(lower) < len(pages)
     cut = set()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.kinds import PARAGRAPH
-from crumbsplit.markdown.labels import caption_in, ends_in_colon
+from crumbsplit.markdown.lead_ins import caption_in, ends_in_colon
 from crumbsplit.markdown.pages.edges import DEEPEST_LINE, cut_breaks
 from crumbsplit.markdown.pages.numbering import Numbered, numbered
 from crumbsplit.markdown.pages.page import Page
@@ -27,6 +27,8 @@ _STRUCTURE = compile_pattern(r"\s*+(?:[|>]|```|~~~|\$\$|:::|///|</|<t|\{%|[-=]++
 _FIELD = compile_pattern(r"[^:：]{1,40}+(?::[*_]*+\s|：)")
 _HASHES = compile_pattern(r"(?<![^\n\f])[ ]{0,3}+(#{1,6}+)[ \t]")
 _NEXT_HASHES = compile_pattern(r"\s*+(#{1,6}+)[ \t]")
+_COMMENT = r'<!--[ ]Page(?:Header|Footer|Number)="(?:(?!-->|<!--)[^\f]){0,2000}+-->'
+_RUN = compile_pattern(rf"{_COMMENT}(?:\s*+{_COMMENT})*+")
 
 
 class _Line(NamedTuple):
@@ -156,3 +158,19 @@ def _least_in_the_way(text: str, lines: list[_Line]) -> _Line:
             line.at_top and line.page > 0 and not _NEXT_HASHES.match(text, line.end),
         ),
     )
+
+
+def strip_page_comments(text: str, pages: list[Page]) -> tuple[list[Page], list[Removed]]:
+    """Those at a page's edges go first, or they would keep its text from the next page's."""
+    stripped, removed = [], []
+    for page in pages:
+        for run in _RUN.finditer(text, page.start, page.end):
+            if run.start() == page.start and not page.starts_in_code:
+                page = page.narrowed(text, run.end(), page.end)
+            elif run.end() == page.end and not page.ends_in_code:
+                page = page.narrowed(text, page.start, run.start())
+            else:
+                continue
+            removed.append(Removed(*run.span(), "page_furniture"))
+        stripped.append(page)
+    return stripped, removed

@@ -1,10 +1,12 @@
-"""Where a text's pages break, and their numbers."""
+"""Where a text's pages break, their numbers, and the fence that a vision model puts around each."""
 
 import re
 from bisect import bisect_right
 from typing import NamedTuple
 
+from crumbsplit.chunk import Removed, Span
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.source import Source
 
 _FORM_FEED = compile_pattern("\f")
 _COMMENT_MARKER = compile_pattern(
@@ -22,6 +24,9 @@ _MARKERS = (
     ("}", "}-----", _DATALAB_MARKER),
 )
 _REST_OF_LINE = compile_pattern(r"[ \t]*+(?![^\n\f])")
+_OPENING = compile_pattern(r"\s*+(?:---\n\s*+)?(?P<line>(?P<ticks>```++)(?i:markdown|md)[ ]*+)\n")
+_FENCE = compile_pattern(r"(?m)(?<![^\n\f])[ ]{0,3}+(```++)([^`\n\f]*+)(?![^\n\f])")
+_BLANK = compile_pattern(r"\s*+")
 
 
 class Marker(NamedTuple):
@@ -85,3 +90,44 @@ def page_numbers(markers: list[Marker], opens_with_marker: bool) -> list[int]:
     for marker in markers:
         numbers.append(numbers[-1] + 1 if marker.number is None else marker.number + shift)
     return numbers
+
+
+def unwrap_pages(source: Source, markers: list[Marker]) -> tuple[Source, list[Removed]]:
+    """A fence with any text beside it on its page is a sample, and so is one that is announced."""
+    text = source.text
+    lines = _wrappers(text, 0, len(text))
+    if not lines and markers:
+        starts = [0, *(marker.end for marker in markers)]
+        ends = [*(marker.start for marker in markers), len(text)]
+        is_announced = False
+        for start, end in zip(starts, ends, strict=True):
+            lines += [] if is_announced else _wrappers(text, start, end)
+            is_announced = text[start:end].rstrip().endswith((":", "："))
+    if not lines:
+        return source, []
+    removed = [Removed(start, end, "page_marker") for start, end in lines]
+    return source.cut([(start, end, "") for start, end in lines]), source.located(removed)
+
+
+def _wrappers(text: str, start: int, end: int) -> list[Span]:
+    """The fence lines, if the range holds nothing but wrapped Markdown."""
+    lines = []
+    while not _BLANK.fullmatch(text, start, end):
+        opening = _OPENING.match(text, start, end)
+        closing = opening and _closing(text, opening.end(), end, len(opening["ticks"]))
+        if not (opening and closing):
+            return []
+        lines += [opening.span("line"), closing]
+        start = closing[1]
+    return lines
+
+
+def _closing(text: str, start: int, end: int, ticks: int) -> Span | None:
+    """Models put fences of the same length inside, which only their language tells apart."""
+    in_code = False
+    for fence in _FENCE.finditer(text, start, end):
+        is_bare = not fence[2].strip()
+        if is_bare and not in_code and len(fence[1]) >= ticks:
+            return fence.span()
+        in_code = not (in_code and is_bare)
+    return None

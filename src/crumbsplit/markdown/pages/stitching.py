@@ -2,11 +2,15 @@
 
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.blocks.nested import code_ranges, is_within
-from crumbsplit.markdown.pages.comments import strip_page_comments
 from crumbsplit.markdown.pages.dashes import join_at_dashes
-from crumbsplit.markdown.pages.fences import unwrap_pages
-from crumbsplit.markdown.pages.furniture import strip_furniture
-from crumbsplit.markdown.pages.markers import Marker, PageNumbers, find_markers, page_numbers
+from crumbsplit.markdown.pages.furniture import strip_furniture, strip_page_comments
+from crumbsplit.markdown.pages.markers import (
+    Marker,
+    PageNumbers,
+    find_markers,
+    page_numbers,
+    unwrap_pages,
+)
 from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.pages.seams import close_seams, gaps_between
 from crumbsplit.markdown.pages.tables import join_tables, join_unpaged_tables

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from markdown_it.common.utils import unescapeAll
 
-from crumbsplit.markdown.headings.references import normal_label
 from crumbsplit.markdown.patterns import compile_pattern
 
 _TEMPLATE = r"\{\{[^{}\n]*+\}\}|\{%[^{}\n]*+\}"  # as in [a]({{< ref "b" >}})
@@ -31,6 +30,10 @@ _DEFINITION = compile_pattern(
     re.DOTALL,
 )
 _ADDRESS_SIGN = compile_pattern(r"[/#<{]|\w[.:]\w")
+
+
+def normal_label(label: str) -> str:
+    return " ".join(label.split()).casefold()
 
 
 def is_address(destination: str) -> bool:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rendering.stripping import strip
+from tests.stripping.stripping import strip
 
 TABLE = "| a | b |\n|---|---|\n"
 

@@ -5,11 +5,10 @@ from functools import cache
 from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.headings.references import normal_label
+from crumbsplit.markdown.inline.links import ATTRIBUTES, normal_label
+from crumbsplit.markdown.inline.reader import MATHS
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.rendering.markup.inline import MATHS
-from crumbsplit.rendering.markup.links import ATTRIBUTES
 
 INDENTED: Final = "indented"  # a body of this kind stands four spaces deep under its label
 

@@ -4,14 +4,14 @@ import re
 from html import unescape
 from html.entities import html5
 
-from crumbsplit.markdown.headings.references import normal_label
+from crumbsplit.markdown.inline import links
+from crumbsplit.markdown.inline.components import SHORTCODE, Components
+from crumbsplit.markdown.inline.emphasis import Run, emphasis_edits
+from crumbsplit.markdown.inline.links import normal_label
+from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, NOTHING, SPACE
+from crumbsplit.markdown.inline.tags import TAG, Tags, stands_alone
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.rendering.markup import links
-from crumbsplit.rendering.markup.components import SHORTCODE, Components
-from crumbsplit.rendering.markup.emphasis import Run, emphasis_edits
-from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, NOTHING, SPACE
-from crumbsplit.rendering.markup.tags import TAG, Tags, stands_alone
 
 _IN_MARKDOWN = compile_pattern(r"[\\<&${\[\]]|!\[|`++|\*++|_++")
 _IN_HTML = compile_pattern(r"[<&{]|\n[ \t]++(?![>\n])")

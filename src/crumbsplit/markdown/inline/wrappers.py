@@ -4,9 +4,9 @@ import re
 from html import unescape
 from typing import Final
 
+from crumbsplit.markdown.inline.spacing import PARAGRAPH
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.rendering.markup.spacing import PARAGRAPH
 
 
 def names(words: str) -> frozenset[str]:

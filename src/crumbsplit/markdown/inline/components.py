@@ -3,11 +3,11 @@
 import re
 from typing import Final
 
+from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, PARAGRAPH
+from crumbsplit.markdown.inline.tags import stands_alone, starts_line
+from crumbsplit.markdown.inline.wrappers import ASIDES, LAYOUTS, closed_names, label_of, names
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, PARAGRAPH
-from crumbsplit.rendering.markup.tags import stands_alone, starts_line
-from crumbsplit.rendering.markup.wrappers import ASIDES, LAYOUTS, closed_names, label_of, names
 
 SHORTCODE = compile_pattern(
     r"\{(?P<hugo>\{[<%])?+(?(hugo)|%-?)[ ]*+(?P<closes>/|(?(hugo)(?!)|end)|)[ ]*+"

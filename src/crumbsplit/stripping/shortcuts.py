@@ -3,12 +3,12 @@
 from functools import lru_cache
 
 from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.inline.sure import INDENTED, sure_edits
+from crumbsplit.markdown.inline.wrappers import fenced_label
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.rendering.markup.blocks import short_delimiter_row
-from crumbsplit.rendering.markup.leaves import DELIMITER_ROW
-from crumbsplit.rendering.markup.sure import INDENTED, sure_edits
-from crumbsplit.rendering.markup.wrappers import fenced_label
+from crumbsplit.stripping.blocks import short_delimiter_row
+from crumbsplit.stripping.leaves import DELIMITER_ROW
 
 _HEADING_ID = compile_pattern(r"""(?:[ ]\{[ ]?#[\w-]++[ ]?\}|<a name="[^"]*+"></a>)\Z""")
 _ONLY_MARKUP = compile_pattern(

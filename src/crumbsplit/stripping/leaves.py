@@ -5,7 +5,7 @@ from typing import Final
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.parser import line_starts, walk
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.rendering.markup.tagged_code import TaggedCode
+from crumbsplit.stripping.tagged_code import TaggedCode
 
 Leaf = tuple[str, int, int]
 

@@ -6,7 +6,7 @@ import pytest
 
 from crumbsplit import Chunker
 from tests.helpers import blocks, fence, prose, read, removed, split
-from tests.rendering.reader import Page, references_of
+from tests.stripping.reader import Page, references_of
 
 SETTINGS = [{"markup": "strip"}, {"preset": "retrieval"}]
 ONLY_PLUMBING = re.compile(

@@ -1,86 +1,79 @@
-"""Which blocks belong to the one beside them: lead-ins, captions and a container's lines."""
+"""Lead-ins, captions and labels, and which block each of them belongs to."""
 
 import re
 
-from crumbsplit.markdown.abbreviations import may_be_abbreviation
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.dialects import marker_balance
-from crumbsplit.markdown.labels import (
-    announces,
-    asks,
-    caption_in,
-    ends_in_colon,
-    is_bold_line,
-    is_label,
-)
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.marks import with_plain_stops
-from crumbsplit.options import Options
-from crumbsplit.packing.piece import Piece
-from crumbsplit.packing.prose import FRAGMENT
-from crumbsplit.packing.steps import last_step
+from crumbsplit.marks import is_question_mark, with_plain_stops
 
+_LONGEST_LABEL = 100
+_LONGEST_ANNOUNCEMENT = 300
+
+BOLD_LINE = compile_pattern(r"[ ]*+(?:(\*\*|__)[^*_\n]{1,100}+\1[ ]*+){1,4}$", re.MULTILINE)
+_CAPTION = compile_pattern(
+    r"[ *_]{0,6}+(?:<(?:span|b|em|i)\b[^<>]*+>(?:</span>)?[*_]*+)?(?:"
+    r"(?P<noun>(?i:table|tab\.|figure|fig\.?|image|listing|diagram|chart|graph|exhibit|equation"
+    r"|algorithm|scheme|photo)|[表图図])[ \xa0]*+"
+    r"(?P<number>[A-Z]?\d++(?:[-.–]\d++)*+[a-z]?|[IVX]++\b)"
+    r"(?![ ]*+[a-z,)])"  # "Table 2 shows ..." is prose
+    r"|(?i:sources?|caption|(?:table|image|figure)(?:[ ](?:summary|description))?)[*_]*+[ ]?:"
+    r"|(?<=\*\*)(?P<analysis>(?:\w++[ ]){0,3}(?i:visual[ ]analysis|image[ ]description))"
+    r")"
+)
+_POINTS_AHEAD = compile_pattern(r"follow(?:(?<=[Tt]he\sfollow)ing|(?<=as\sfollow)s)")
+_SENTENCE_END = compile_pattern(r"[.!?][\"'”’)*_]*+\Z|[a-z]{2}[.!?][ ]++[A-Z]|。")
 _MOST_CAPTIONS = 3  # a title, a description and a source
-_SHORT_LABEL = 40
-
 _WRAPPER_TAG = compile_pattern(r"<(?:div|center|p)\b[^<>]*+>")
 _PANDOC_CAPTION = compile_pattern(r"[ ]{0,2}+:[ ]\S")
-_ANSWER = compile_pattern(r"[ *_>]*+(?:A|(?i:answer|antwort|réponse|respuesta))[*_]*+[ ]?:")
-_SECOND_SENTENCE = compile_pattern(r"\w\w[.!]\s|。[^*_]")
 _NOUN_KINDS = {"tab": kinds.TABLE, "表": kinds.TABLE, "lis": kinds.CODE, "alg": kinds.CODE}
 
 
-def holds_on(text: str, piece: Piece, following: Piece, options: Options) -> bool:
-    """Whether `piece` should be in the same chunk as `following`, in the running text."""
-    if piece.kind == kinds.HEADING or closes_container(text, following):
-        return True
-    if following.kind == kinds.HEADING and options.preset:
-        return True  # or a heading with nothing under it could end up alone
-    if piece.section is not following.section:
-        return False
-    if piece.kind == kinds.MARKER:
-        return not closes_container(text, piece)
-    if piece.kind == kinds.CONTAINER:  # a label whose body is not indented
-        return piece.end - piece.start < _SHORT_LABEL and "\n" not in text[piece.start : piece.end]
-    if piece.kind == FRAGMENT and _is_cut_short(text, piece, following):
-        return True
-    if not options.bind:
-        return False
-    if piece.kind in kinds.PROTECTED:
-        return caption_in(text, following) is not None
-    if caption_in(text, piece) and (
-        following.kind in kinds.PROTECTED or caption_in(text, following)
-    ):
-        return True
+def caption_in(text: str, block: Block) -> re.Match[str] | None:
+    return _CAPTION.match(text, block.start, block.end) if block.kind == kinds.PARAGRAPH else None
+
+
+def _last_mark(text: str, block: Block) -> str:
+    last = text[block.end - 1]
+    if last in "*_":
+        return text[max(block.start, block.end - 4) : block.end].rstrip("*_")[-1:]
+    return last
+
+
+def ends_in_colon(text: str, block: Block) -> bool:
+    return _last_mark(text, block) in (":", "：")
+
+
+def asks(text: str, block: Block) -> bool:
+    return is_question_mark(_last_mark(text, block))
+
+
+def is_bold_line(text: str, block: Block) -> bool:
+    return BOLD_LINE.fullmatch(text, block.start, block.end) is not None
+
+
+def is_label(text: str, block: Block) -> bool:
+    """One short line that is no sentence."""
+    start, end = block.start, block.end
     return (
-        ends_in_colon(text, piece)
-        or leads_into(text, piece, following.kind)
-        or _is_answered(text, piece, following)
-        # A bold line has lost its marks.
-        or (options.markup == "strip" and piece.kind == kinds.PARAGRAPH and is_label(text, piece))
-        or last_step(text, piece, following.kind) is not None
+        end - start <= _LONGEST_LABEL
+        and text[end - 1] != "."
+        and text.find("\n", start, end) < 0
+        and (text.startswith("**", end - 2) or not _ends_sentence(text[start:end]))
     )
 
 
-def _is_cut_short(text: str, piece: Piece, following: Piece) -> bool:
-    has_gap = text.count("\n", piece.end, following.start) > 1
-    return following.kind == FRAGMENT and not has_gap and may_be_abbreviation(text, piece.end)
+def _ends_sentence(line: str) -> bool:
+    return _SENTENCE_END.search(with_plain_stops(line)) is not None
 
 
-def _is_answered(text: str, piece: Piece, following: Piece) -> bool:
-    """Whether `piece` is a question, and `following` more than the next question or item."""
-    if _ANSWER.match(text, following.start, following.end):
+def announces(text: str, block: Block) -> bool:
+    """Whether a paragraph points ahead: with a colon or, if it is short, in so many words."""
+    if ends_in_colon(text, block):
         return True
-    if following.kind == kinds.HEADING or not asks(text, piece):
-        return False
-    if piece.kind == following.kind == FRAGMENT:
-        return True
-    if following.kind == kinds.LIST and not following.is_block:
-        return piece.kind == kinds.PARAGRAPH
-    if not asks(text, following):
-        return True
-    return bool(_SECOND_SENTENCE.search(with_plain_stops(text[following.start : following.end])))
+    is_short = block.end - block.start <= _LONGEST_ANNOUNCEMENT
+    return is_short and _POINTS_AHEAD.search(text, block.start, block.end) is not None
 
 
 def leads_into(text: str, block: Block, following_kind: str) -> bool:
@@ -90,10 +83,6 @@ def leads_into(text: str, block: Block, following_kind: str) -> bool:
     if following_kind == kinds.PARAGRAPH:
         return ends_in_colon(text, block) or is_bold_line(text, block)
     return announces(text, block) or is_label(text, block)
-
-
-def closes_container(text: str, block: Block) -> bool:
-    return block.kind == kinds.MARKER and marker_balance(text[block.start : block.end]) < 0
 
 
 def bound_range(text: str, blocks: list[Block], index: int, floor: int) -> tuple[int, int]:

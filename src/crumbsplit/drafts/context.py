@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.tokens.counter import TokenCounter
 
-CONTEXT = "Context: "
 ALSO_IN = "Also in: "
 SEPARATOR = " > "
 ELLIPSIS = "…"

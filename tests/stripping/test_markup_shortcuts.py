@@ -2,10 +2,10 @@
 
 import random
 
-from crumbsplit.rendering.markup import edits
+from crumbsplit.stripping import edits
 from tests.generate import random_markdown
 from tests.helpers import read
-from tests.rendering.stripping import strip
+from tests.stripping.stripping import strip
 
 PLAIN = ["one", "two", " ", " ", " ", "语", ". ", "\n", "1", "a_b"]
 MARKUP = [

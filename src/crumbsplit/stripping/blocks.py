@@ -1,15 +1,15 @@
 """The edits for one block: each kind of leaf has markup of its own around its running text."""
 
 from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.inline import spacing
+from crumbsplit.markdown.inline.components import Components
+from crumbsplit.markdown.inline.links import Definitions
+from crumbsplit.markdown.inline.reader import Inline
+from crumbsplit.markdown.inline.spacing import NOTHING
+from crumbsplit.markdown.inline.wrappers import fenced_label
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.rendering.markup import spacing
-from crumbsplit.rendering.markup.components import Components
-from crumbsplit.rendering.markup.inline import Inline
-from crumbsplit.rendering.markup.leaves import DELIMITER_ROW, leaves_of
-from crumbsplit.rendering.markup.links import Definitions
-from crumbsplit.rendering.markup.spacing import NOTHING
-from crumbsplit.rendering.markup.wrappers import fenced_label
+from crumbsplit.stripping.leaves import DELIMITER_ROW, leaves_of
 
 _CELL = compile_pattern(r"(?:[^|\n]++|(?<=\\)\|)++")
 _DASHES = compile_pattern(r"[^|]++")

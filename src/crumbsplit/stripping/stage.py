@@ -5,12 +5,11 @@ from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.offsets import Rewrite
-from crumbsplit.rendering.citations import Link
 
 
-def links_of(document: Document) -> list[Link]:
+def links_of(document: Document) -> list[tuple[int, str, str]]:
     """The links that stripping takes out, in order."""
-    from crumbsplit.rendering.markup.edits import find_links
+    from crumbsplit.stripping.edits import find_links
 
     source = document.source
     found = find_links(source.text, document.blocks)
@@ -18,7 +17,7 @@ def links_of(document: Document) -> list[Link]:
 
 
 def strip_markup(document: Document) -> tuple[Document, list[Removed]]:
-    from crumbsplit.rendering.markup.edits import markup_edits  # slow to import
+    from crumbsplit.stripping.edits import markup_edits  # slow to import
 
     text, blocks = document.source.text, document.blocks
     edits = markup_edits(text, blocks)

@@ -1,5 +1,5 @@
 from crumbsplit.markdown.blocks.top_level import parse_blocks
-from crumbsplit.rendering.markup.edits import markup_edits
+from crumbsplit.stripping.edits import markup_edits
 
 
 def stripped_blocks(text):

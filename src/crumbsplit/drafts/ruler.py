@@ -1,9 +1,9 @@
 """All measuring: the size of a range, and whether a chunk fits with its context line."""
 
+from crumbsplit.drafts.context import context_line, embedded_text
 from crumbsplit.markdown.document import JOINT, Document
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.options import Options
-from crumbsplit.rendering.context import CONTEXT, context_line, embedded_text
 from crumbsplit.sizing import counter_for
 
 
@@ -20,7 +20,7 @@ class Ruler:
         prefix_size = self._counter.count(options.prefix) - self._base if options.prefix else 0
         self._longest_context = (options.max_size - prefix_size) // 3
         self._least_room = options.max_size - prefix_size - self._longest_context - len(JOINT)
-        self._label = "" if options.preset else CONTEXT
+        self._label = options.rules.context_label
         self._contexts: dict[Section, str] = {}
         self._rooms: dict[Section, int] = {}
         self._gaps: dict[str, int] = {"": 0}

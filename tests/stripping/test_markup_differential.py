@@ -9,8 +9,8 @@ import pytest
 
 from tests.generate import PREFIXES
 from tests.helpers import read
-from tests.rendering.reader import Page, references_of
-from tests.rendering.stripping import stripped_blocks
+from tests.stripping.reader import Page, references_of
+from tests.stripping.stripping import stripped_blocks
 
 EVERY = 1 if os.environ.get("CRUMBSPLIT_ALL_FILES") else 12
 

@@ -3,11 +3,11 @@
 import re
 from typing import Final
 
+from crumbsplit.markdown.inline import spacing, wrappers
+from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, IN_CODE, NOTHING, SPACE
+from crumbsplit.markdown.inline.wrappers import names
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.rendering.markup import spacing, wrappers
-from crumbsplit.rendering.markup.spacing import BETWEEN_WORDS, IN_CODE, NOTHING, SPACE
-from crumbsplit.rendering.markup.wrappers import names
 
 _BLOCKS: Final = names(
     "address article aside blockquote body br caption center col colgroup dd details div dl dt "

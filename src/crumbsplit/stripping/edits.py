@@ -4,12 +4,12 @@ from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.inline.components import Components
+from crumbsplit.markdown.inline.links import Definitions
 from crumbsplit.markdown.offsets import Edit, apply_edits
-from crumbsplit.rendering.markup.blocks import block_edits, note_definitions
-from crumbsplit.rendering.markup.components import Components
-from crumbsplit.rendering.markup.links import Definitions
-from crumbsplit.rendering.markup.shortcuts import shortcut
-from crumbsplit.rendering.markup.tagged_code import TaggedCode
+from crumbsplit.stripping.blocks import block_edits, note_definitions
+from crumbsplit.stripping.shortcuts import shortcut
+from crumbsplit.stripping.tagged_code import TaggedCode
 
 _VERBATIM: Final = frozenset({kinds.CODE, kinds.MATH, kinds.COMMENT, kinds.RULE})
 

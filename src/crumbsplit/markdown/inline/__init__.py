@@ -1,0 +1,1 @@
+"""The markup within running text. Titles and the stripping stage both read it here."""
