@@ -6,12 +6,14 @@ from itertools import accumulate
 from typing import Self, Unpack
 
 from crumbsplit.checks import check_type, checked_strings
+from crumbsplit.chunk import Removed
 from crumbsplit.dedup.boilerplate import Boilerplate
 from crumbsplit.dedup.chunks import drop_repeated_chunks, warn_if_mostly_repeats
 from crumbsplit.dedup.sections import drop_repeated_sections
 from crumbsplit.drafts.ruler import Ruler
-from crumbsplit.markdown.document import drop_noise
+from crumbsplit.markdown.document import Document, drop_noise
 from crumbsplit.markdown.headings.outline import Trail
+from crumbsplit.markdown.opening import Fits
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.reading import read_document
 from crumbsplit.options import (
@@ -30,7 +32,7 @@ from crumbsplit.packing.packer import pack
 from crumbsplit.rendering.chunks import render_chunks
 from crumbsplit.rendering.citations import Origin, with_citations
 from crumbsplit.result import SplitResult, Tally
-from crumbsplit.stripping.stage import links_of, strip_markup
+from crumbsplit.stripping.stage import Stripper, strip_markup
 
 # Raised by any release that gives other chunks for the same input and options.
 ALGORITHM_VERSION = 2
@@ -131,13 +133,14 @@ def run_stages(
     check_type("text", text, str)
     if name is not None:
         check_type("source", name, str)
-    document, removed = read_document(text, name, options, trail, title)
-    block_count, last_trail = len(document.blocks), document.sections[-1].trail()
+    document, removed = read(options, text, name, trail, title)
+    block_count, last_trail = len(document.blocks), document.trail
     document, menus = boilerplate.drop_from(document, name) if boilerplate else (document, [])
     document, repeats = drop_repeated_sections(document, name, options.section_dedup)
     document, noise = drop_noise(document, options.keep_comments)
-    links = links_of(document) if options.add_citations and options.markup == "strip" else []
-    document, markup = strip_markup(document) if options.markup == "strip" else (document, [])
+    strips = options.markup == "strip"
+    links = Stripper(document).links() if strips and options.add_citations else []
+    document, markup = strip_markup(document) if strips else (document, [])
     ruler = Ruler(document, options)
     drafts, padding = pack(ruler, name)
     drafts, copies, distances = drop_repeated_chunks(drafts, ruler, name)
@@ -152,6 +155,21 @@ def run_stages(
     warn_if_mostly_repeats(name, repeats.chars + repeated, len(text))
     tally = Tally(block_count, repeats.blocks, repeats.chars, distances)
     return SplitResult(chunks, removed, document.front_matter, tally, last_trail, text, options)
+
+
+def read(
+    options: Options, text: str, name: str | None, trail: Trail = (), title: str | None = None
+) -> tuple[Document, list[Removed]]:
+    """The first stage. It asks the ruler which wrappers fit a chunk, as they will be embedded."""
+
+    def fit_test(document: Document) -> Fits:
+        ruler, stripper = Ruler(document, options), Stripper(document)
+        return lambda section, start, end: (
+            ruler.fits(section, start, end)
+            or (options.markup == "strip" and ruler.holds(section, stripper.text_of(start, end)))
+        )
+
+    return read_document(text, name, options, fit_test, trail, title)
 
 
 def trail_of(breadcrumbs: Sequence[str]) -> Trail:

@@ -2,8 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crumbsplit.markdown.headings.inline import parsed_title
-from crumbsplit.markdown.headings.titles import plain_title
 from tests.helpers import blocks, split
 
 
@@ -55,29 +53,11 @@ def test_titles_are_plain_text(heading, title):
     assert split(blocks(heading, "Body."))[0].breadcrumbs == (title,)
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                *"*_`[]() .:!&<\\-~",
-                "<a>",
-                "</a>",
-                "**",
-                "a",
-                "a",
-                "b c",
-                " ",
-                "](x)",
-                "2",
-                '<a b="c">',
-            ]
-        ),
-        max_size=9,
-    )
-)
-def test_the_shortcuts_agree_with_the_parser(parts):
-    title = " ".join("".join(parts).split())
-    assert plain_title(title) == parsed_title(title)
+@given(st.lists(st.sampled_from([*"*_[]() .:!&\\-~2$", "**", "a", "b c", "](x)"]), max_size=9))
+def test_a_title_reads_as_the_same_words_in_a_paragraph_do(parts):
+    words = " ".join(f"Say {''.join(parts)} so".split())
+    (chunk,) = split(f"# {words}\n\n{words}", markup="strip")
+    assert chunk.breadcrumbs == (" ".join(chunk.content_only.split()),)
 
 
 def test_headings_in_quotes_and_lists_are_content():

@@ -2,7 +2,7 @@
 
 import random
 
-from crumbsplit.stripping import edits
+from crumbsplit.stripping import stage
 from tests.generate import random_markdown
 from tests.helpers import read
 from tests.stripping.stripping import strip
@@ -49,7 +49,7 @@ def near_the_fast_path(rng):
 
 def differing(texts, monkeypatch):
     fast = [strip(text) for text in texts]
-    monkeypatch.setattr(edits, "shortcut", lambda *block: None)
+    monkeypatch.setattr(stage, "shortcut", lambda *block: None)
     return [(text, new) for text, new in zip(texts, fast, strict=True) if strip(text) != new]
 
 

@@ -11,10 +11,9 @@ from crumbsplit.adapting.pages import page_groups, page_numbers
 from crumbsplit.adapting.room import with_room_for_metadata
 from crumbsplit.adapting.settings import Settings
 from crumbsplit.chunk import Chunk
-from crumbsplit.chunker import join_pages, run_stages, trail_of
+from crumbsplit.chunker import join_pages, read, run_stages, trail_of
 from crumbsplit.dedup.boilerplate import SAMPLED_DOCUMENTS, Boilerplate
 from crumbsplit.markdown.headings.outline import Trail
-from crumbsplit.markdown.reading import read_document
 from crumbsplit.markdown.source import Lines
 from crumbsplit.options import Options
 from crumbsplit.result import SplitResult
@@ -100,6 +99,4 @@ def _learn(documents: list[Pages], names: list[str | None], options: Options) ->
     named = [pair for pair in zip(names, documents, strict=True) if not pair[1][0].is_our_chunk]
     sample = named[:: -(-len(named) // SAMPLED_DOCUMENTS) or 1]
     texts = ((str(name), join_pages(page.text for page in pages)[0]) for name, pages in sample)
-    return Boilerplate.learn(
-        (name, read_document(text, name, options, ())[0]) for name, text in texts
-    )
+    return Boilerplate.learn((name, read(options, text, name)[0]) for name, text in texts)

@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 
 from crumbsplit.checks import check_int
 from crumbsplit.chunk import Chunk
-from crumbsplit.chunker import Chunker
+from crumbsplit.chunker import Chunker, read
 from crumbsplit.corpus.discovery import Input, find_inputs
 from crumbsplit.corpus.job import Job, Outcome
 from crumbsplit.corpus.reading import check_encoding, read_input
@@ -18,7 +18,6 @@ from crumbsplit.corpus.survivors import Survivors
 from crumbsplit.dedup.boilerplate import SAMPLED_DOCUMENTS, Boilerplate
 from crumbsplit.errors import CrumbsplitError
 from crumbsplit.markdown.document import Document
-from crumbsplit.markdown.reading import read_document
 from crumbsplit.options import DedupScope, check_scope
 from crumbsplit.stats import Stats
 
@@ -140,6 +139,6 @@ def with_boilerplate(job: Job, inputs: list[Input]) -> Job:
         for item in sorted(inputs)[:: -(-len(inputs) // SAMPLED_DOCUMENTS) or 1]:
             with suppress(CrumbsplitError):  # the run itself reports it
                 text, _ = read_input(item, job.encoding)
-                yield item.source, read_document(text, item.source, job.options, ())[0]
+                yield item.source, read(job.options, text, item.source)[0]
 
     return replace(job, boilerplate=Boilerplate.learn(documents()))

@@ -114,7 +114,7 @@ def is_one_end(text: str, blocks: list[Block]) -> bool:
     open_tags = 0
     for block in blocks:
         kind, start, end = block.kind, block.start, block.end
-        if kind == kinds.MARKER or (kind == kinds.PARAGRAPH and text.count("$$", start, end) % 2):
+        if kind in kinds.MARKERS or (kind == kinds.PARAGRAPH and text.count("$$", start, end) % 2):
             return True
         if kind == kinds.HTML or (kind in kinds.PROTECTED and text[start] == "<"):
             open_tags += len(_OPENING_TAG.findall(text, start, end)) - text.count("</", start, end)

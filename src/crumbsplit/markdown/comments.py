@@ -4,9 +4,10 @@ import re
 from itertools import pairwise
 
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.nested import code_ranges, is_within
+from crumbsplit.markdown.code import CodeMap
 from crumbsplit.markdown.dividers import Divider
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.source import Source
 
 _MARK = compile_pattern(
     r"`[^`\n]++`|(?P<percent>%%++)|\{%-?[ ]*+(?P<liquid>(?:end)?comment)[ ]*+-?%\}"
@@ -15,11 +16,13 @@ _SIGN = compile_pattern(r"%(?:(?<![^\n]%)%|-?[ ]*+endcomment)")
 _REST_OF_LINE = compile_pattern(r"[ \t]*+(?![^\n])")
 
 
-def hidden_comments(text: str, start: int) -> list[Divider]:
+def hidden_comments(source: Source, start: int, code: CodeMap) -> list[Divider]:
+    text = source.text
     if "%" not in text or not _SIGN.search(text, start):
         return []
-    code = code_ranges(text, start)
-    marks = [m for m in _MARK.finditer(text, start) if not is_within(code, m.start())]
+    marks = [
+        m for m in _MARK.finditer(text, start) if m.lastgroup and not code.holds(source, m.start())
+    ]
     percents = [mark for mark in marks if mark["percent"] == "%%"]
     pairs = list(zip(percents[::2], percents[1::2], strict=False))
     # A stray mark, as in unfenced Erlang or a notebook's cell magic, puts every pair in doubt.
@@ -27,12 +30,11 @@ def hidden_comments(text: str, start: int) -> list[Divider]:
         pairs = [(a, b) for a, b in pairwise(percents) if _in_line(text, a, b)]
     tags = [mark for mark in marks if mark["liquid"]]
     pairs += [(a, b) for a, b in pairwise(tags) if a["liquid"] < b["liquid"]]
-    whole = code_ranges(text, start, kinds.PROTECTED | {kinds.HTML}) if pairs else []
     return [
         Divider(opening.start(), closing.end(), kinds.COMMENT)
         for opening, closing in pairs
         if _starts_line(text, opening)
-        and not is_within(whole, opening.start() - 1)
+        and code.kind_at(source, opening.start() - 1) not in kinds.PROTECTED | {kinds.HTML}
         and _REST_OF_LINE.match(text, closing.end())
     ]
 

@@ -2,17 +2,22 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Any, Final, cast
 
 from crumbsplit.chunk import RemovalReason, Removed, Span, make_removed
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.headings.outline import Section
-from crumbsplit.markdown.offsets import Rewrite, Rewrites, apply_edits
+from crumbsplit.markdown.blocks.nested import protected_inside
+from crumbsplit.markdown.headings.outline import Section, Trail
+from crumbsplit.markdown.inline.links import Definitions
+from crumbsplit.markdown.offsets import Move, Rewrite, Rewrites, apply_edits
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import Source
+from crumbsplit.markdown.wrappers import Wrapper
 
 JOINT: Final = "\n\n"  # stands in for the blocks that were dropped between two that stay
+_START = attrgetter("start")
 
 
 class Document:
@@ -24,6 +29,8 @@ class Document:
         front_matter: dict[str, Any],
         pages: PageNumbers | None,
         span: Span,
+        wrappers: list[Wrapper],
+        definitions: Definitions,
     ) -> None:
         self.source: Final = source
         self.blocks: Final = blocks  # all that are in the text; `sections` holds those that stay
@@ -31,9 +38,41 @@ class Document:
         self.front_matter: Final = front_matter
         self.pages: Final = pages
         self.span: Final = span  # of all its blocks, in the caller's text
+        self.definitions: Final = definitions
+        self.trail: Trail = ()  # the headings that are open at its end
+        self.unstripped: Source | None = None  # the source, before markup was taken out of it
+        self._wrappers = wrappers
+        self._moves: tuple[Move, ...] = ()  # not yet applied to them, since few are ever asked for
         self.dropped: frozenset[Block] = frozenset()
         self._joints: list[int] = []  # where dropped blocks were cut out
         self._saved: list[int] = []  # how much shorter each of those made the text
+
+    @property
+    def wrappers(self) -> list[Wrapper]:
+        """At any depth, in order of their starts."""
+        for move in self._moves:
+            self._wrappers = [wrapper.moved(move) for wrapper in self._wrappers]
+        self._moves = ()
+        return self._wrappers
+
+    def wrappers_in(self, start: int, end: int) -> list[Wrapper]:
+        wrappers = self.wrappers
+        first, stop = (bisect_left(wrappers, at, key=_START) for at in (start, end))
+        return [wrapper for wrapper in wrappers[first:stop] if wrapper.start < wrapper.end <= end]
+
+    def protected_in(self, block: Block) -> list[Block]:
+        """At any depth. They are read before stripping, which can make code look like prose."""
+        source, old = self.source, self.unstripped
+        if not old:
+            return protected_inside(source.text, block)
+        start = old.text.rfind("\n", 0, source.back_to(old, block.start, False)) + 1
+        written = Block(block.kind, start, source.back_to(old, block.end, True))
+        move, found = source.move_from(old), []
+        for leaf in protected_inside(old.text, written):
+            start, end = max(move(leaf.start, False), block.start), move(leaf.end, True)
+            if leaf.kind != kinds.IMAGE and (lines := whole_lines(source.text, start, end)):
+                found.append(Block(leaf.kind, max(lines[0], block.start), min(lines[1], block.end)))
+        return found
 
     def without(self, blocks: Iterable[Block]) -> "Document":
         """A titled heading may go only with all that is under it."""
@@ -84,7 +123,20 @@ class Document:
         return self._over(source, list(moved.values()), _refiled(self.sections, moved))
 
     def _over(self, source: Source, blocks: list[Block], sections: list[Section]) -> "Document":
-        return Document(source, blocks, sections, self.front_matter, self.pages, self.span)
+        other = Document(
+            source,
+            blocks,
+            sections,
+            self.front_matter,
+            self.pages,
+            self.span,
+            self._wrappers,
+            self.definitions,
+        )
+        other.trail, other.unstripped, other._moves = self.trail, self.unstripped, self._moves
+        if self._wrappers and source is not self.source:
+            other._moves += (source.move_from(self.source),)
+        return other
 
     def distance(self, start: int, end: int) -> int:
         """How long a range was with the dropped blocks in it."""
@@ -100,6 +152,13 @@ class Document:
     def gaps(self) -> Iterator[tuple[Block | None, Block | None]]:
         """For each run of dropped blocks, the blocks that stay on either side."""
         return _gaps(self.blocks, self.dropped)
+
+
+def whole_lines(text: str, start: int, end: int) -> Span | None:
+    """A range from the start of its first line of text to its last character, if it has any."""
+    content = text[start:end].rstrip()
+    first = start + len(content) - len(content.lstrip())
+    return (text.rfind("\n", 0, first) + 1, start + len(content)) if content else None
 
 
 def _gaps(

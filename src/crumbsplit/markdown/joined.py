@@ -4,10 +4,11 @@ from typing import Any
 
 from crumbsplit.errors import LimitError
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.nested import code_ranges, is_within
+from crumbsplit.markdown.code import CodeMap
 from crumbsplit.markdown.dividers import RESTARTS, Divider
 from crumbsplit.markdown.front_matter import JINA_PREAMBLE, front_matter_of, title_of
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.source import Source
 
 _BOM = compile_pattern(r"(?:(?<=\n)|(?=\ufeff(?:#{1,6}[ ]|---\n|\+\+\+\n|Title:)))\ufeff++")
 _FRONT_MATTER = compile_pattern(
@@ -19,8 +20,9 @@ _SIGN = compile_pattern(r"\n(?:(?:---|\+\+\+)\n(?:#|[\w-]++[ ]?[:=])|URL[ ]Sourc
 _LOOK_BACK = 20
 
 
-def file_starts(text: str, start: int, first: dict[str, Any]) -> list[Divider]:
+def file_starts(source: Source, start: int, first: dict[str, Any], code: CodeMap) -> list[Divider]:
     """`first` is the front matter of the first file."""
+    text = source.text
     marks = list(_BOM.finditer(text, start)) if "\ufeff" in text else []
     found = []
     has_signs = marks or ((first or "\ntitle:" in text) and _SIGN.search(text, start))
@@ -30,8 +32,7 @@ def file_starts(text: str, start: int, first: dict[str, Any]) -> list[Divider]:
             found.append((match, values))
     if not (marks or found):
         return []
-    code = code_ranges(text.replace("\ufeff", " "), start)
-    found = [(match, values) for match, values in found if not is_within(code, match.start())]
+    found = [(match, values) for match, values in found if not code.holds(source, match.start())]
     # One such block, unlike any other in the text, may as well be a record between two rules.
     dividers = [
         Divider(*match.span(), kinds.FRONT_MATTER, RESTARTS, title_of(values.get("title")))
@@ -42,7 +43,7 @@ def file_starts(text: str, start: int, first: dict[str, Any]) -> list[Divider]:
     return dividers + [
         Divider(*mark.span(), kinds.BYTE_ORDER_MARK)
         for mark in marks
-        if not is_within(code, mark.end())
+        if not code.holds(source, mark.end())
     ]
 
 

@@ -4,7 +4,6 @@ import re
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.blocks.dialects import marker_balance
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.marks import is_question_mark, with_plain_stops
 
@@ -98,7 +97,7 @@ def bound_range(text: str, blocks: list[Block], index: int, floor: int) -> tuple
     ):
         first, last = first - 1, last + 1
     title = None
-    if first > floor and _opens_container(text, blocks[first - 1]):
+    if first > floor and blocks[first - 1].kind == kinds.OPENER:
         first -= 1
     if first > floor and (before := blocks[first - 1]).kind == kinds.PARAGRAPH:
         if ends_in_colon(text, before):
@@ -130,10 +129,6 @@ def bound_range(text: str, blocks: list[Block], index: int, floor: int) -> tuple
         if is_bare and (caption["analysis"] or ends_in_colon(text, blocks[last])):
             last += 1
     return first, last
-
-
-def _opens_container(text: str, block: Block) -> bool:
-    return block.kind == kinds.MARKER and marker_balance(text[block.start : block.end]) > 0
 
 
 def _wraps(text: str, before: Block, after: Block) -> bool:

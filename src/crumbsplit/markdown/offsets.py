@@ -1,14 +1,18 @@
-"""The way back from an edited text to the text before it."""
+"""The way from an edited text back to the text before it, and forward again."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Final
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.patterns import compile_pattern
 
 Edit = tuple[int, int, str]  # a range, and what replaces it
+Move = Callable[[int, bool], int]  # takes a position, and whether it ends a range, to a later text
 
+_START = attrgetter("start")
 _BLANK = compile_pattern(r"\s*+")
 
 
@@ -48,6 +52,15 @@ class Cuts:
             index += 1
         return spans
 
+    def back(self, position: int, is_end: bool) -> int:
+        index = max(bisect_right(self.new_starts, position - is_end) - 1, 0)
+        return self.old_starts[index] + min(position - self.new_starts[index], self.lengths[index])
+
+    def forward(self, position: int, is_end: bool) -> int:
+        """A position in what was cut goes to where the cut is."""
+        index = bisect_right(self.old_starts, position) - 1
+        return self.new_starts[index] + min(position - self.old_starts[index], self.lengths[index])
+
 
 class Rewrite:
     """A block after edits, and less the blank lines that they left at its edges."""
@@ -76,6 +89,16 @@ class Rewrite:
         count = bisect_right(self._new_starts(), max(at, blank.end() - 1 if blank else 0))
         return self._old_end(count) + max(self._past(count, at), 0)
 
+    def forward(self, position: int, is_end: bool) -> int:
+        """Where a position of the block is in the content. A range takes in edits it cuts."""
+        count = bisect_left(self._edits, (position, 0, ""))
+        at = position - self.start - self._lead
+        if count:
+            _, end, new = self._edits[count - 1]
+            at = self._new_starts()[count - 1]
+            at += len(new) * is_end if position < end else len(new) + position - end
+        return min(max(at, 0), len(self.content))
+
     def _old_end(self, count: int) -> int:
         return self._edits[count - 1][1] if count else self.start
 
@@ -103,9 +126,18 @@ class Rewrites:
     new_starts: list[int]
 
     def undo(self, start: int, end: int) -> list[Span]:
-        return [(self._old(start, is_end=False), self._old(end, is_end=True))]
+        return [(self.back(start, is_end=False), self.back(end, is_end=True))]
 
-    def _old(self, position: int, is_end: bool) -> int:
+    def forward(self, position: int, is_end: bool) -> int:
+        index = bisect_right(self.blocks, position, key=_START) - 1
+        if index < 0:
+            return position
+        block, start = self.blocks[index], self.new_starts[index]
+        if position >= block.end:
+            return start + len(block.content) + position - block.end
+        return start + block.forward(position, is_end)
+
+    def back(self, position: int, is_end: bool) -> int:
         index = bisect_right(self.new_starts, position - is_end) - 1
         if index < 0:
             return position

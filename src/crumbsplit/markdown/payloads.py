@@ -3,7 +3,7 @@
 import re
 
 from crumbsplit.chunk import Removed
-from crumbsplit.markdown.blocks.nested import code_ranges, is_within
+from crumbsplit.markdown.code import CodeMap
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Source
 
@@ -16,15 +16,14 @@ _LINK_OPENINGS = ("](", "](<", "]: ", 'src="', "src='")
 _LONGEST_EXAMPLE = 120  # outside a link, a short URI is the author's illustration
 
 
-def drop_payloads(source: Source, body_start: int) -> tuple[Source, list[Removed]]:
+def drop_payloads(source: Source, body_start: int, code: CodeMap) -> tuple[Source, list[Removed]]:
     text = source.text
     if ";" not in text or ";base64," not in text:
         return source, []
-    code = code_ranges(text, body_start)
     payloads = [
         Removed(found.start(), found.end(), "data_uri")
         for found in _DATA_URI.finditer(text, body_start)
-        if not is_within(code, found.start())
+        if not code.holds(source, found.start())
         and (len(found[0]) > _LONGEST_EXAMPLE or _is_target(text, found.start()))
     ]
     return source.cut([(gone.start, gone.end, "") for gone in payloads]), source.located(payloads)

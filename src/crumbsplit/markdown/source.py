@@ -8,7 +8,7 @@ from typing import Final
 
 from crumbsplit.chunk import Removed, Span, make_removed
 from crumbsplit.errors import LimitError
-from crumbsplit.markdown.offsets import Cuts, Edit, Rewrites, apply_edits
+from crumbsplit.markdown.offsets import Cuts, Edit, Move, Rewrites, apply_edits
 from crumbsplit.markdown.patterns import compile_pattern
 
 MAX_CHARS = 500_000_000
@@ -39,6 +39,25 @@ class Source:
 
     def after(self, text: str, edits: Cuts | Rewrites) -> "Source":
         return Source(text, self._bom, self._crlfs, (edits, *self._rounds))
+
+    def back_to(self, earlier: "Source", position: int, is_end: bool) -> int:
+        for edits in self._since(earlier):
+            position = edits.back(position, is_end)
+        return position
+
+    def move_from(self, earlier: "Source") -> Move:
+        """What takes a position in a source that this one was made from to its place here."""
+        rounds = self._since(earlier)[::-1]
+
+        def move(position: int, is_end: bool) -> int:
+            for edits in rounds:
+                position = edits.forward(position, is_end)
+            return position
+
+        return move
+
+    def _since(self, earlier: "Source") -> tuple[Cuts | Rewrites, ...]:
+        return self._rounds[: len(self._rounds) - len(earlier._rounds)]
 
     def spans(self, start: int, end: int) -> list[Span]:
         """The caller's ranges that make up a range of `text`."""

@@ -1,77 +1,72 @@
 """A text's blocks, with what converters and docs platforms add to its outline."""
 
-from typing import Any, Final
+from operator import attrgetter
+from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.comments import hidden_comments
-from crumbsplit.markdown.dividers import Divider, in_order, parse_between
-from crumbsplit.markdown.headings.outline import outline, read_headings
+from crumbsplit.markdown.dividers import Divider, divide, in_order, parse_between
+from crumbsplit.markdown.docfx import heading_tabs
 from crumbsplit.markdown.headings.titles import CRAWLED_HEADING
-from crumbsplit.markdown.joined import file_starts
+from crumbsplit.markdown.opening import opened
 from crumbsplit.markdown.source import Source
-from crumbsplit.options import Options
-from crumbsplit.sizing import counter_for
+from crumbsplit.markdown.tables.syntaxes import mark_tables
+from crumbsplit.markdown.wrappers import Wrapper, find_wrappers, join_wrappers
 
-_WRAPPING: Final = frozenset({kinds.MARKER, kinds.CONTAINER})
 _LONGEST_HASHES: Final = 7
-_AROUND_TITLES = "Context: {}\n\n<Tabs>\n</Tabs>"  # what a chunk may hold besides one wrapper
 
 
-def read_structure(
-    source: Source, start: int, front_matter: dict[str, Any], options: Options
-) -> tuple[Source, list[Block], list[Divider]]:
-    """Most texts have no dividers, and are parsed once."""
-    text = source.text
-    dividers = _set_apart(text, start, front_matter, options)
-    blocks = parse_between(text, start, dividers)
-    if wrappers := [block for block in blocks if block.kind in _WRAPPING]:
-        source, lines = _with_open_wrappers(source, blocks, wrappers, options)
-        if source.text is not text:
-            text = source.text
-            dividers = _set_apart(text, start, front_matter, options)
-        if lines:
-            dividers = in_order(dividers + lines)
-            blocks = parse_between(text, start, dividers)
-    if headings := _crawled_headings(text, blocks):
-        dividers = in_order(dividers + headings)
-        blocks = parse_between(text, start, dividers)
-    return source, blocks, dividers
+class Structure:
+    """Most texts have no dividers and no wrapper to open, and are parsed once."""
 
+    def __init__(self, source: Source, start: int, dividers: list[Divider]) -> None:
+        text = source.text
+        self.source = source
+        self.dividers = dividers
+        self._blocks = parse_between(text, start, len(text), dividers)  # with no wrapper joined
+        self._divide_late()
+        self.wrappers = find_wrappers(text, self._blocks)
+        if tabs := heading_tabs(text, self._blocks, self.wrappers):
+            self.wrappers = sorted(self.wrappers + tabs, key=attrgetter("start"))
 
-def _crawled_headings(text: str, blocks: list[Block]) -> list[Divider]:
-    return [
-        Divider(*found.span(), kinds.HEADING)
-        for block in blocks
-        if block.kind == kinds.HEADING
-        and block.end - block.start <= _LONGEST_HASHES
-        and (found := CRAWLED_HEADING.match(text, block.start))
-    ]
+    def blocks(self) -> list[Block]:
+        text = self.source.text
+        barriers = [divider.start for divider in self.dividers]
+        return mark_tables(text, join_wrappers(text, self._blocks, self.wrappers, barriers))
 
+    def open(self, chosen: list[Wrapper]) -> None:
+        edits, marks = opened(self.source.text, chosen)
+        for wrapper in chosen:
+            wrapper.is_open = True
+        if edits:
+            source = self.source.cut(edits)
+            self.source, move = source, source.move_from(self.source)
+            self._blocks = [
+                Block(block.kind, move(block.start, False), move(block.end, True))
+                for block in self._blocks
+            ]
+            self.dividers, marks = (
+                [d.moved(move) for d in some] for some in (self.dividers, marks)
+            )
+            self.wrappers, chosen = (
+                [w.moved(move) for w in some] for some in (self.wrappers, chosen)
+            )
+        self._divide(marks, [(wrapper.start, wrapper.end) for wrapper in chosen])
+        self._divide_late()
 
-def _set_apart(
-    text: str, start: int, front_matter: dict[str, Any], options: Options
-) -> list[Divider]:
-    dividers = file_starts(text, start, front_matter)
-    if not options.keep_comments:
-        dividers += hidden_comments(text, start)
-    return in_order(dividers) if dividers else dividers
+    def _divide(self, dividers: list[Divider], ranges: list[tuple[int, int]]) -> None:
+        self.dividers = in_order(self.dividers + dividers)
+        self._blocks = divide(self.source.text, self._blocks, self.dividers, ranges)
 
-
-def _with_open_wrappers(
-    source: Source, blocks: list[Block], wrappers: list[Block], options: Options
-) -> tuple[Source, list[Divider]]:
-    from crumbsplit.markdown.wrappers.opening import may_open, open_wrappers
-
-    text, counter, most = source.text, counter_for(options.length_function), options.max_size
-    room = most - most // 3  # at the least, beside a context line
-
-    def is_large(start: int, end: int) -> bool:
-        return not counter.is_within(text[start:end], room)
-
-    if not any(may_open(text, block, is_large) for block in wrappers):
-        return source, []
-    paths = (" > ".join(section.path) for section in outline(blocks, read_headings(text, blocks)))
-    room = max(room, most - counter.count(_AROUND_TITLES.format(max(paths, key=len))))
-    edits, dividers = open_wrappers(text, blocks, is_large)
-    return source.cut(edits), dividers
+    def _divide_late(self) -> None:
+        """At what only the blocks show: a heading that a crawler wrote on three lines."""
+        text = self.source.text
+        found = [
+            Divider(*heading.span(), kinds.HEADING)
+            for block in self._blocks
+            if block.kind == kinds.HEADING
+            and block.end - block.start <= _LONGEST_HASHES
+            and (heading := CRAWLED_HEADING.match(text, block.start))
+        ]
+        if found:
+            self._divide(found, [(divider.start, divider.end) for divider in found])

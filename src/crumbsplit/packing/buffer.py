@@ -9,7 +9,7 @@ from crumbsplit.markdown.blocks.nested import NESTING_KINDS
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.packing.containers import GROUP, cut_container
-from crumbsplit.packing.holding import closes_container, holds_on, parted_at_step
+from crumbsplit.packing.holding import holds_on, parted_at_step
 from crumbsplit.packing.oversize import pack_alone
 from crumbsplit.packing.piece import Piece
 from crumbsplit.packing.prose import cut_prose
@@ -153,7 +153,8 @@ class _Buffer:
             self._set_apart(piece)
             return
         held = [entry.piece for entry in entries[free:]] if free else []
-        if held and fits_alone and piece.kind in kinds.PROTECTED and not self._fit([*held, piece]):
+        stays_whole = held and (piece.kind in kinds.PROTECTED or self._is_labelled(piece))
+        if stays_whole and fits_alone and not self._fit([*held, piece]):
             held = []  # a lead-in stays behind rather than alone
         self.todo += [piece, *reversed(held)]
         del entries[len(entries) - len(held) :]
@@ -183,13 +184,26 @@ class _Buffer:
     def _cut(self, piece: Piece, fits_alone: bool, is_led: bool) -> list[Piece]:
         """A piece that would fit alone is cut only to top up, and only at items or sentences."""
         tops_up = piece.is_block and piece.kind in _TOPS_UP
-        if piece.kind in kinds.PROTECTED or (fits_alone and not (tops_up or is_led)):
+        if piece.kind in kinds.PROTECTED or (
+            fits_alone and (not (tops_up or is_led) or self._is_labelled(piece))
+        ):
             return []
         if piece.kind in NESTING_KINDS or piece.kind == GROUP:
-            parts = cut_container(self.text, piece)
+            parts = cut_container(self.ruler.document, piece)
             parts[0].is_block = piece.is_block and len(parts) == 1
             return parts
         return cut_prose(self.text, piece, self.options.max_size // 16 + 1, fits_alone)
+
+    def _is_labelled(self, piece: Piece) -> bool:
+        """Whether it is one wrapper, whose later parts would lack its label if it were cut."""
+        if piece.kind != kinds.CONTAINER and piece.kind != GROUP:
+            return False
+        return any(
+            wrapper.end == piece.end
+            and _BLANK.fullmatch(self.text, piece.start, wrapper.start)
+            and wrapper.label.title
+            for wrapper in self.ruler.document.wrappers_in(piece.start, piece.end)[:2]
+        )
 
     def _set_apart(self, piece: Piece) -> None:
         """Hand over what cannot be cut, with the label before it and the closing lines after."""
@@ -198,7 +212,7 @@ class _Buffer:
         start = self.entries[0].start if self.entries else piece.start
         end = piece.end
         while self.todo and self.todo[-1].section is piece.section:
-            if not closes_container(self.text, self.todo[-1]):
+            if self.todo[-1].kind != kinds.CLOSER:
                 break
             end = self.todo.pop().end
         self.drafts += pack_alone(self.ruler, piece.section, piece, start, end)

@@ -1,37 +1,34 @@
 """Cut a list, quote or container between its items, shallowest first."""
 
-import re
 from bisect import bisect_right
 from itertools import pairwise
 
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.dialects import INDENTED_LABEL, MARKER_LINE, marker_balance
-from crumbsplit.markdown.blocks.nested import protected_inside
+from crumbsplit.markdown.document import Document, whole_lines
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.wrappers import Wrapper
 from crumbsplit.packing.piece import Piece
 
 ITEM = "item"
 GROUP = "group"
 
-_DEEPEST_PAIR = 8
-_PAIR_DEPTH = 1000  # any cut inside a pair of markers is worse than any outside it
+_DEEPEST_WRAPPER = 8
+_WRAPPER_DEPTH = 1000  # any cut inside a wrapper is worse than any outside it
 _PREFIX = compile_pattern(r"[ \t>]*+")
 _ITEM_AT_INDENT = [
     compile_pattern(rf"\n{' ' * n}(?:[-+*]|[0-9]{{1,9}}+[.)])(?!\S)") for n in range(4)
 ]
 _BOUNDARY = compile_pattern(
     r"\n(?P<gap>(?:[ \t>]*+\n)++)?+(?P<prefix>[ \t>]*+)"
-    r"(?:(?P<item>(?:[-+*]|\d{1,9}+[.)])[ \t])"
-    rf"|(?P<marker>(?:{MARKER_LINE}|{INDENTED_LABEL}).*+)|(?(gap)|(?!)))",
-    re.MULTILINE,
+    r"(?:(?P<item>(?:[-+*]|\d{1,9}+[.)])[ \t])|(?(gap)|(?!)))"
 )
 
 
-def cut_container(text: str, piece: Piece) -> list[Piece]:
+def cut_container(document: Document, piece: Piece) -> list[Piece]:
     """The next finer parts of `piece`. A container with one part gives that part."""
-    if piece.kind == kinds.LIST and len(items := _top_level_items(text, piece)) > 1:
+    if piece.kind == kinds.LIST and len(items := _top_level_items(document.source.text, piece)) > 1:
         return items
-    parts = piece.parts or _leaves(text, piece)
+    parts = piece.parts or _leaves(document, piece)
     shallowest = min((depth for depth, _ in parts[1:]), default=0)
     cuts = [0, *(at for at in range(1, len(parts)) if parts[at][0] == shallowest), len(parts)]
     return [
@@ -59,28 +56,14 @@ def _top_level_items(text: str, piece: Piece) -> list[Piece]:
     ]
 
 
-def _leaves(text: str, piece: Piece) -> list[tuple[int, Piece]]:
-    """The container's paragraphs, labels and protected blocks, each with the depth of its start."""
-    protected = protected_inside(text, piece)
-    protected_starts = [block.start for block in protected]
-    kinds_at = {piece.start: kinds.PARAGRAPH}
-    offset = piece.start - 1  # a newline goes in front, since searching for one is fast
-    for found in _BOUNDARY.finditer("\n" + text[piece.start : piece.end]):
-        start = offset + found.start("prefix")
-        index = bisect_right(protected_starts, start)
-        if not (index and start < protected[index - 1].end):
-            kinds_at[start] = ITEM if found["item"] else kinds.PARAGRAPH
-            if found["marker"]:
-                kinds_at[start] = kinds.MARKER
-                kinds_at[offset + found.end() + 1] = kinds.PARAGRAPH
-    for block in protected:
-        if (newline := text.find("\n", block.end, piece.end)) >= 0:
-            kinds_at.setdefault(newline + 1, kinds.PARAGRAPH)
-    kinds_at.update((block.start, block.kind) for block in protected)
-
+def _leaves(document: Document, piece: Piece) -> list[tuple[int, Piece]]:
+    """The container's paragraphs, marks and protected blocks, each with the depth of its start."""
+    text, wrappers = document.source.text, document.wrappers_in(piece.start, piece.end)
+    kinds_at = _kinds_at(document, piece, wrappers)
+    openings = [wrapper.start for wrapper in wrappers]
+    ends = sorted([wrapper.end for wrapper in wrappers])
     leaves: list[tuple[int, Piece]] = []
-    starts = sorted(start for start in kinds_at if start < piece.end)
-    open_pairs = 0
+    starts = sorted(start for start in kinds_at if piece.start <= start < piece.end)
     for start, stop in zip(starts, [*starts[1:], piece.end], strict=True):
         kind, body = kinds_at[start], text[start:stop].rstrip()
         prefix = _PREFIX.match(body)
@@ -90,8 +73,46 @@ def _leaves(text: str, piece: Piece) -> list[tuple[int, Piece]]:
             depth, last = leaves[-1]
             leaves[-1] = (depth, Piece(last.kind, last.start, start + len(body), last.section))
             continue
-        depth = min(open_pairs, _DEEPEST_PAIR) * _PAIR_DEPTH + 2 * prefix.end() + (kind == ITEM)
+        # Stripping may leave a wrapper's start in the blank lines above its first text.
+        opened = bisect_right(openings, leaves[-1][1].end - 1) if leaves else 0
+        inside = min(max(opened - bisect_right(ends, start), 0), _DEEPEST_WRAPPER)
+        depth = inside * _WRAPPER_DEPTH + 2 * prefix.end() + (kind == ITEM)
         leaves.append((depth, Piece(kind, start, start + len(body), piece.section)))
-        if kind == kinds.MARKER:
-            open_pairs = max(open_pairs + marker_balance(body[prefix.end() :]), 0)
     return leaves
+
+
+def _kinds_at(document: Document, piece: Piece, wrappers: list[Wrapper]) -> dict[int, str]:
+    """Where each leaf starts, and its kind."""
+    text, protected = document.source.text, document.protected_in(piece)
+    kinds_at = {piece.start: kinds.PARAGRAPH}
+    offset = piece.start - 1  # a newline goes in front, since searching for one is fast
+    for found in _BOUNDARY.finditer("\n" + text[piece.start : piece.end]):
+        kinds_at[offset + found.start("prefix")] = ITEM if found["item"] else kinds.PARAGRAPH
+    for wrapper in wrappers:
+        for kind, start, end in (
+            (kinds.PARAGRAPH, wrapper.start, wrapper.end),
+            (kinds.OPENER, wrapper.start, wrapper.body_start),
+            (kinds.CLOSER, wrapper.body_end, wrapper.end),
+        ):
+            lines = whole_lines(text, start, end)
+            if (
+                lines
+                and text[lines[1] : lines[1] + 1] in "\n"
+                and _is_blank(text[lines[0] : start])
+            ):
+                is_plain = kinds_at.get(lines[0]) != ITEM or kind != kinds.PARAGRAPH
+                kinds_at[lines[0]] = kind if is_plain else ITEM
+                kinds_at.setdefault(lines[1] + 1, kinds.PARAGRAPH)
+    protected_starts = [block.start for block in protected]
+    for start in list(kinds_at):
+        index = bisect_right(protected_starts, start)
+        if index and start < protected[index - 1].end:
+            del kinds_at[start]
+    for block in protected:
+        if (newline := text.find("\n", block.end, piece.end)) >= 0:
+            kinds_at.setdefault(newline + 1, kinds.PARAGRAPH)
+    return kinds_at | {block.start: block.kind for block in protected}
+
+
+def _is_blank(prefix: str) -> bool:
+    return not prefix.strip("> \t")

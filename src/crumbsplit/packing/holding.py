@@ -4,7 +4,6 @@ import re
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.blocks.dialects import marker_balance
 from crumbsplit.markdown.lead_ins import (
     announces,
     asks,
@@ -32,14 +31,14 @@ _NUMBERED = compile_pattern(r"[ >*_]*+(?:\d{1,3}+\\?[.)][*_]*+\s|(?i:step)[ ]\d)
 
 def holds_on(text: str, piece: Piece, following: Piece, options: Options) -> bool:
     """Whether `piece` should be in the same chunk as `following`, in the running text."""
-    if piece.kind == kinds.HEADING or closes_container(text, following):
+    if piece.kind == kinds.HEADING or following.kind == kinds.CLOSER:
         return True
     if following.kind == kinds.HEADING and options.rules.joins_bare_headings:
         return True  # or a heading with nothing under it could end up alone
     if piece.section is not following.section:
         return False
-    if piece.kind == kinds.MARKER:
-        return not closes_container(text, piece)
+    if piece.kind in kinds.MARKERS:
+        return piece.kind != kinds.CLOSER
     if piece.kind == kinds.CONTAINER:  # a label whose body is not indented
         return piece.end - piece.start < _SHORT_LABEL and "\n" not in text[piece.start : piece.end]
     if piece.kind == FRAGMENT and _is_cut_short(text, piece, following):
@@ -80,10 +79,6 @@ def _is_answered(text: str, piece: Piece, following: Piece) -> bool:
     if not asks(text, following):
         return True
     return bool(_SECOND_SENTENCE.search(with_plain_stops(text[following.start : following.end])))
-
-
-def closes_container(text: str, block: Block) -> bool:
-    return block.kind == kinds.MARKER and marker_balance(text[block.start : block.end]) < 0
 
 
 def last_step(text: str, block: Block, following_kind: str) -> int | None:

@@ -1,12 +1,12 @@
 """Cut prose at its best boundaries: sentences, lines, words, and graphemes last."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.nested import is_within
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.sentences import sentence_starts
 from crumbsplit.packing.piece import Piece
@@ -34,7 +34,7 @@ def cut_prose(text: str, piece: Piece, stride: int, sentences_only: bool = False
     for fineness in range(piece.fineness, 1 if sentences_only else len(cutters)):
         cuts: Iterable[int] = cutters[fineness](body, stride)
         if inline and fineness < _CUTS_INLINE:
-            cuts = [cut for cut in cuts if not is_within(inline, cut)]
+            cuts = [cut for cut in cuts if not _is_within(inline, cut)]
         parts = list(_between(body, cuts, keep_indent=fineness < _LOSES_INDENT))
         if parts != [(0, len(body))]:
             kind, at = piece.kind if cutters is _LINES_FIRST else FRAGMENT, piece.start
@@ -115,3 +115,8 @@ def _between(body: str, cuts: Iterable[int], keep_indent: bool) -> Iterator[Span
             starts_line = keep_indent and (start == 0 or space["lines"])
             yield (max(space.end("lines"), start) if starts_line else space.end()), end
             start = end
+
+
+def _is_within(ranges: list[Span], position: int) -> bool:
+    index = bisect_right(ranges, (position, position))
+    return index > 0 and position < ranges[index - 1][1]

@@ -3,12 +3,12 @@
 from functools import lru_cache
 
 from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.leaves import DELIMITER_ROW
+from crumbsplit.markdown.dialects import mark_at
 from crumbsplit.markdown.inline.sure import INDENTED, sure_edits
-from crumbsplit.markdown.inline.wrappers import fenced_label
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.stripping.blocks import short_delimiter_row
-from crumbsplit.stripping.leaves import DELIMITER_ROW
+from crumbsplit.stripping.blocks import line_edits, short_delimiter_row
 
 _HEADING_ID = compile_pattern(r"""(?:[ ]\{[ ]?#[\w-]++[ ]?\}|<a name="[^"]*+"></a>)\Z""")
 _ONLY_MARKUP = compile_pattern(
@@ -47,7 +47,7 @@ def _heading(text: str, start: int, end: int, labels: dict[str, str]) -> list[Ed
     anchor = _HEADING_ID.search(text, start, end) if text[end - 1] in "}>" else None
     stop = anchor.start() if anchor else end
     title = text[start:stop]
-    if title[-1] in "#}> \t\\" or "\n" in title or "](" in title or "<" in title:
+    if title[-1] in "#}]> \t\\" or "\n" in title or "](" in title or "<" in title:
         return None
     edits = sure_edits(text, kinds.PARAGRAPH, start, stop, labels)
     return [*edits, (stop, end, "")] if anchor and edits is not None else edits
@@ -90,7 +90,8 @@ def _container(text: str, start: int, end: int, labels: dict[str, str]) -> list[
 
 @lru_cache(maxsize=256)
 def _label(line: str) -> list[Edit]:
-    edits = [edit for edit in fenced_label(line, 0, len(line))[0] if edit[0] < edit[1]]
+    mark = mark_at(line, 0, len(line))
+    edits = [edit for edit in line_edits(mark)[0] if edit[0] < edit[1]] if mark else []
     if not edits or "_" in line or edits[0][2].startswith("\0"):
         return []
     start, end, new = edits[0]

@@ -1,8 +1,9 @@
-"""Headings, code and invisible elements among the blocks of HTML."""
+"""Headings, tables, code and invisible elements among the blocks of HTML."""
 
 import re
 
 from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.patterns import compile_pattern
 
 HTML_HEADING: str = (
@@ -17,6 +18,7 @@ _ENCLOSING = compile_pattern(
     r"|details|summary)\b)",
     re.IGNORECASE,
 )
+_TABLE_TAG = compile_pattern(r"<(/?)(table|figure)(?![\w-])", re.IGNORECASE)
 _PRE = compile_pattern(
     r"(?is)\s*+(?:<(?:div|figure)\b[^<>]*+>)*+<pre\b.*</pre>(?:\s*+</(?:div|figure)>)*+"
 )
@@ -49,3 +51,33 @@ def split_at_headings(html: str) -> list[tuple[str, int, int]]:
             start = found.end() + 1
     parts += [(kinds.HTML, start, len(html))] if parts else []
     return [(kind, a, a + len(part)) for kind, a, b in parts if (part := html[a:b].rstrip())]
+
+
+def leaves_table_open(html: str) -> bool:
+    slashes = [slash for slash, _ in _TABLE_TAG.findall(html)]
+    return slashes.count("") > slashes.count("/")
+
+
+def join_html_tables(text: str, blocks: list[Block]) -> list[Block]:
+    """CommonMark ends HTML at a blank line, though a table or figure may hold many."""
+    opened: dict[str, list[int]] = {"table": [], "figure": []}  # the indexes of their blocks
+    lasts: dict[int, int] = {}
+    for index, block in enumerate(blocks):
+        kind, start, end = block.kind, block.start, block.end
+        may_open = kind in (kinds.TABLE, kinds.IMAGE, kinds.HTML) or text[start] in " \t"
+        is_html = text[end - 1] == ">" or text[start : start + 80].lstrip(" \t>").startswith("<")
+        if kind == kinds.HTML or (is_html and kind != kinds.COMMENT):
+            for slash, name in _TABLE_TAG.findall(text, start, end):
+                if slash and opened[name.lower()]:
+                    lasts[opened[name.lower()].pop()] = index
+                elif may_open and not slash:
+                    opened[name.lower()].append(index)
+    joined: list[Block] = []
+    reach = -1
+    for index, block in enumerate(blocks):
+        if index > reach:
+            joined.append(block)
+        if index in lasts and block.kind in (kinds.TABLE, kinds.IMAGE):
+            reach = max(reach, lasts[index])
+            joined[-1] = Block(joined[-1].kind, joined[-1].start, blocks[reach].end)
+    return joined

@@ -10,7 +10,11 @@ LIST: Final = "list"
 QUOTE: Final = "quote"
 HTML: Final = "html"
 CONTAINER: Final = "container"  # an admonition, tab, component or <details>, with its body
-MARKER: Final = "marker"  # a line that opens or closes a container, where the two did not pair
+# The line of a wrapper's mark, where that wrapper is not one block.
+OPENER: Final = "opener"
+CLOSER: Final = "closer"
+MARKER: Final = "marker"  # one that does neither, or any of them before wrappers are paired
+MARKERS: Final = frozenset({OPENER, CLOSER, MARKER})
 
 TABLE: Final = "table"
 CODE: Final = "code"
@@ -24,6 +28,7 @@ DIRECTIVE: Final = "directive"  # for the site generator: an MDX import, [TOC], 
 FRONT_MATTER: Final = "front_matter"  # these two, of a later file in a joined text
 BYTE_ORDER_MARK: Final = "byte_order_mark"
 NOISE: Final = frozenset({COMMENT, RULE, DIRECTIVE, FRONT_MATTER, BYTE_ORDER_MARK})
+VERBATIM: Final = frozenset({CODE, MATH, COMMENT, RULE, FRONT_MATTER})  # these hold no markup
 
 _CHUNK_TYPES: Final[dict[str, ChunkType]] = {TABLE: TABLE, CODE: CODE, IMAGE: IMAGE, MATH: MATH}
 

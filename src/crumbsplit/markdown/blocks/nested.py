@@ -1,15 +1,12 @@
 """Protected blocks inside lists, quotes and containers. Only a block to be cut needs this."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Container
 
-from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.blocks.dialects import MARKER_LINE
-from crumbsplit.markdown.blocks.pairs import join_html_tables
-from crumbsplit.markdown.blocks.top_level import exact_kind, parse_blocks
+from crumbsplit.markdown.blocks.html import join_html_tables
+from crumbsplit.markdown.blocks.top_level import exact_kind
+from crumbsplit.markdown.dialects import MARKER_LINE
 from crumbsplit.markdown.patterns import compile_pattern
 
 NESTING_KINDS = frozenset({kinds.LIST, kinds.QUOTE, kinds.CONTAINER})
@@ -43,21 +40,6 @@ def protected_inside(text: str, block: Block) -> list[Block]:
             kind = exact_kind(kind, content) if kind in (kinds.PARAGRAPH, kinds.HTML) else kind
             leaves.append(Block(kind, starts[first], min(starts[first] + len(lines), block.end)))
     return [leaf for leaf in join_html_tables(text, leaves) if leaf.kind in kinds.PROTECTED]
-
-
-def code_ranges(text: str, start: int, wanted: Container[str] = (kinds.CODE,)) -> list[Span]:
-    """Where the text from `start` on holds code, or other `wanted` kinds, at any depth."""
-    return [
-        leaf.span
-        for block in parse_blocks(text, start)
-        for leaf in (protected_inside(text, block) if block.kind in NESTING_KINDS else [block])
-        if leaf.kind in wanted
-    ]
-
-
-def is_within(ranges: list[Span], position: int) -> bool:
-    index = bisect_right(ranges, (position, position))
-    return index > 0 and position < ranges[index - 1][1]
 
 
 def _may_hold_protected(body: str) -> bool:

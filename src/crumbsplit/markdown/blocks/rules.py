@@ -7,8 +7,9 @@ from markdown_it import rules_block
 from markdown_it.rules_block import StateBlock
 
 from crumbsplit.errors import LimitError
-from crumbsplit.markdown.blocks import dialects, kinds
-from crumbsplit.markdown.blocks.dialects import CODE_TAGS
+from crumbsplit.markdown import dialects
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.dialects import CODE_TAGS
 from crumbsplit.markdown.patterns import compile_pattern
 
 MAX_NESTING = 200  # in parser levels: a quote takes one, a list two

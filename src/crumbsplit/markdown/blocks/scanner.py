@@ -14,8 +14,8 @@ from markdown_it.common.html_blocks import block_names
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.blocks.dialects import CODE_TAG, INDENTED_LABEL, MARKER_LINE, MATH_OPENER
 from crumbsplit.markdown.blocks.parser import parse_some
+from crumbsplit.markdown.dialects import CODE_TAG, INDENTED_LABEL, MARKER_LINE, MATH_OPENER
 from crumbsplit.markdown.patterns import compile_pattern
 
 # Starts of lines, after their indentation.

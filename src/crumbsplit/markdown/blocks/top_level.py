@@ -1,4 +1,4 @@
-"""From text to blocks: find them, name them more exactly, and join those that pair up."""
+"""From text to blocks: find them, and name them more exactly."""
 
 import re
 from collections.abc import Callable
@@ -7,9 +7,13 @@ from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.blocks.html import is_pre, split_at_headings
+from crumbsplit.markdown.blocks.html import (
+    is_pre,
+    join_html_tables,
+    leaves_table_open,
+    split_at_headings,
+)
 from crumbsplit.markdown.blocks.kinds import HEADING, PARAGRAPH
-from crumbsplit.markdown.blocks.pairs import join_containers, join_html_tables, leaves_table_open
 from crumbsplit.markdown.blocks.plumbing import MAY_BE_PLUMBING, mark_plumbing
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.marks import is_full_stop, with_plain_stops
@@ -60,7 +64,7 @@ def _scanner() -> Callable[[str, int], list[Block]]:
 def parse_blocks(text: str, start: int = 0) -> list[Block]:
     """The top-level blocks of `text`, whose lines end in `\\n`."""
     blocks: list[Block] = []
-    has_open_table = has_markers = has_plumbing = False
+    has_open_table = has_plumbing = False
     for block in _scanner()(text, start):
         kind, start, end = block.kind, block.start, block.end
         is_vague = (
@@ -73,14 +77,11 @@ def parse_blocks(text: str, start: int = 0) -> list[Block]:
         elif content := text[start:end].rstrip():
             blocks += _corrected(text, block, content, is_vague)
             has_plumbing = has_plumbing or MAY_BE_PLUMBING.match(content) is not None
-            has_markers |= kind == kinds.MARKER
             if kind == kinds.HTML and blocks[-1].kind in kinds.PROTECTED:
                 has_open_table |= leaves_table_open(content)
     if has_plumbing:
         blocks = mark_plumbing(text, blocks)
-    if has_open_table:
-        blocks = join_html_tables(text, blocks)
-    return join_containers(text, blocks) if has_markers else blocks
+    return join_html_tables(text, blocks) if has_open_table else blocks
 
 
 def _corrected(text: str, block: Block, content: str, is_vague: bool) -> list[Block]:

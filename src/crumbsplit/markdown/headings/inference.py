@@ -2,7 +2,7 @@
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.headings.outline import Headings, read_headings
+from crumbsplit.markdown.headings.outline import Headings
 from crumbsplit.markdown.headings.titles import plain_title
 from crumbsplit.markdown.lead_ins import BOLD_LINE, caption_in
 from crumbsplit.markdown.patterns import compile_pattern
@@ -12,8 +12,7 @@ _NUMBERING = compile_pattern(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,3})*+)\.?\s")
 _BEFORE_SECTION_ONE = ("abstract", "contents", "table of contents", "keywords")
 
 
-def infer_headings(text: str, blocks: list[Block]) -> tuple[list[Block], Headings]:
-    real = read_headings(text, blocks)
+def infer_headings(text: str, blocks: list[Block], real: Headings) -> tuple[list[Block], Headings]:
     levels = [level for level, _ in real.values()]
     if levels[:1] == [1] and levels.count(1) == 1:
         del levels[0]  # the document's title
@@ -33,7 +32,7 @@ def infer_headings(text: str, blocks: list[Block]) -> tuple[list[Block], Heading
         rest = None
         if kind == kinds.HEADING:
             level, title = real[block]
-        elif bold and _could_head(text, block, title := plain_title(bold[0])):
+        elif bold and _could_head(text, block, title := plain_title(bold[0], {})):
             level = parent_level + 1
             block = Block(kinds.HEADING, start, start + len(bold[0].rstrip()))
             rest = Block(kind, bold.end() + 1, end) if bold.end() < end else None

@@ -6,9 +6,17 @@ from typing import Final
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.dividers import OPENS, RESTARTS, Divider
-from crumbsplit.markdown.headings.references import defined_labels, with_references_resolved
+from crumbsplit.markdown.dividers import (
+    BULLET,
+    CLOSES,
+    ENDS_LABEL,
+    LABELS,
+    OPENS,
+    RESTARTS,
+    Divider,
+)
 from crumbsplit.markdown.headings.titles import read_heading
+from crumbsplit.markdown.inline.links import Definitions
 
 Headings = dict[Block, tuple[int, str]]  # the level and title of each heading, in order
 Trail = tuple[tuple[int, str], ...]  # open headings as (level, title), outermost first
@@ -61,56 +69,74 @@ class Section:
         return trail
 
 
-def read_headings(text: str, blocks: list[Block]) -> Headings:
+def read_headings(text: str, blocks: list[Block], definitions: Definitions) -> Headings:
     headings: Headings = {}
-    labels: set[str] | None = None
     for block in blocks:
         if block.kind == kinds.HEADING:
             line = text[block.start : block.end]
-            if "][" in line:
-                labels = defined_labels(text) if labels is None else labels
-                line = with_references_resolved(line, labels)
-            headings[block] = read_heading(line)
+            headings[block] = read_heading(line, definitions.labels if "]" in line else {})
     return headings
 
 
-def outline(
-    blocks: list[Block], headings: Headings, trail: Trail = (), turns: Sequence[Divider] = ()
-) -> list[Section]:
+class Outline:
     """The sections in order. The first holds what precedes every heading, under `trail`."""
-    current = root = Section(None, -1, "", None, [])
-    for level, title in trail:
-        current = Section(current, level, title, None, [])
-    sections = [current]
-    body = current.body
-    outside: list[Section] = []  # of each wrapper that is open
-    to_come = list(reversed(turns))
-    for block in blocks:
-        while to_come and _comes_before(to_come[-1], block):
-            turn = to_come.pop()
-            if turn.turn == OPENS:
-                outside.append(current)
-                current = section = Section(current, 0, turn.title, None, [])
-            elif turn.turn == RESTARTS:
-                outside.clear()
-                current = section = Section(root, 0, turn.title, None, [])
+
+    def __init__(
+        self, blocks: list[Block], headings: Headings, trail: Trail, turns: Sequence[Divider]
+    ) -> None:
+        self._current = self._root = Section(None, -1, "", None, [])
+        for level, title in trail:
+            self._current = Section(self._current, level, title, None, [])
+        self.sections: Final = [self._current]
+        self._outside: list[Section] = []  # of each wrapper that is open
+        self._labels: list[str] = []  # of the conditions that are open
+        body = self._current.body
+        to_come = list(reversed(turns))
+        for block in blocks:
+            while to_come and _comes_before(to_come[-1], block):
+                body = self._enter(self._turn(to_come.pop()))
+            if block.kind == kinds.HEADING:
+                level, title = headings[block]
+                body = self._enter(self._heading(level, title, block))
             else:
-                current = outside.pop() if outside else current
-                section = Section(current, 0, "", None, [])
-            sections.append(section)
-            body = section.body
-        if block.kind != kinds.HEADING:
-            body.append(block)
-            continue
-        level, title = headings[block]
-        while current.level >= level and current.parent:
-            current = current.parent
-        current = Section(current, level, title, block, [])
-        sections.append(current)
-        body = current.body
-    return sections
+                body.append(block)
+        while to_come:
+            self._turn(to_come.pop())
+        self.trail: Final = self._current.trail()  # for a text that continues this one
+
+    def _heading(self, level: int, title: str, block: Block) -> Section:
+        above = self._current
+        while above.level >= level and above.parent:
+            above = above.parent
+        self._current = Section(above, level, title, block, [])
+        return self._current
+
+    def _turn(self, divider: Divider) -> Section:
+        if divider.turn == RESTARTS:
+            self._outside, self._labels = [], []
+            self._current = Section(self._root, 0, divider.title, None, [])
+            return self._current
+        if divider.turn == OPENS:
+            self._outside.append(self._current)
+            self._current = Section(self._current, 0, divider.title, None, [])
+            return self._current
+        if divider.turn == LABELS:
+            self._labels.append(divider.title)
+        elif divider.turn == ENDS_LABEL and self._labels:
+            self._labels.pop()
+        elif divider.turn == CLOSES and self._outside:
+            self._current = self._outside.pop()
+        return Section(self._current, 0, "", None, [])
+
+    def _enter(self, section: Section) -> list[Block]:
+        """Returns the body for the blocks that follow. A condition's label ends every path."""
+        self.sections.append(section)
+        for label in self._labels:
+            section = Section(section, 0, label, None, [])
+            self.sections.append(section)
+        return section.body
 
 
 def _comes_before(turn: Divider, block: Block) -> bool:
-    """A wrapper's own lines are inside it, and front matter is in no file's section."""
-    return (turn.start if turn.turn == OPENS else turn.end) <= block.start
+    """A wrapper's own marks are inside it, and front matter is in no file's section."""
+    return (turn.start if turn.turn in (OPENS, LABELS, BULLET) else turn.end) <= block.start

@@ -1,9 +1,18 @@
-"""A heading's level and its title as plain text."""
+"""A heading's level, and its title as plain text."""
 
+from functools import cache
+from typing import Any, Final
+
+from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.html import HTML_HEADING
+from crumbsplit.markdown.inline.components import Components
+from crumbsplit.markdown.inline.reader import HEADING_ID, PERMALINK, Inline
+from crumbsplit.markdown.inline.spacing import SPACE, settle
+from crumbsplit.markdown.inline.sure import sure_edits
+from crumbsplit.markdown.offsets import apply_edits
 from crumbsplit.markdown.patterns import compile_pattern
 
-_LONGEST_PARSED_TITLE = 2000  # inline parsing is not linear on every input
+_LONGEST_PARSED_TITLE: Final = 2000
 
 _HTML_HEADING = compile_pattern(HTML_HEADING)
 # html2text puts the hashes, a permalink and the title on three lines.
@@ -11,48 +20,18 @@ CRAWLED_HEADING = compile_pattern(
     r"(?P<hashes>#{1,6}+)[ ]*+\n\n?\[[\u200b¶#🔗]?\]\([^()#\n]*+#[^()\n]*+\)[ ]*+\n\n?"
     r"(?P<title>(?![#|><!$\\]|```|~~~|[-*+][ ])\S.{0,199}+)(?![^\n])"
 )
-_KEPT_MARKS = compile_pattern(r"[*~]|__|\]\(")
-_TRAILING_COMPONENTS = compile_pattern(
-    r"(?<=[^\s>])(?:[ ]++<(?!Badge\s)[A-Z][a-z][^<>]*+(?<=/)>)++\Z"
-)
-_PLAIN = compile_pattern(r"[^*_`\[<&\\{¶]*+")
-_ATTRIBUTE = r"""(?:\#[^\s{}]++|(?:\.[^\W\d][\w-]*+)++|[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s{}]++))"""
-_ATTRIBUTES = compile_pattern(
-    rf"(?<=[^$@%])\{{(?::?[ ]*+(?=[#.])(?:{_ATTRIBUTE}[ ]*+)++|/\*[^{{}}]*\*/)\}}"
-)
-_ANCHOR = compile_pattern(
-    r"\[(?:[¶🔗\u200b]++|[#§](?=\]\([^()#]*+#)|[\ue000-\uf8ff])\]\([^()]*+\)"
-    r"|(?<=.)¶(?=(?:</a>)?\Z)"
-)
-# Markup whose meaning is beyond doubt. A title with any other kind goes to the parser.
-_WORDS = r"(?:[^*_`\[\]<&\\]++|(?<=[^\W_])_(?=[^\W_])|&(?=[ ]))"
-_CODE = r"`[^` ][^`]*+(?<![ ])`(?!`)"
-_RUN = rf"(?:{_WORDS}|{_CODE})++"
-_TAGGED = rf'<(?P<tag>a|abbr|span)(?:[ ][a-z]++="[^"<>]*+")++>(?P<tagged>{_RUN})?</(?P=tag)>'
-_SIMPLE_MARKUP = compile_pattern(
-    rf"(?P<plain>{_RUN})"
-    rf"|(?<![^ (])(?P<mark>\*\*|[*_])(?![ ])(?P<inner>{_RUN})(?<![ ])(?P=mark)(?![^ ):,.])"
-    rf"|(?<![*\d])(?P<stars>\*\*?)(?=[^\W_])(?P<word>{_RUN})(?<=[^\W_])(?P=stars)(?![*\d])"
-    rf"|(?<!!)\[(?P<label>{_RUN})\]\((?:https?:)?[\w./#?=%-]*+\)"
-    rf"|\\(?P<escaped>[-.()+#_])|{_TAGGED}|(?P<other>.)"
-)
+_PLAIN = compile_pattern(r"(?:[^*_`\[<&\\{¶]++|`[^` ][^`]*+(?<![ ])`(?!`))*+")
+_MAY_HAVE_PLUMBING = compile_pattern(r"\[(?:\W|edit)|<|¶")
+_CODE_SPAN = compile_pattern(r"(?<!`)(`++)(?:[ ](.+?)[ ]|(.+?))(?<!`)\1(?!`)")
+_NAMES_SOMETHING = compile_pattern(r"<[A-Z]|\A<\w++[ /]*+>\Z|!\[[^\]]|\A\{")
+# We keep these marks where they may be meant, and a site does not.
+_KEPT_MARKS = compile_pattern(r"[*~\\]|__|\]\(")
 
 
-def read_heading(line: str) -> tuple[int, str]:
-    """The level and title of a heading block."""
+def read_heading(line: str, labels: dict[str, str]) -> tuple[int, str]:
+    """The level and title of a heading block. `labels` are those of the link definitions."""
     level, written = _written(line)
-    return level, plain_title(written)
-
-
-def rendered_title(line: str, title: str) -> str:
-    """The text of a heading on its site, which drops tags and images, and keeps no marks."""
-    has_odd_spaces = "  " in line or not line.isprintable()
-    if not ("<" in line or "![" in line or has_odd_spaces or _KEPT_MARKS.search(title)):
-        return title
-    from crumbsplit.markdown.headings.inline import rendered_text
-
-    written = _ANCHOR.sub("", _without_attributes(_written(line)[1])).strip()
-    return rendered_text(written) if len(written) <= _LONGEST_PARSED_TITLE else title
+    return level, plain_title(written, labels)
 
 
 def _written(line: str) -> tuple[int, str]:
@@ -71,32 +50,55 @@ def _written(line: str) -> tuple[int, str]:
     return level, title
 
 
-def _without_attributes(title: str) -> str:
-    title = title.strip()
-    if title[-1:] == "}" and _ATTRIBUTES.fullmatch(title, brace := title.rfind("{")):
-        title = title[:brace].removesuffix("\\").rstrip()  # MDX escapes the brace
-    return title
-
-
-def plain_title(title: str) -> str:
-    title = _without_attributes(title)
-    if title.endswith("/>"):
-        title = _TRAILING_COMPONENTS.sub("", title)
-    if not _PLAIN.fullmatch(title) and len(title) <= _LONGEST_PARSED_TITLE:
-        title = _without_markup(title)
+def plain_title(title: str, labels: dict[str, str]) -> str:
+    """Stripped as a paragraph is, and without the marks around its code."""
+    title = _without_id(title.strip() if title.isprintable() else " ".join(title.split()))
+    if _PLAIN.fullmatch(title):
+        title = title.replace("`", "")
+    elif len(title) <= _LONGEST_PARSED_TITLE:
+        stripped = _stripped(title, labels)
+        title = stripped if stripped.strip() or not _NAMES_SOMETHING.search(title) else title
+        title = _CODE_SPAN.sub(r"\2\3", title) if "`" in title else title
     return " ".join(title.split()) if "  " in title or not title.isprintable() else title.strip()
 
 
-def _without_markup(title: str) -> str:
-    if not title.isprintable():
-        title = " ".join(title.split())
-    if "](" in title or "¶" in title:
-        title = _ANCHOR.sub("", title)
-    parts = []
-    for plain, _, inner, _, word, label, escaped, _, tagged, other in _SIMPLE_MARKUP.findall(title):
-        if other:
-            from crumbsplit.markdown.headings.inline import parsed_title
+def _without_id(title: str) -> str:
+    found = HEADING_ID.search(title) if title[-1:] in "}]" else None
+    return title[: found.start()].rstrip() if found else title
 
-            return parsed_title(title)
-        parts.append(plain or inner or word or label or escaped or tagged)
-    return "".join(parts).replace("`", "")
+
+def _stripped(title: str, labels: dict[str, str]) -> str:
+    is_simple = not _MAY_HAVE_PLUMBING.search(title)
+    edits = sure_edits(title, kinds.PARAGRAPH, 0, len(title), labels) if is_simple else None
+    if edits is None:
+        inline = Inline(title, labels, Components(title), SPACE)
+        inline.title(0, len(title))
+        edits = settle(title, inline.edits)
+    return apply_edits(title, 0, len(title), edits)
+
+
+def rendered_title(line: str, title: str) -> str:
+    """The text that a site makes a heading's id from: CommonMark's, with no tags or images."""
+    has_odd_spaces = "  " in line or not line.isprintable()
+    if not ("<" in line or "![" in line or has_odd_spaces or _KEPT_MARKS.search(title)):
+        return title
+    written = PERMALINK.sub("", _without_id(_written(line)[1].strip())).strip()
+    if len(written) > _LONGEST_PARSED_TITLE:
+        return title
+    text = "".join(
+        [
+            " " if token.type.endswith("break") else token.content
+            for token in _renderer().parseInline(written)[0].children or []
+            if token.type in ("text", "code_inline", "softbreak", "hardbreak")
+        ]
+    )
+    return " ".join(text.split()) if "\n" in written else text
+
+
+@cache
+def _renderer() -> Any:
+    from markdown_it import MarkdownIt
+
+    renderer = MarkdownIt("commonmark").enable("strikethrough")
+    renderer.parse("*a*")  # fills the rule caches now, so that threads never race to do it
+    return renderer

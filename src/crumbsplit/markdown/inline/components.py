@@ -1,22 +1,19 @@
-"""Wrappers that are written as tags: MDX components, and Hugo, Liquid and Markdoc shortcodes."""
+"""Components and shortcodes in running text: each becomes the words that it shows."""
 
-import re
 from typing import Final
 
+from crumbsplit.markdown import dialects
+from crumbsplit.markdown.dialects import Mark, closed_names
 from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, PARAGRAPH
 from crumbsplit.markdown.inline.tags import stands_alone, starts_line
-from crumbsplit.markdown.inline.wrappers import ASIDES, LAYOUTS, closed_names, label_of, names
+from crumbsplit.markdown.labels import ASIDES, KNOWN, names, read_label
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
 
-SHORTCODE = compile_pattern(
-    r"\{(?P<hugo>\{[<%])?+(?(hugo)|%-?)[ ]*+(?P<closes>/|(?(hugo)(?!)|end)|)[ ]*+"
-    r"""(?P<name>\w[\w/-]*+)(?P<attributes>(?:"[^"]*+"|[^{}"%>/]++|[%>/](?![ ]*+[%>]?\}))*+)"""
-    r"(?P<empty>/?)[ ]*+[%>]\}(?(hugo)\})"
-)
 # Template logic decides what shows, and prose about templates quotes it.
-_LOGIC: Final = names("block capture case comment filter for if ifversion macro set unless with")
+_LOGIC: Final = names("block capture case comment filter for macro set with")
 _TEXT_FOLLOWS = compile_pattern(r"[ \t]*+(?=[^\s<{])")
+_MORE_COMPONENTS = compile_pattern(r"(?:[ ]*+<[A-Z][^<>]*+(?<=/)>)*+[ ]*+")
 
 
 class Components:
@@ -26,37 +23,45 @@ class Components:
         self._document = document
         self._closed: dict[str, int] | None = None
 
-    def edits(self, tag: re.Match[str], closed: dict[str, int], opened: set[str]) -> list[Edit]:
+    def edits(
+        self, mark: Mark, end: int, closed: dict[str, int], opened: set[str], given: str
+    ) -> list[Edit]:
         """`closed` has the block's closing tags. `opened` gets the opening ones that go from it."""
-        text = tag.string
-        name, (start, end) = tag["name"], tag.span()
-        key, is_alone = name.lower(), stands_alone(text, start, end)
-        is_hugo = text.startswith("{{", start)
-        if key in _LOGIC:
+        text, start, key = mark.found.string, mark.start, mark.name.lower()
+        is_alone, is_hugo = stands_alone(text, start, end), mark.dialect is dialects.HUGO
+        if key in _LOGIC or mark.dialect is dialects.TEMPLATE_IF:
             return []
-        if tag["closes"]:
-            is_known = key in ASIDES or key in LAYOUTS
-            goes = (
-                is_alone or is_hugo or key in opened or (is_known and text[end : end + 1] in "\n")
-            )
+        if mark.closes:
+            goes = is_alone or is_hugo or key in opened
+            goes |= key in KNOWN and text[end : end + 1] in "\n"
             return [(start, end, PARAGRAPH if is_alone else BETWEEN_WORDS)] if goes else []
         if self._closed is None:
             self._closed = closed_names(self._document)
-        is_whole = bool(tag["empty"]) or key in (
-            self._closed if starts_line(text, start) else closed
-        )
-        if key in ASIDES or key in LAYOUTS:
-            has_values = "=" in tag["attributes"]
+        is_whole = mark.is_empty or key in (self._closed if starts_line(text, start) else closed)
+        if key in KNOWN:
             is_type = text[start] == "<" and text[start - 1 : start].isalnum()  # as in Vec<Link>
-            goes = has_values or (is_whole and not is_type)
+            goes = "=" in mark.found["attributes"] or (is_whole and not is_type)
         else:
             goes = is_whole and (is_alone or is_hugo)
         if not goes:
             return []
         opened.add(key)
-        label = label_of(name, tag["attributes"].rstrip("-"))
-        if not label or (label == name and key not in ASIDES and (tag["empty"] or not is_alone)):
+        label = given or read_label(text[start:end]).shown
+        if not label or (
+            label == mark.name and key not in ASIDES and (mark.is_empty or not is_alone)
+        ):
             return [(start, end, PARAGRAPH if is_alone else BETWEEN_WORDS)]
-        if not tag["empty"] and (gap := _TEXT_FOLLOWS.match(text, end, tag.endpos)):
+        if not mark.is_empty and (gap := _TEXT_FOLLOWS.match(text, end, mark.found.endpos)):
             return [(start, start, BETWEEN_WORDS), (start, gap.end(), f"{label}: ")]
         return [(start, start, BETWEEN_WORDS), (start, end, label), (end, end, BETWEEN_WORDS)]
+
+
+def title_edits(mark: Mark, end: int, title: tuple[int, int], closed: dict[str, int]) -> list[Edit]:
+    """In a title, a component that we don't know only styles words or trails them, or is a word."""
+    text = mark.found.string
+    if mark.is_empty:
+        has_words = text[title[0] : mark.start].strip("# ") != "" and text[mark.start - 1] == " "
+        goes = has_words and _MORE_COMPONENTS.fullmatch(text, end, title[1]) is not None
+    else:
+        goes = mark.name.lower() in closed
+    return [(mark.start, end, BETWEEN_WORDS)] if goes else []

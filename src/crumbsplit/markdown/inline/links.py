@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from markdown_it.common.utils import unescapeAll
-
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.leaves import leaves_of
 from crumbsplit.markdown.patterns import compile_pattern
 
 _TEMPLATE = r"\{\{[^{}\n]*+\}\}|\{%[^{}\n]*+\}"  # as in [a]({{< ref "b" >}})
@@ -41,21 +42,37 @@ def is_address(destination: str) -> bool:
 
 
 def plain_target(destination: str) -> str:
+    from markdown_it.common.utils import unescapeAll
+
     address = destination[1:-1] if destination.startswith("<") else destination
     return unescapeAll(address)
 
 
 class Definitions:
-    """The link definitions of a document."""
+    """The link definitions of a document, at any depth. They are looked for when first needed."""
 
-    def __init__(self, text: str) -> None:
-        self.labels: dict[str, str] = {}  # with their targets
-        self._text = text
+    def __init__(self, text: str, blocks: list[Block]) -> None:
+        self._text, self._blocks = (text, blocks) if "]:" in text else ("", [])
+        self._labels: dict[str, str] | None = None
         self._used: set[str] | None = None
 
-    def note(self, text: str, start: int, end: int) -> None:
-        for found in self.at(text, start, end):
-            self.labels.setdefault(normal_label(found["label"]), found["to"])
+    @property
+    def labels(self) -> dict[str, str]:
+        """Each with its target."""
+        if self._labels is None:
+            self._labels = {}
+            for block in self._blocks:
+                may_hold = block.kind != kinds.PARAGRAPH or self._text[block.start] in "[ "
+                if may_hold and self._text.find("]:", block.start, block.end) >= 0:
+                    self._note(block, self._labels)
+        return self._labels
+
+    def _note(self, block: Block, labels: dict[str, str]) -> None:
+        if block.kind not in kinds.VERBATIM:
+            text, leaves = leaves_of(block.kind, self._text[block.start : block.end], [])
+            for kind, start, end in leaves:
+                for found in self.at(text, start, end) if kind == kinds.PARAGRAPH else ():
+                    labels.setdefault(normal_label(found["label"]), found["to"])
 
     def at(self, text: str, start: int, end: int) -> Iterator[re.Match[str]]:
         """The definitions that a paragraph starts with."""

@@ -1,15 +1,16 @@
 """Read running text from left to right, as CommonMark does, and note where its markup is."""
 
-import re
 from html import unescape
 from html.entities import html5
 
+from crumbsplit.markdown.dialects import COMPONENT, Mark, mark_at
 from crumbsplit.markdown.inline import links
-from crumbsplit.markdown.inline.components import SHORTCODE, Components
+from crumbsplit.markdown.inline.components import Components, title_edits
 from crumbsplit.markdown.inline.emphasis import Run, emphasis_edits
 from crumbsplit.markdown.inline.links import normal_label
 from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, NOTHING, SPACE
 from crumbsplit.markdown.inline.tags import TAG, Tags, stands_alone
+from crumbsplit.markdown.labels import KNOWN
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
 
@@ -32,7 +33,15 @@ MATHS = compile_pattern(
     rf"|\$(?![0-9]){_HAS_TEX}(?:{_FORMULA}|\\[()\[\]])++\$(?![0-9])"
     rf"|\\\({_HAS_OPERATOR}{_FORMULA}++\\\)|\\\[{_HAS_OPERATOR}{_FORMULA}++\\\]"
 )
-_COMPONENT = compile_pattern(r"[A-Z][a-z]")
+_ATTRIBUTE = r"""(?:\#[^\s{}]++|(?:\.[^\W\d][\w-]*+)++|[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s{}]++))"""
+# What ends a heading and gives it an id. MDX escapes the brace.
+HEADING_ID = compile_pattern(
+    rf"(?<=[^$@%\\])\\?\{{(?::?[ ]*+(?=[#.])(?:{_ATTRIBUTE}[ ]*+)++|/\*[^{{}}]*\*/)\}}\Z"
+)
+PERMALINK = compile_pattern(
+    r"\[(?:[¶🔗\u200b]++|\\?[#§](?=\]\([^()#]*+#)|[\ue000-\uf8ff])\]\([^()]*+\)"
+    r"|<a\s[^<>]*+>[¶#§🔗]</a>|(?<=.)¶\Z"
+)
 
 
 class Inline:
@@ -45,6 +54,8 @@ class Inline:
         self.edits: list[Edit] = []
         self.links: list[Edit] = []  # the range of each one's text, and its target
         self.tags = Tags(text, self.edits, self.links, breaks)
+        self.given: dict[int, str] = {}  # labels that are not in their marks, by the mark's start
+        self._title: tuple[int, int] | None = None  # the range of the one that is being read
         self._opened: set[str] = set()
         self._absent: dict[str, int] = {}  # by closing mark, the end of a range that lacks it
 
@@ -86,6 +97,21 @@ class Inline:
         if len(runs) > 1:
             self.edits += emphasis_edits(text, runs)
 
+    def title(self, low: int, high: int) -> None:
+        """A heading's text, less what a site adds to it."""
+        text = self.text
+        if text[high - 1 : high] in "}]" and (found := HEADING_ID.search(text, low, high)):
+            self.edits.append((found.start(), high, NOTHING))
+            high = low + len(text[low : found.start()].rstrip())
+        self._title, self.tags.in_title = (low, high), True
+        for link in PERMALINK.finditer(text, low, high):
+            if text.count("`", low, link.start()) % 2 == 0:
+                self.markdown(low, link.start())
+                self.edits.append((*link.span(), NOTHING))
+                low = link.end()
+        self.markdown(low, high)
+        self._title, self.tags.in_title = None, False
+
     def html(self, low: int, high: int) -> None:
         """Raw HTML, in which Markdown's marks are text and indentation is layout."""
         text, at, count = self.text, low, len(self.edits)
@@ -115,13 +141,20 @@ class Inline:
             return self._hide(start, start, high, f"</{hidden[1]}>")
         if not (tag := TAG.match(text, start, high)):
             return start + 1
-        if not _COMPONENT.match(tag["name"]):
+        mark = mark_at(text, start, high) if tag["name"][0].isupper() else None
+        if not mark:
             return self.tags.take(tag, in_html, margin)
-        return tag.end() if self.tags.in_code else self._component(tag)
+        return tag.end() if self.tags.in_code else self._component(mark, tag.end())
 
-    def _component(self, tag: re.Match[str]) -> int:
-        self.edits += (edits := self.components.edits(tag, self.tags.closed, self._opened))
-        return max(tag.end(), edits[-1][1]) if edits else tag.end()
+    def _component(self, mark: Mark, end: int) -> int:
+        closed = self.tags.closed
+        if self._title and mark.dialect is COMPONENT and mark.name.lower() not in KNOWN:
+            edits = title_edits(mark, end, self._title, closed)
+        else:
+            given = self.given.get(mark.start, "")
+            edits = self.components.edits(mark, end, closed, self._opened, given)
+        self.edits += edits
+        return max(end, edits[-1][1]) if edits else end
 
     def _hide(self, start: int, search: int, high: int, closer: str) -> int:
         if self._absent.get(closer) != high:
@@ -145,8 +178,8 @@ class Inline:
         text = self.text
         if text.startswith("{/*", start):
             return self._hide(start, start + 3, high, "*/}")
-        if shortcode := SHORTCODE.match(text, start, high):
-            return self._component(shortcode)
+        if shortcode := mark_at(text, start, high):
+            return self._component(shortcode, shortcode.end)
         if found := links.ATTRIBUTES.match(text, start, high):
             has_selector = found[0].lstrip("{ ")[0] in ".#"
             if text[start + 1] == ":" or (

@@ -3,9 +3,10 @@
 import re
 from typing import Final
 
-from crumbsplit.markdown.inline import spacing, wrappers
+from crumbsplit.markdown.dialects import EXPRESSION, closed_names
+from crumbsplit.markdown.inline import spacing
 from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, IN_CODE, NOTHING, SPACE
-from crumbsplit.markdown.inline.wrappers import names
+from crumbsplit.markdown.labels import attributes, names
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
 
@@ -31,13 +32,14 @@ _OFTEN_UNCLOSED: Final = names("center div li p")
 
 TAG = compile_pattern(
     r"<(?P<closes>/?)(?P<name>[A-Za-z][\w.-]*+)(?P<attributes>(?:\s++[\w:@][\w:.-]*+"
-    rf"""(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|{wrappers.EXPRESSION}(?![^\s/>])|[^\s"'<>`]++))?+)*+)"""
+    rf"""(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|{EXPRESSION}(?![^\s/>])|[^\s"'<>`]++))?+)*+)"""
     r"\s*+(?P<empty>[/\\]?)>"
 )
 _ENDS_LINE = compile_pattern(r"(?:[ \t]*+</[\w.]++>){0,9}+[ \t]*+(?![^\n])")
+_SPOKEN_OF = compile_pattern(r"(?i)[ ](?:tag|element)s?\b")
 _AS_A_WORD = compile_pattern(r"[ ][a-z]|[.,;:)/]")
 _SCRIPT = compile_pattern(r"([^<>]{1,200}+)</su[bp]>(.?)", re.IGNORECASE)
-_SIMPLE_SCRIPT = compile_pattern(r"[-−+]?\w*+\.?|[^\w\s]|\[\w++\](?:\([^()]*+\))?")
+_SIMPLE_SCRIPT = compile_pattern(r"[-−+]?\w*+\.?|\*++\w++\*++|[^\w\s]|\[\w++\](?:\([^()]*+\))?")
 _NO_EXPONENT = compile_pattern(r"(?<=\d<sup>)(?:st|nd|rd|th)<|[®™©]|&(?:reg|trade|copy);")
 _OPENS_CODE = compile_pattern(r"(?:<code\b[^<>]*+>)?+(?:\n([ ]*+))?+")
 _WHITE_SPACE = compile_pattern(r"\s*+")
@@ -65,8 +67,8 @@ class Tags:
     def __init__(self, text: str, edits: list[Edit], links: list[Edit], line_break: str) -> None:
         self.text, self.edits, self.links, self.line_break = text, edits, links, line_break
         self._link: tuple[int, str] = (0, "")  # where the open link's text starts, and its target
-        self.in_code = self.in_pre = False
-        self.closed = wrappers.closed_names(text) if "</" in text or "{" in text else {}
+        self.in_code = self.in_pre = self.in_title = False
+        self.closed = closed_names(text) if "</" in text or "{" in text else {}
         self._open: dict[str, list[str]] = {}  # by name, what each closing tag will leave
         self._numbers: list[int] = []  # of the next item of each open list, or 0 for a bullet
 
@@ -76,7 +78,13 @@ class Tags:
         if name not in _KNOWN or (tag["closes"] and tag["attributes"]):
             return end
         if tag["closes"]:
-            if self._open.get(name) or in_html or _ENDS_LINE.match(self.text, end):
+            # Its opening tag may be in an earlier block, unless this is a title.
+            is_word = self.in_title and self.text[start - 1 : start] in " "
+            if (
+                self._open.get(name)
+                or in_html
+                or (_ENDS_LINE.match(self.text, end) and not is_word)
+            ):
                 self._close(name, start, end)
             return end
         is_closed = self.closed.get(name, -1) > start
@@ -85,8 +93,12 @@ class Tags:
         return end
 
     def _is_tag_though_unclosed(self, tag: re.Match[str], name: str, in_html: bool) -> bool:
+        if self.in_title and "=" not in tag["attributes"] and not name.endswith("br"):
+            return False  # a reference page's subject
         if "=" in tag["attributes"] or tag["empty"] or name in _NEVER_CLOSED:
-            return True
+            return not (
+                _SPOKEN_OF.match(self.text, tag.end()) and self.text[tag.start() - 1] == " "
+            )
         if in_html and stands_alone(self.text, *tag.span()) and name not in _MEDIA:
             return True
         is_layout = name in _BLOCKS or name in _TABLES if in_html else name in _OFTEN_UNCLOSED
@@ -101,25 +113,25 @@ class Tags:
         if name in _TABLES:
             spans = [
                 f' {key}="{value}"'
-                for key, value in wrappers.attributes(tag["attributes"])
+                for key, value in attributes(tag["attributes"])
                 if key in ("rowspan", "colspan") and value.isdecimal() and value != "1"
             ]
             new = f"<{name}{''.join(spans)}>"
         elif name == "img":
-            if alt := dict(wrappers.attributes(tag["attributes"])).get("alt"):
+            if alt := dict(attributes(tag["attributes"])).get("alt"):
                 self.edits += [(start, start, new), (end, end, new)]
                 new = alt
         elif name in ("sup", "sub") and is_closed:
             new, closing = self._script(name, start, end)
         elif name == "a":
-            self._link = (end, dict(wrappers.attributes(tag["attributes"])).get("href", ""))
+            self._link = (end, dict(attributes(tag["attributes"])).get("href", ""))
         elif name in _STRUCK:
             new = closing = "~~"
         elif name in ("abbr", "dfn"):
-            title = dict(wrappers.attributes(tag["attributes"])).get("title")
+            title = dict(attributes(tag["attributes"])).get("title")
             closing = f" ({title})" if title else closing
         elif name in ("ol", "ul"):
-            first = dict(wrappers.attributes(tag["attributes"])).get("start", "")[:9]
+            first = dict(attributes(tag["attributes"])).get("start", "")[:9]
             self._numbers.append(int(first) if first.isdecimal() else int(name == "ol"))
         elif name == "li":
             self.edits.append((start, start, new))

@@ -4,7 +4,7 @@ import re
 
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.top_level import parse_blocks
+from crumbsplit.markdown.code import CodeMap
 from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.pages.seams import prose_joint
 from crumbsplit.markdown.patterns import compile_pattern
@@ -22,7 +22,7 @@ _CJK_CLAUSE = compile_pattern("[，。][^。]*[\u3040-\u30ff\u3400-\u9fff]\\Z")
 _FIELD = compile_pattern(r"[\w-]++:[ ]")
 
 
-def join_at_dashes(source: Source, body_start: int) -> tuple[Source, list[Removed]]:
+def join_at_dashes(source: Source, body_start: int, code: CodeMap) -> tuple[Source, list[Removed]]:
     """Most such breaks look like any rule or underline, so none of them counts as a page."""
     text = source.text
     if text.find("\n---\n", body_start) < 0:
@@ -35,11 +35,9 @@ def join_at_dashes(source: Source, body_start: int) -> tuple[Source, list[Remove
     if not cuts:
         return source, []
     # In code or a list, the line is no block of its own and underlines none.
-    blocks = parse_blocks(text, body_start)
-    rules = {block.end for block in blocks if block.kind == kinds.RULE}
-    if "\n===" not in text:  # an author who underlines titles means this one too
-        rules.update([block.end for block in blocks if block.kind == kinds.HEADING])
-    cuts = [(found, cut) for found, cut in cuts if found.start() + 4 in rules]
+    # An author who underlines other titles means this underline too.
+    rules = [kinds.RULE] if "\n===" in text else [kinds.RULE, kinds.HEADING]
+    cuts = [(found, cut) for found, cut in cuts if code.kind_at(source, found.start() + 2) in rules]
     removed = [Removed(found.start() + 1, found.start() + 4, "page_marker") for found, _ in cuts]
     return source.cut([cut for _, cut in cuts]), source.located(removed)
 

@@ -2,10 +2,11 @@
 
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.dividers import parse_between
+from crumbsplit.markdown.blocks.top_level import parse_blocks
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.tables.syntaxes import mark_tables
 from crumbsplit.marks import with_plain_stops
 
 _SHORTEST_REPEAT = 16
@@ -94,7 +95,7 @@ def _is_prose(text: str, before: Page, after: Page) -> bool:
 def _opens_underlined(text: str, page: Page) -> bool:
     """A title, or a table's header, looks like prose until the line below it."""
     lines = _SEVERAL_LINES.match(text, page.start, page.end)
-    blocks = parse_between(lines[0], 0, []) if lines else []
+    blocks = mark_tables(lines[0], parse_blocks(lines[0])) if lines else []
     return bool(blocks) and blocks[0].kind in (kinds.HEADING, kinds.TABLE)
 
 

@@ -1,7 +1,7 @@
 """Stitch a document's pages into one running text."""
 
 from crumbsplit.chunk import Removed
-from crumbsplit.markdown.blocks.nested import code_ranges, is_within
+from crumbsplit.markdown.code import CodeMap
 from crumbsplit.markdown.pages.dashes import join_at_dashes
 from crumbsplit.markdown.pages.furniture import strip_furniture, strip_page_comments
 from crumbsplit.markdown.pages.markers import (
@@ -9,7 +9,6 @@ from crumbsplit.markdown.pages.markers import (
     PageNumbers,
     find_markers,
     page_numbers,
-    unwrap_pages,
 )
 from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.pages.seams import close_seams, gaps_between
@@ -18,35 +17,35 @@ from crumbsplit.markdown.source import Source
 
 
 def stitch_pages(
-    source: Source, body_start: int, custom_marker: str | None
+    source: Source, body_start: int, custom_marker: str | None, code: CodeMap
 ) -> tuple[Source, PageNumbers | None, list[Removed]]:
     """The text without markers, running headers, and repeats at page breaks."""
     markers = find_markers(source.text, body_start, custom_marker)
-    source, fences = (source, []) if body_start else unwrap_pages(source, markers)
-    if fences:
-        markers = find_markers(source.text, body_start, custom_marker)
-    source, numbers, breaks = _join_at_markers(source, body_start, markers)
-    source, dashes = join_at_dashes(source, body_start)
-    source, headers = join_unpaged_tables(source, body_start)
-    return source, numbers, fences + breaks + dashes + headers
+    source, numbers, breaks = _join_at_markers(source, body_start, markers, code)
+    source, dashes = join_at_dashes(source, body_start, code)
+    source, headers = join_unpaged_tables(source, body_start, code)
+    return source, numbers, breaks + dashes + headers
 
 
 def _join_at_markers(
-    source: Source, body_start: int, markers: list[Marker]
+    source: Source, body_start: int, markers: list[Marker], code: CodeMap
 ) -> tuple[Source, PageNumbers | None, list[Removed]]:
     if not markers:
         return source, None, []
     text = source.text
     has_fences = "```" in text or "~~~" in text
-    code = code_ranges(text.replace("\f", "\n"), body_start) if has_fences else []
-    markers = [m for m in markers if text[m.start] == "\f" or not is_within(code, m.start)]
+
+    def in_code(position: int) -> bool:
+        return has_fences and code.holds(source, position)
+
+    markers = [m for m in markers if text[m.start] == "\f" or not in_code(m.start)]
     if not markers:
         return source, None, []
 
     starts = [body_start, *(marker.end for marker in markers)]
     ends = [*(marker.start for marker in markers), len(text)]
     pages = [
-        Page(start, end, is_within(code, start), is_within(code, end)).narrowed(text, start, end)
+        Page(start, end, in_code(start), in_code(end)).narrowed(text, start, end)
         for start, end in zip(starts, ends, strict=True)
     ]
     numbers = PageNumbers(

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from crumbsplit.chunk import Removed, Span
-from crumbsplit.markdown.blocks.nested import code_ranges, is_within
+from crumbsplit.markdown.code import CodeMap
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.patterns import compile_pattern
@@ -52,16 +52,20 @@ def join_tables(
     return joined, edits, removed
 
 
-def join_unpaged_tables(source: Source, body_start: int) -> tuple[Source, list[Removed]]:
+def join_unpaged_tables(
+    source: Source, body_start: int, code: CodeMap
+) -> tuple[Source, list[Removed]]:
     """Where no marker shows the break, a header that is plainly data gives it away."""
     text = source.text
     if not (gaps := _gaps_between_rows(text, body_start)):
         return source, []
     starts = [body_start, *(end for _, end in gaps)]
     ends = [*(start for start, _ in gaps), len(text)]
-    code = code_ranges(text, body_start) if "```" in text or "~~~" in text else []
-    parts = [Page(a, b, False, is_within(code, b)) for a, b in zip(starts, ends, strict=True)]
+    parts = [Page(a, b, False, False) for a, b in zip(starts, ends, strict=True)]
     _, edits, removed = join_tables(text, parts, only_data_headers=True)
+    if edits and ("```" in text or "~~~" in text):  # rare, so only now is a parse worth it
+        parts = [replace(part, ends_in_code=code.holds(source, part.end)) for part in parts]
+        _, edits, removed = join_tables(text, parts, only_data_headers=True)
     return source.cut(edits), source.located(removed)
 
 

@@ -2,10 +2,9 @@
 
 from typing import Final
 
+from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.parser import line_starts, walk
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.stripping.tagged_code import TaggedCode
 
 Leaf = tuple[str, int, int]
 
@@ -13,15 +12,21 @@ DELIMITER_ROW = compile_pattern(r"\n[ \t]*+(?=.*\|)([|: \t]*+-[-:| \t]*+)(?![^\n
 
 _PREFIX = compile_pattern(r"(?:[ \t]*+(?:>|(?:[-+*]|[0-9]{1,9}+[.)])(?=[ \t])))*+[ \t]*+")
 _COMPONENT_LINE = compile_pattern(r"[ \t]*+</?[A-Z][a-z]")
+_PRE = compile_pattern(r"<(/?pre)[ >]")
 _TAG_START = compile_pattern(r"[ \t]*+</?[a-z]")
 _WITHOUT_TEXT: Final = frozenset({kinds.CODE, kinds.MATH, kinds.RULE, kinds.LIST, kinds.QUOTE})
 
 
-def leaves_of(kind: str, text: str) -> tuple[str, list[Leaf]]:
-    """A block's text with its quote marks and list markers blanked out, and its leaves."""
+def leaves_of(kind: str, text: str, verbatim: list[Span]) -> tuple[str, list[Leaf]]:
+    """A block's text with its quote marks and list markers blanked out, and its leaves.
+
+    `verbatim` has the bodies of the wrappers that hold code, in order.
+    """
     is_table = kind == kinds.TABLE and DELIMITER_ROW.match(text, max(text.find("\n"), 0))
-    if is_table or kind in (kinds.PARAGRAPH, kinds.HEADING, kinds.MARKER, kinds.HTML):
+    if is_table or kind in (kinds.PARAGRAPH, kinds.HEADING, kinds.HTML) or kind in kinds.MARKERS:
         return text, [(kind, len(text) - len(text.lstrip(" \t")), len(text))]
+    from crumbsplit.markdown.blocks.parser import line_starts, walk
+
     lines, starts = text.split("\n"), line_starts(text, 0)
     parsed = _without_layout(lines) if _COMPONENT_LINE.match(text) else text
     leaves: list[Leaf] = []
@@ -41,7 +46,7 @@ def leaves_of(kind: str, text: str) -> tuple[str, list[Leaf]]:
             lines[row] = lines[row][:margin].replace(">", " ", len(quotes)) + lines[row][margin:]
         leaves.append((inner, starts[first] + prefix.end(), starts[stop] - 1))
     text = "\n".join(lines)
-    return text, _outside_code(text, leaves)
+    return text, _outside_code(text, leaves, verbatim)
 
 
 def _without_layout(lines: list[str]) -> str:
@@ -58,18 +63,24 @@ def _without_layout(lines: list[str]) -> str:
     return "\n".join(kept)
 
 
-def _outside_code(text: str, leaves: list[Leaf]) -> list[Leaf]:
-    tagged = TaggedCode(text)
+def _outside_code(text: str, leaves: list[Leaf], verbatim: list[Span]) -> list[Leaf]:
+    """Code between tags is code, whatever Markdown makes of its lines."""
     kept: list[Leaf] = []
-    code_end = 0
+    to_come = verbatim[::-1]
+    code_end, last_closer = 0, text.rfind("</pre>")
     for kind, start, end in leaves:
         if end <= code_end:
             continue
         start = max(start, code_end)
-        if closer := tagged.closer_after(kind, start, end):
-            if closer[0].startswith("</"):  # its tags still go
-                end = code_end = closer.end()
-            else:
-                end, code_end = min(end, text.find("\n", start)), closer.start()
+        if kind == kinds.HTML and end <= last_closer and leaves_pre_open(text, start, end):
+            end = code_end = text.find("</pre>", end) + len("</pre>")  # its tags still go
+        while to_come and to_come[-1][0] <= end:
+            body_start, body_end = to_come.pop()
+            if body_start >= start:
+                end, code_end = body_start, body_end
         kept.append((kind, start, end))
     return kept
+
+
+def leaves_pre_open(text: str, start: int, end: int) -> bool:
+    return _PRE.findall(text, start, end)[-1:] == ["pre"]

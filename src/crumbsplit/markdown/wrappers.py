@@ -1,0 +1,241 @@
+"""Pair the marks that open and close wrappers, and join the blocks between them."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import Final
+
+from crumbsplit.markdown import dialects
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.dialects import Mark, mark_at
+from crumbsplit.markdown.labels import Label, is_aside, read_label
+from crumbsplit.markdown.offsets import Move
+from crumbsplit.markdown.patterns import compile_pattern
+
+_PAD = r"[ \t>]*+(?:(?:[-+*]|\d++[.)])[ ]++)?+"
+_OPENS_LINE = rf"(?:{dialects.MARKER_LINE}|{dialects.INDENTED_LABEL}|<[A-Z][a-z]|\{{[{{%])"
+# A fenced block to pass over, a line that starts with a mark, or one that may end in a closing one.
+_LINE = compile_pattern(
+    rf"\n(?P<pad>{_PAD})(?:(?P<fence>```++(?!.*`)|~~~++).*+"
+    r"(?:\n(?![ \t>]*+(?P=fence)[`~]*+[ \t]*+$).*+)*+(?:\n.*+)?+"
+    rf"|(?=[:/!?=<{{])(?={_OPENS_LINE})(?P<opens>)|.++(?<=[>}}])(?P<closes>))",
+    re.MULTILINE,
+)
+_FIRST_MARK = compile_pattern(_OPENS_LINE, re.MULTILINE)
+_NESTED_MARK = compile_pattern(rf"\n{_PAD}(?=[:/!?=<{{]){_OPENS_LINE}", re.MULTILINE)
+_TAG_OR_CODE = compile_pattern(r"`[^`\n]++`|(<(?=/?(?:[A-Z][a-z]|details))|\{(?=[{%]))")
+_INDENTED_BODY = compile_pattern(
+    r"(?P<pad>[ \t>]*+).*+(?:(?:\n[ \t>]*+$)*+\n(?P=pad)(?:[ ]{4}|[ ]{0,3}\t).*+)*+", re.MULTILINE
+)
+_BLANK = compile_pattern(r"\s*+")
+_START = attrgetter("start")
+_WITHOUT_MARKS: Final = frozenset({kinds.COMMENT, kinds.MATH, kinds.FRONT_MATTER})
+
+
+class Wrapper:
+    """Its opening mark runs up to `body_start`, and its closing one, if any, from `body_end`."""
+
+    __slots__ = ("body_end", "body_start", "end", "given", "is_open", "mark", "scope", "start")
+
+    def __init__(
+        self, mark: str, scope: str, start: int, body_start: int, body_end: int, end: int
+    ) -> None:
+        self.mark: Final = mark  # the opening one, as written
+        self.scope: Final = scope
+        self.start: Final = start
+        self.body_start: Final = body_start
+        self.body_end: Final = body_end
+        self.end: Final = end
+        self.given = ""  # a label that is not in the mark, as when a group names its tabs
+        self.is_open = False  # its body has been made blocks, under a section of its own
+
+    @property
+    def label(self) -> Label:
+        return Label(self.given, self.given) if self.given else read_label(self.mark)
+
+    @property
+    def is_verbatim(self) -> bool:
+        return dialects.VERBATIM.match(self.mark) is not None
+
+    def moved(self, move: Move) -> "Wrapper":
+        opening = move(self.start, False), move(self.body_start, True)
+        closing = move(self.body_end, self.body_end == self.end), move(self.end, True)
+        twin = Wrapper(self.mark, self.scope, *opening, *closing)
+        twin.given, twin.is_open = self.given, self.is_open
+        return twin
+
+
+def find_wrappers(text: str, blocks: list[Block]) -> list[Wrapper]:
+    """Those at any depth, in order of their starts. Marks are read by line, whatever the margin."""
+    if not _may_have_wrappers(text, blocks):
+        return []
+    wrappers: list[Wrapper] = []
+    levels = [_Level(len(text) + 1)]  # the text, and each indented body that is open
+    for mark in _marks(text, blocks):
+        if mark is None:
+            levels = [_Level(len(text) + 1)]
+            continue
+        while levels[-1].end <= mark.start:
+            levels.pop()
+        if mark.dialect is dialects.INDENTED:
+            body = _INDENTED_BODY.match(text, text.rfind("\n", 0, mark.start) + 1)
+            assert body
+            end = mark.start + len(text[mark.start : body.end()].rstrip())
+            wrappers.append(_wrapper(mark, end, end))
+            levels.append(_Level(end))
+        elif wrapper := levels[-1].take(text, mark):
+            wrappers.append(wrapper)
+    wrappers.sort(key=_START)
+    if "items=" in text:
+        _name_tabs(wrappers)
+    return wrappers
+
+
+class _Level:
+    """The marks that wait for their closing ones."""
+
+    def __init__(self, end: int) -> None:
+        self.end: Final = end
+        self._open: list[tuple[str, Mark]] = []
+        self._counts: dict[str, int] = {}
+
+    def take(self, text: str, mark: Mark) -> Wrapper | None:
+        """The wrapper that this mark closes. An `else` closes one and opens the next."""
+        is_if = mark.dialect is dialects.TEMPLATE_IF
+        key = mark.dialect.first + ("if" if is_if else mark.name)
+        wrapper = None
+        is_else = is_if and mark.name.startswith("el")
+        while (mark.closes or is_else) and not wrapper and self._counts.get(key):
+            innermost, opening = self._open.pop()
+            self._counts[innermost] -= 1
+            if innermost == key and is_else:
+                end = opening.end + len(text[opening.end : mark.start].rstrip())
+                wrapper = _wrapper(opening, end, end)
+            elif innermost == key:
+                wrapper = _wrapper(opening, mark.start, mark.start + len(mark.found[0].rstrip()))
+        if mark.opens and (wrapper or not is_else):
+            self._open.append((key, mark))
+            self._counts[key] = self._counts.get(key, 0) + 1
+        return wrapper
+
+
+def _wrapper(opening: Mark, body_end: int, end: int) -> Wrapper:
+    written, start = opening.found[0].rstrip(), opening.start
+    return Wrapper(written, opening.dialect.scope, start, start + len(written), body_end, end)
+
+
+def _may_have_wrappers(text: str, blocks: list[Block]) -> bool:
+    for block in blocks:
+        kind = block.kind
+        if kind == kinds.PARAGRAPH:
+            if text[block.start] in "<{" and _FIRST_MARK.match(text, block.start, block.end):
+                return True
+        elif kind == kinds.LIST or kind == kinds.QUOTE or kind == kinds.HTML:
+            if _NESTED_MARK.search(text, block.start, block.end):
+                return True
+        elif kind == kinds.MARKER or kind == kinds.CONTAINER:
+            return True
+    return "%" in text and "{%" in text
+
+
+def _marks(text: str, blocks: list[Block]) -> Iterator[Mark | None]:
+    """None stands for the start of another file. Top-level fences keep the reading in step."""
+    start = blocks[0].start
+    for block in blocks:
+        kind = block.kind
+        if kind in _WITHOUT_MARKS or (kind == kinds.CODE and text[block.start] in "`~<{"):
+            yield from _marks_between(text, start, block.start)
+            start = block.end
+            if kind == kinds.FRONT_MATTER:
+                yield None
+        elif kind == kinds.MARKER and text[block.start] != " ":
+            yield from _marks_between(text, start, block.start)
+            start = block.start
+    yield from _marks_between(text, start, len(text))
+
+
+def _marks_between(text: str, start: int, end: int) -> Iterator[Mark]:
+    offset, taken = start - 1, 0  # a newline goes in front, since searching for one is fast
+    for line in _LINE.finditer("\n" + text[start:end]):
+        at, may_open = offset + line.end("pad"), line.lastgroup == "opens"
+        if line.lastgroup == "fence":
+            continue
+        if may_open and text[at] not in "<{":
+            if mark := mark_at(text, at, len(text)):
+                yield mark
+            continue
+        stop = text.find("\n", at, end)
+        for sign in _TAG_OR_CODE.finditer(text, at, end if stop < 0 else stop):
+            is_new = sign[1] and sign.start() >= taken
+            mark = mark_at(text, sign.start(), len(text)) if is_new else None
+            # In mid-sentence, `<Tab>` is a key to press.
+            if mark and mark.dialect.scope and (may_open or mark.closes or sign[1] == "{"):
+                taken = mark.end
+                yield mark
+
+
+def _name_tabs(wrappers: list[Wrapper]) -> None:
+    """Nextra and Fumadocs list the names of tabs on their group."""
+    around: list[tuple[int, list[str]]] = []  # each one's end, and the names that it has left
+    for wrapper in wrappers:
+        while around and around[-1][0] <= wrapper.start:
+            around.pop()
+        if around and around[-1][1]:
+            name = around[-1][1].pop()
+            wrapper.given = "" if wrapper.label.title else name
+        names = read_label(wrapper.mark).tab_names if "items=" in wrapper.mark else ()
+        around.append((wrapper.end, list(reversed(names))))
+
+
+def join_wrappers(
+    text: str, blocks: list[Block], wrappers: list[Wrapper], barriers: list[int]
+) -> list[Block]:
+    """Make one block of each wrapper that is whole blocks, with no barrier among them.
+
+    Of the marks that stay blocks of their own, say which open a wrapper and which close one.
+    """
+    if not wrappers:
+        return [_with_side(text, b) if b.kind == kinds.MARKER else b for b in blocks]
+    starts = [block.start for block in blocks]
+    headings = [block.start for block in blocks if block.kind == kinds.HEADING]
+    joined: list[Block] = []
+    taken = 0
+    for wrapper in wrappers:
+        is_joinable = wrapper.scope == dialects.ENCLOSING or wrapper.scope == dialects.CONDITION
+        if wrapper.is_open or not is_joinable or (joined and wrapper.end <= joined[-1].end):
+            continue
+        first, last = bisect_right(starts, wrapper.start) - 1, bisect_left(starts, wrapper.end) - 1
+        top, bottom = blocks[first], blocks[last]
+        is_first = top.kind == kinds.MARKER or _BLANK.fullmatch(text, top.start, wrapper.start)
+        if first < last:  # what follows the closing mark on its line goes along
+            is_whole = is_first and text.find("\n", wrapper.end, bottom.end) < 0
+        else:
+            is_paragraph = top.kind == kinds.PARAGRAPH and is_first and top.end == wrapper.end
+            is_whole = is_paragraph or top.kind == kinds.MARKER
+        if not is_whole or _holds(barriers, wrapper):
+            continue
+        verbatim = dialects.VERBATIM.match(wrapper.mark)
+        # A layout around whole sections must not hide their headings.
+        if not verbatim and _holds(headings, wrapper) and not is_aside(wrapper.mark):
+            continue
+        kind = kinds.CODE if verbatim and verbatim[1] else kinds.CONTAINER
+        if first < taken:  # it opens on the line that closed the one before
+            top = joined.pop()
+        joined += blocks[taken:first]
+        joined.append(Block(kind, top.start, bottom.end))
+        taken = last + 1
+    joined += blocks[taken:]
+    return [_with_side(text, block) if block.kind == kinds.MARKER else block for block in joined]
+
+
+def _holds(positions: list[int], wrapper: Wrapper) -> bool:
+    return bisect_left(positions, wrapper.start) < bisect_left(positions, wrapper.end)
+
+
+def _with_side(text: str, block: Block) -> Block:
+    marks = [m for m in _marks_between(text, block.start, block.end) if not m.is_empty]
+    balance = sum([-1 if mark.closes else 1 for mark in marks])
+    kind = kinds.OPENER if balance > 0 else kinds.CLOSER if balance < 0 else kinds.MARKER
+    return Block(kind, block.start, block.end)
