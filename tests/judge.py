@@ -34,6 +34,7 @@ WORD = re.compile(r"[^\W_]+")
 # More than is markup, so that a reader surely sees what is left.
 MAYBE_MARKUP = re.compile(
     r"""<!--(?s:.*?)(?:-->|\Z)|<(script|style|svg|template)\b(?s:.*?)(?:</\1>|\Z)
+    |<\|ref\|>.*?<\|/det\|>|!\[(?:[^\]\n]*\.)?(?i:png|jpe?g|gif|svg|webp)(?=\])
     |<[A-Za-z/?!](?:=\s*"[^"]*"|=\s*'[^']*'|\{[^{}]*\}|[^<>])*+>
     |\]\((?:\\.|<[^<>]*>|[^()]|\((?:[^()]|\([^()]*\))*+\))*+\)|(?<=\])\[(?:\\.|[^\[\]\\])*\]
     |\[(?:\\.|[^\[\]\\])+\]:\s*(?:<.*>|\S*)(?:\s+(?:"[^"]*"|'[^']*'|\([^()]*\)))?.*
@@ -147,6 +148,7 @@ class _Reader(HTMLParser):
 def visible_words(title):
     """The words that a reader of the rendered heading sees. A tag ends a word."""
     title = re.sub(r"(?<!\$)\{(:? *[#.][^{}]*|/\*.*\*/)\}[ \t#]*$", "", title.strip())
+    title = re.sub(r" \[#\S+\]$", "", title)
     title = re.sub(r"(\[[^\[\]]+\])\[[^\[\]]*\]", r"\1()", title)
     reader = _Reader()
     reader.feed(COMMONMARK.renderInline(title))

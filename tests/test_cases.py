@@ -73,7 +73,7 @@ def test_case(name):
     if "pages" in case:
         text, result = "\f".join(case["pages"]), chunker.split_pages(case["pages"])
     else:
-        text, result = case["markdown"], chunker.split(case["markdown"])
+        text, result = case["markdown"], chunker.split(case["markdown"], source=case.get("source"))
     guarantees.check_all(text, chunker, result)
     expectations = Expectations(result.chunks, chunker.options)
     assert case["expect"]

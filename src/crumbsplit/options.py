@@ -34,6 +34,8 @@ class Rules(NamedTuple):
     joins_bare_headings: bool = False  # a heading with nothing under it joins a neighbour
     names_copies: bool = False  # a repeat goes only if the survivor's text names its heading
     names_documents: bool = False  # by the loader's title or the file's name, for want of another
+    shows_front_matter: bool = False  # its description is text, and its title stands over H1s
+    reads_outlines: bool = False  # a bullet may be a heading, and a cut item's pieces name it
     stores_anchors: bool = False  # in the adapters' metadata
 
 
@@ -48,6 +50,8 @@ PRESETS: dict[Preset | None, Rules] = {
         joins_bare_headings=True,
         names_copies=True,
         names_documents=True,
+        shows_front_matter=True,
+        reads_outlines=True,
         stores_anchors=True,
     ),
 }

@@ -92,7 +92,7 @@ def _distinct(names: list[str | None]) -> Iterator[str]:
     """Boilerplate stays in the document of a certain name. A folder in front changes no title."""
     counts = Counter(names)
     for index, name in enumerate(names):
-        yield name if name and counts[name] == 1 else f"input {index}/{name or '.md'}"
+        yield name if name and counts[name] == 1 else f"input {index}/./{name or '.md'}"
 
 
 def _learn(documents: list[Pages], names: list[str | None], options: Options) -> Boilerplate:

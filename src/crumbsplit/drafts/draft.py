@@ -32,8 +32,8 @@ class Draft:
         self.oversized = False
         self.parts: tuple[Span, ...] = ()  # set where the content is more than `start:end`
         self.padding: tuple[Span, ...] = ()  # dashes that a split table's header lost
-        # For a later piece of a block with a header or fence: how much of that frame a join takes
-        # off the end of the piece before, and off the start of this one.
+        # For a later piece that repeats a header, a fence or its items' names: how much of those
+        # a join takes off the end of the piece before, and off the start of this one.
         self.seam: tuple[int, int] | None = None
         self.previous = ""  # the content whose end it may repeat
         self.copies: tuple[Draft, ...] = ()

@@ -57,15 +57,18 @@ class Ruler:
             room = self._rooms[section] = self.options.max_size - taken
         return room
 
-    def fits(self, section: Section, start: int, end: int, estimate: int | None = None) -> bool:
-        """An estimate that is not close to the limit settles it, until the final text is known."""
+    def fits(
+        self, section: Section, start: int, end: int, estimate: int | None = None, head: str = ""
+    ) -> bool:
+        """Whether `head` and a range do. An estimate that is not close to the limit settles it."""
         if self.counts_chars:
-            return end - start <= self._least_room or end - start <= self.room(section)
+            size = len(head) + end - start
+            return size <= self._least_room or size <= self.room(section)
         if estimate is not None:
-            room = self.room(section)
+            room = self.room(section) - self.size_of(head)
             if abs(estimate - room) > room // 10 + 8:
                 return estimate <= room
-        return self.holds(section, self.text[start:end])
+        return self.holds(section, head + self.text[start:end])
 
     def holds(self, section: Section, content: str) -> bool:
         """Whether the final text is within the limit, by measuring it."""

@@ -5,8 +5,9 @@ from typing import Any
 from crumbsplit.errors import LimitError
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.code import CodeMap
-from crumbsplit.markdown.dividers import RESTARTS, Divider
-from crumbsplit.markdown.front_matter import JINA_PREAMBLE, front_matter_of, title_of
+from crumbsplit.markdown.dividers import Divider
+from crumbsplit.markdown.front_matter import JINA_PREAMBLE, front_matter_of
+from crumbsplit.markdown.naming import front_matter_parts
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Source
 
@@ -20,7 +21,9 @@ _SIGN = compile_pattern(r"\n(?:(?:---|\+\+\+)\n(?:#|[\w-]++[ ]?[:=])|URL[ ]Sourc
 _LOOK_BACK = 20
 
 
-def file_starts(source: Source, start: int, first: dict[str, Any], code: CodeMap) -> list[Divider]:
+def file_starts(
+    source: Source, start: int, first: dict[str, Any], code: CodeMap, shows_descriptions: bool
+) -> list[Divider]:
     """`first` is the front matter of the first file."""
     text = source.text
     marks = list(_BOM.finditer(text, start)) if "\ufeff" in text else []
@@ -35,10 +38,11 @@ def file_starts(source: Source, start: int, first: dict[str, Any], code: CodeMap
     found = [(match, values) for match, values in found if not code.holds(source, match.start())]
     # One such block, unlike any other in the text, may as well be a record between two rules.
     dividers = [
-        Divider(*match.span(), kinds.FRONT_MATTER, RESTARTS, title_of(values.get("title")))
+        part
         for match, values in found
         if (values.keys() & first.keys() and _starts_file(values, first))
         or ("title" in values and _starts_file(values, {}) and len(found) > 1)
+        for part in front_matter_parts(text, *match.span(), values, shows_descriptions)
     ]
     return dividers + [
         Divider(*mark.span(), kinds.BYTE_ORDER_MARK)

@@ -142,7 +142,10 @@ def _label(mark: Mark, name: str, source: str, title: str) -> Label:
         kind = name
 
     words = [value for _, value in labels]
-    words += [value if fact in ("", "value") else f"{fact}={value}" for fact, value in facts]
+    spelled = {found[0].lower(): found[0] for found in _ATTRIBUTE.findall(source)}
+    words += [
+        value if fact in ("", "value") else f"{spelled[fact]}={value}" for fact, value in facts
+    ]
     shown = " ".join(filter(None, words))
     shown = f"{kind}: {shown}" if kind and _adds_to(kind, shown) else shown or kind
 

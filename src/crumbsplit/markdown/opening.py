@@ -26,6 +26,7 @@ _LONGEST_MARGIN: Final = 200
 # However small they are, two releases of a changelog share no chunk.
 _ENTRY = compile_pattern(r"<Update\s|\{%-?[ ]*+update\s")
 _FIRST_INDENT = compile_pattern(r"(?:[ \t]*+\n)++([ \t]*+)|()")
+_FIRST_BULLET = compile_pattern(r"(?s:.*?)\n([ \t]++)(?=[-+*][ ])")
 # A heading or a protected block, after any lead-in.
 _STANDS_APART = compile_pattern(
     r"\s*+(?:.{1,300}+\n\s*+){0,3}?(?:#{1,6}\s|<h[1-6]|<table|<figure|```|~~~|\||!\[|\$\$)"
@@ -55,6 +56,7 @@ def wrappers_to_open(document: Document, fits: Fits) -> list[Wrapper]:
             continue
         in_cut = not around or around[-1][1]
         is_spread = wrapper.end > block.end or block not in sections
+        is_spread |= wrapper.scope == dividers.BULLET
         is_cut = is_spread or (in_cut and not fits(sections[block], line_start, wrapper.end))
         around.append((wrapper, is_cut))
         if wrapper.is_open or not (
@@ -110,7 +112,8 @@ def _marks(text: str, chosen: list[Wrapper]) -> list[tuple[Divider, str]]:
     for index, wrapper in enumerate(chosen):
         start, end, label = wrapper.start, wrapper.body_start, wrapper.label
         close_before(start)
-        first = _FIRST_INDENT.match(text, end)
+        is_bullet = wrapper.scope == dividers.BULLET
+        first = (_FIRST_BULLET if is_bullet else _FIRST_INDENT).match(text, end)
         assert first
         indent = first[1] or ""
         if text[start] != "<":  # only in MDX may a body be indented at will
@@ -120,7 +123,7 @@ def _marks(text: str, chosen: list[Wrapper]) -> list[tuple[Divider, str]]:
         # With nothing to lead into, the mark would be a chunk of its own.
         holds_next = index + 1 < len(chosen) and chosen[index + 1].start == first.end()
         is_idle = not label.has_more and (holds_next or _STANDS_APART.match(text, end) is not None)
-        kind = kinds.DIRECTIVE if is_idle or wrapper.given else kinds.OPENER
+        kind = kinds.DIRECTIVE if is_idle or is_bullet or wrapper.given else kinds.OPENER
         start = start if group is None else group
         group = start if is_idle and holds_next and not title else None
         marks.append((Divider(start, end if group is None else start, kind, opens, title), indent))
@@ -131,6 +134,8 @@ def _marks(text: str, chosen: list[Wrapper]) -> list[tuple[Divider, str]]:
 
 def _turns(wrapper: Wrapper, title: str) -> tuple[str, str]:
     """What its two marks do to the outline. A plain layout does nothing."""
+    if wrapper.scope == dividers.BULLET:
+        return dividers.BULLET, dividers.CLOSES
     if wrapper.scope == CONDITION:
         return (dividers.LABELS, dividers.ENDS_LABEL) if title else ("", "")
     if title or is_aside_or_tabs(wrapper.mark):

@@ -9,8 +9,10 @@ from crumbsplit.markdown.dividers import Divider, divide, in_order, parse_betwee
 from crumbsplit.markdown.docfx import heading_tabs
 from crumbsplit.markdown.headings.titles import CRAWLED_HEADING
 from crumbsplit.markdown.opening import opened
+from crumbsplit.markdown.outliner import headed_bullets
 from crumbsplit.markdown.source import Source
 from crumbsplit.markdown.tables.syntaxes import mark_tables
+from crumbsplit.markdown.unseen import unseen_elements
 from crumbsplit.markdown.wrappers import Wrapper, find_wrappers, join_wrappers
 
 _LONGEST_HASHES: Final = 7
@@ -19,20 +21,29 @@ _LONGEST_HASHES: Final = 7
 class Structure:
     """Most texts have no dividers and no wrapper to open, and are parsed once."""
 
-    def __init__(self, source: Source, start: int, dividers: list[Divider]) -> None:
+    def __init__(
+        self, source: Source, start: int, dividers: list[Divider], reads_outlines: bool
+    ) -> None:
         text = source.text
         self.source = source
         self.dividers = dividers
+        self._reads_outlines = reads_outlines
         self._blocks = parse_between(text, start, len(text), dividers)  # with no wrapper joined
         self._divide_late()
         self.wrappers = find_wrappers(text, self._blocks)
-        if tabs := heading_tabs(text, self._blocks, self.wrappers):
-            self.wrappers = sorted(self.wrappers + tabs, key=attrgetter("start"))
+        self._add(heading_tabs(text, self._blocks, self.wrappers))
 
     def blocks(self) -> list[Block]:
         text = self.source.text
         barriers = [divider.start for divider in self.dividers]
-        return mark_tables(text, join_wrappers(text, self._blocks, self.wrappers, barriers))
+        blocks = mark_tables(text, join_wrappers(text, self._blocks, self.wrappers, barriers))
+        if self._reads_outlines:
+            self._add(headed_bullets(text, blocks))
+        return blocks
+
+    def _add(self, wrappers: list[Wrapper]) -> None:
+        if wrappers:
+            self.wrappers = sorted(self.wrappers + wrappers, key=attrgetter("start"))
 
     def open(self, chosen: list[Wrapper]) -> None:
         edits, marks = opened(self.source.text, chosen)
@@ -59,7 +70,7 @@ class Structure:
         self._blocks = divide(self.source.text, self._blocks, self.dividers, ranges)
 
     def _divide_late(self) -> None:
-        """At what only the blocks show: a heading that a crawler wrote on three lines."""
+        """At what only the blocks show: a crawler's heading, or a style sheet inside HTML."""
         text = self.source.text
         found = [
             Divider(*heading.span(), kinds.HEADING)
@@ -68,5 +79,6 @@ class Structure:
             and block.end - block.start <= _LONGEST_HASHES
             and (heading := CRAWLED_HEADING.match(text, block.start))
         ]
-        if found:
+        found += unseen_elements(text, self._blocks)
+        if found := in_order(found) if found else found:
             self._divide(found, [(divider.start, divider.end) for divider in found])

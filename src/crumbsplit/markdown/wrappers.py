@@ -53,7 +53,9 @@ class Wrapper:
 
     @property
     def label(self) -> Label:
-        return Label(self.given, self.given) if self.given else read_label(self.mark)
+        return (
+            read_label(self.mark) if self.mark and not self.given else Label(self.given, self.given)
+        )
 
     @property
     def is_verbatim(self) -> bool:

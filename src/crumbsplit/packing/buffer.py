@@ -8,7 +8,7 @@ from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.nested import NESTING_KINDS
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.packing.containers import GROUP, cut_container
+from crumbsplit.packing.containers import GROUP, ITEM, cut_container, name_of
 from crumbsplit.packing.holding import holds_on, parted_at_step
 from crumbsplit.packing.oversize import pack_alone
 from crumbsplit.packing.piece import Piece
@@ -17,6 +17,7 @@ from crumbsplit.packing.prose import cut_prose
 Run = list[tuple[Section, list[Block]]]  # the text between two flushes that are forced
 
 _CHARS_PER_TOKEN = 3  # a low guess, so that a long run is not measured in vain
+_FINEST_NAMED = 4  # past this many ways of cutting prose, a name only gets in the way
 _BLANK = compile_pattern(r"\s*+")
 _TOPS_UP = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE})
 
@@ -24,13 +25,14 @@ _TOPS_UP = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE})
 class Entry:
     """A piece, and the chunk that would end with it."""
 
-    __slots__ = ("cover", "piece", "size", "start")
+    __slots__ = ("cover", "head", "piece", "size", "start")
 
-    def __init__(self, piece: Piece, cover: Section, start: int, size: int) -> None:
+    def __init__(self, piece: Piece, cover: Section, start: int, size: int, head: str) -> None:
         self.piece = piece
         self.cover = cover
         self.start = start
         self.size = size
+        self.head = head  # the names of the items that the chunk starts under, each on a line
 
 
 def pack_run(ruler: Ruler, run: Run, reason: FlushReason) -> list[Draft]:
@@ -87,6 +89,8 @@ class _Buffer:
         self.todo: list[Piece] = []  # last first
         self.drafts: list[Draft] = []
         self.is_topping_up = False
+        chars = ruler.options.max_size * (1 if ruler.counts_chars else _CHARS_PER_TOKEN)
+        self.longest_name = chars // 8 + 8 if ruler.options.rules.reads_outlines else 0
 
     def pack(self, run: Run, reason: FlushReason) -> list[Draft]:
         todo = self.todo = [
@@ -113,15 +117,29 @@ class _Buffer:
         """The state of `entries` with `piece` added, or None if that would not fit."""
         ruler, cover, start = self.ruler, piece.section, piece.start
         before = entries[-1] if entries else None
+        head = before.head if before else self._head(piece) if piece.above else ""
         if before:
             cover, start = before.cover, before.start
             if piece.section is not before.piece.section:
                 cover = cover.shared_with(piece.section)
                 start = _opening(self.text, before.cover, start, cover)
         size = piece.end - start if ruler.counts_chars else self._estimate(before, piece, start)
-        if ruler.fits(cover, start, piece.end, size if self.trust else None):
-            return Entry(piece, cover, start, size)
+        if ruler.fits(cover, start, piece.end, size if self.trust else None, head):
+            return Entry(piece, cover, start, size, head)
         return None
+
+    def _head(self, piece: Piece) -> str:
+        """The outer names go if they take a third of the room, or would force a block to be cut."""
+        ruler = self.ruler
+        while piece.above:
+            head = "".join([self.text[start:end] + "\n" for start, end in piece.above])
+            is_whole = piece.kind in kinds.PROTECTED or piece.fineness > _FINEST_NAMED
+            if 3 * ruler.size_of(head) <= ruler.room(piece.section) and (
+                not is_whole or ruler.fits(piece.section, piece.start, piece.end, None, head)
+            ):
+                return head
+            piece.above = piece.above[1:]
+        return ""
 
     def _estimate(self, before: Entry | None, piece: Piece, start: int) -> int:
         """The sum of the parts of a chunk that runs from `start` to the end of `piece`."""
@@ -189,10 +207,16 @@ class _Buffer:
         ):
             return []
         if piece.kind in NESTING_KINDS or piece.kind == GROUP:
-            parts = cut_container(self.ruler.document, piece)
+            parts = cut_container(self.ruler.document, piece, self.longest_name)
             parts[0].is_block = piece.is_block and len(parts) == 1
             return parts
-        return cut_prose(self.text, piece, self.options.max_size // 16 + 1, fits_alone)
+        parts = cut_prose(self.text, piece, self.options.max_size // 16 + 1, fits_alone)
+        is_item = self.longest_name and piece.kind == ITEM
+        name = name_of(self.text, piece, self.longest_name) if is_item else None
+        for part in parts:
+            own = (name[0], min(name[1], parts[0].end)) if name and part is not parts[0] else None
+            part.above = (*piece.above, own) if own else piece.above
+        return parts
 
     def _is_labelled(self, piece: Piece) -> bool:
         """Whether it is one wrapper, whose later parts would lack its label if it were cut."""
@@ -228,10 +252,12 @@ class _Buffer:
     def _flush(self, reason: FlushReason) -> None:
         entries = self.flushed = self.entries
         last, cover, start = entries[-1].piece, entries[-1].cover, entries[-1].start
-        content = self.text[start : last.end]
+        head = entries[0].head
+        content = head + self.text[start : last.end]
         kind = kinds.chunk_type(last.kind) if len(entries) == 1 else "text"
         first = entries[0].piece
-        self.drafts.append(
-            Draft(content, kind, cover, start, last.end, reason, first.section, last.section)
-        )
+        draft = Draft(content, kind, cover, start, last.end, reason, first.section, last.section)
+        if head:
+            draft.parts, draft.seam = (*first.above, (start, last.end)), (0, len(head))
+        self.drafts.append(draft)
         self.entries, self.is_topping_up = [], False

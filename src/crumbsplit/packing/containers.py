@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from itertools import pairwise
 
+from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.document import Document, whole_lines
 from crumbsplit.markdown.patterns import compile_pattern
@@ -14,6 +15,10 @@ GROUP = "group"
 
 _DEEPEST_WRAPPER = 8
 _WRAPPER_DEPTH = 1000  # any cut inside a wrapper is worse than any outside it
+_MOST_PARENTS = 6
+_SHORTEST_NAME = 12
+_MARKERS = compile_pattern(r"(?:[ \t>]++|(?:[-+*]|\d{1,9}+[.)])(?=[ \t]))*+")
+_NAME_END = compile_pattern(r"\w{3}[.:!?](?=[ ])|[。：]")
 _PREFIX = compile_pattern(r"[ \t>]*+")
 _ITEM_AT_INDENT = [
     compile_pattern(rf"\n{' ' * n}(?:[-+*]|[0-9]{{1,9}}+[.)])(?!\S)") for n in range(4)
@@ -24,21 +29,59 @@ _BOUNDARY = compile_pattern(
 )
 
 
-def cut_container(document: Document, piece: Piece) -> list[Piece]:
-    """The next finer parts of `piece`. A container with one part gives that part."""
+def cut_container(document: Document, piece: Piece, longest_name: int) -> list[Piece]:
+    """The next finer parts of `piece`. A container with one part gives that part.
+
+    Unless `longest_name` is 0, each part knows the items that it stands under.
+    """
     if piece.kind == kinds.LIST and len(items := _top_level_items(document.source.text, piece)) > 1:
         return items
     parts = piece.parts or _leaves(document, piece)
+    if longest_name and not piece.parts:
+        _note_parents(document, parts, longest_name)
     shallowest = min((depth for depth, _ in parts[1:]), default=0)
     cuts = [0, *(at for at in range(1, len(parts)) if parts[at][0] == shallowest), len(parts)]
     return [
-        parts[low][1]
-        if high - low == 1
-        else Piece(
-            GROUP, parts[low][1].start, parts[high - 1][1].end, piece.section, parts=parts[low:high]
-        )
+        parts[low][1] if high - low == 1 else _group(parts[low:high])
         for low, high in pairwise(cuts)
     ]
+
+
+def _group(parts: list[tuple[int, Piece]]) -> Piece:
+    first, last = parts[0][1], parts[-1][1]
+    group = Piece(GROUP, first.start, last.end, first.section, parts=parts)
+    group.above = first.above
+    return group
+
+
+def name_of(text: str, piece: Piece, longest: int) -> Span:
+    """What stands for an item above its later pieces: its first sentence, or its first words."""
+    margin = _MARKERS.match(text, piece.start, piece.end)
+    assert margin
+    line = text[margin.end() : min(piece.end, margin.end() + longest + 1)].partition("\n")[0]
+    ends = [found.end() for found in _NAME_END.finditer(line) if found.end() >= _SHORTEST_NAME]
+    if len(line) > longest:
+        line = line[: ends[0]] if ends else line.rpartition(" ")[0] or line[:longest]
+    return piece.start, piece.start + len(text[piece.start : margin.end() + len(line)].rstrip())
+
+
+def _note_parents(document: Document, leaves: list[tuple[int, Piece]], longest: int) -> None:
+    """Tell each leaf which items and labelled wrappers it stands under."""
+    text = document.source.text
+    first, last = leaves[0][1], leaves[-1][1]
+    ends = {w.body_start: w.end for w in document.wrappers_in(first.start, last.end)}
+    around: list[tuple[int, int, Span]] = []  # the indentation or the end that closes it, its name
+    for _, leaf in leaves:
+        prefix = _PREFIX.match(text, leaf.start)
+        assert prefix
+        indent = len(prefix[0].expandtabs(4))
+        while around and (indent <= around[-1][0] or leaf.start >= around[-1][1]):
+            around.pop()
+        leaf.above = tuple([name for _, _, name in around[-_MOST_PARENTS:]])
+        if leaf.kind == kinds.OPENER and leaf.end in ends:
+            around.append((-1, ends[leaf.end], name_of(text, leaf, longest)))
+        elif leaf.kind == ITEM:
+            around.append((indent, last.end, name_of(text, leaf, longest)))
 
 
 def _top_level_items(text: str, piece: Piece) -> list[Piece]:

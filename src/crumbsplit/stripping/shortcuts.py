@@ -29,7 +29,7 @@ def shortcut(
     """The edits for a block, or None if it must take the general path."""
     if text[start] in "<![" and _ONLY_MARKUP.fullmatch(text, start, end):
         return [(start, end, "")]
-    if kind == kinds.PARAGRAPH or (kind == kinds.IMAGE and text[start] == "!"):
+    if kind in (kinds.PARAGRAPH, kinds.DESCRIPTION) or (kind == kinds.IMAGE and text[start] == "!"):
         return sure_edits(text, kinds.PARAGRAPH, start, end, labels)
     if kind == kinds.HEADING:
         return _heading(text, start, end, labels)
@@ -47,7 +47,7 @@ def _heading(text: str, start: int, end: int, labels: dict[str, str]) -> list[Ed
     anchor = _HEADING_ID.search(text, start, end) if text[end - 1] in "}>" else None
     stop = anchor.start() if anchor else end
     title = text[start:stop]
-    if title[-1] in "#}]> \t\\" or "\n" in title or "](" in title or "<" in title:
+    if title[-1] in "#}]> \t\\" or "\n" in title or "[" in title or "<" in title:
         return None
     edits = sure_edits(text, kinds.PARAGRAPH, start, stop, labels)
     return [*edits, (stop, end, "")] if anchor and edits is not None else edits

@@ -6,6 +6,7 @@ from crumbsplit.chunk import ChunkType
 
 HEADING: Final = "heading"
 PARAGRAPH: Final = "paragraph"
+DESCRIPTION: Final = "description"  # a paragraph that stands in the front matter
 LIST: Final = "list"
 QUOTE: Final = "quote"
 HTML: Final = "html"

@@ -14,6 +14,7 @@ _PREFIX = compile_pattern(r"(?:[ \t]*+(?:>|(?:[-+*]|[0-9]{1,9}+[.)])(?=[ \t])))*
 _COMPONENT_LINE = compile_pattern(r"[ \t]*+</?[A-Z][a-z]")
 _PRE = compile_pattern(r"<(/?pre)[ >]")
 _TAG_START = compile_pattern(r"[ \t]*+</?[a-z]")
+_FLAT: Final = kinds.MARKERS | {kinds.PARAGRAPH, kinds.DESCRIPTION, kinds.HEADING, kinds.HTML}
 _WITHOUT_TEXT: Final = frozenset({kinds.CODE, kinds.MATH, kinds.RULE, kinds.LIST, kinds.QUOTE})
 
 
@@ -23,7 +24,7 @@ def leaves_of(kind: str, text: str, verbatim: list[Span]) -> tuple[str, list[Lea
     `verbatim` has the bodies of the wrappers that hold code, in order.
     """
     is_table = kind == kinds.TABLE and DELIMITER_ROW.match(text, max(text.find("\n"), 0))
-    if is_table or kind in (kinds.PARAGRAPH, kinds.HEADING, kinds.HTML) or kind in kinds.MARKERS:
+    if is_table or kind in _FLAT:
         return text, [(kind, len(text) - len(text.lstrip(" \t")), len(text))]
     from crumbsplit.markdown.blocks.parser import line_starts, walk
 

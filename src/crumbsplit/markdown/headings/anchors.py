@@ -16,6 +16,7 @@ _ID_IN_HEADING = compile_pattern(
     r"(?<![$\w])\{(?:/\*|:)?[ ]*+(?:\.[\w-]++[ ]++)*+\#(?P<attribute>[^\s{}*\\]++)[^{}\n]*+\}"
     rf"[ #]*+(?:\n|\Z)|(?<!`){_TAG_ID}"
     r"|\[[¶#🔗\u200b\ue000-\uf8ff]?\]\([^()#\s]*+#(?P<permalink>[^\s()]++)"
+    r"|(?<=\S[ ])\\?\[#(?!\d++\])(?P<nextra>[^\s\[\]]++)\][ #]*+(?:\n|\Z)"
 )
 _ID_ABOVE = compile_pattern(rf"\((?P<label>[^\s()]++)\)=|{_TAG_ID}[^<>]*+>(?:</a>|</span>)?")
 
@@ -123,7 +124,7 @@ def cite_sections(sections: list[Section], source: Source, site_name: str) -> No
 
 
 def _own_id(text: str, line: str, above: Block | None) -> str | None:
-    found = _ID_IN_HEADING.search(line) if "{" in line or "<" in line or "](" in line else None
+    found = _ID_IN_HEADING.search(line) if "{" in line or "<" in line or "[" in line else None
     if not found and above and text[above.end - 1] in "=>":
         last_line = max(text.rfind("\n", above.start, above.end) + 1, above.start)
         found = _ID_ABOVE.fullmatch(text, last_line, above.end)

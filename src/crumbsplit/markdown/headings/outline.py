@@ -42,7 +42,7 @@ class Section:
         self.level: Final = level
         self.depth: Final[int] = parent.depth + 1 if parent else 0
         self.title: Final = title
-        self.heading: Final = heading
+        self.heading = heading
         self.body: Final = body
         self.anchor: str | None = None
         self.span: Span | None = None  # with its subsections, in the caller's text
@@ -90,6 +90,8 @@ class Outline:
         self.sections: Final = [self._current]
         self._outside: list[Section] = []  # of each wrapper that is open
         self._labels: list[str] = []  # of the conditions that are open
+        self._bullets: set[Section] = set()  # headings that only the end of their list item ends
+        self._in_bullet = False
         body = self._current.body
         to_come = list(reversed(turns))
         for block in blocks:
@@ -106,9 +108,12 @@ class Outline:
 
     def _heading(self, level: int, title: str, block: Block) -> Section:
         above = self._current
-        while above.level >= level and above.parent:
+        while above.level >= level and above.parent and above not in self._bullets:
             above = above.parent
         self._current = Section(above, level, title, block, [])
+        if self._in_bullet:
+            self._outside[-1], self._in_bullet = above, False
+            self._bullets.add(self._current)
         return self._current
 
     def _turn(self, divider: Divider) -> Section:
@@ -120,12 +125,15 @@ class Outline:
             self._outside.append(self._current)
             self._current = Section(self._current, 0, divider.title, None, [])
             return self._current
-        if divider.turn == LABELS:
+        if divider.turn == BULLET:
+            self._outside.append(self._current)
+            self._in_bullet = True
+        elif divider.turn == LABELS:
             self._labels.append(divider.title)
         elif divider.turn == ENDS_LABEL and self._labels:
             self._labels.pop()
         elif divider.turn == CLOSES and self._outside:
-            self._current = self._outside.pop()
+            self._current, self._in_bullet = self._outside.pop(), False
         return Section(self._current, 0, "", None, [])
 
     def _enter(self, section: Section) -> list[Block]:

@@ -21,7 +21,7 @@ CRAWLED_HEADING = compile_pattern(
     r"(?P<title>(?![#|><!$\\]|```|~~~|[-*+][ ])\S.{0,199}+)(?![^\n])"
 )
 _PLAIN = compile_pattern(r"(?:[^*_`\[<&\\{¶]++|`[^` ][^`]*+(?<![ ])`(?!`))*+")
-_MAY_HAVE_PLUMBING = compile_pattern(r"\[(?:\W|edit)|<|¶")
+_MAY_HAVE_PLUMBING = compile_pattern(r"\[[ ]?(?:\W|edit)|<|¶")
 _CODE_SPAN = compile_pattern(r"(?<!`)(`++)(?:[ ](.+?)[ ]|(.+?))(?<!`)\1(?!`)")
 _NAMES_SOMETHING = compile_pattern(r"<[A-Z]|\A<\w++[ /]*+>\Z|!\[[^\]]|\A\{")
 # We keep these marks where they may be meant, and a site does not.

@@ -4,9 +4,10 @@ from typing import Final
 
 from crumbsplit.markdown import dialects
 from crumbsplit.markdown.dialects import Mark, closed_names
-from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, PARAGRAPH
+from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, PARAGRAPH, spaced
 from crumbsplit.markdown.inline.tags import stands_alone, starts_line
-from crumbsplit.markdown.labels import ASIDES, KNOWN, names, read_label
+from crumbsplit.markdown.inline.words import fills_cell, icon_words
+from crumbsplit.markdown.labels import ASIDES, KNOWN, attributes, names, read_label
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
 
@@ -50,10 +51,27 @@ class Components:
         if not label or (
             label == mark.name and key not in ASIDES and (mark.is_empty or not is_alone)
         ):
+            if mark.is_empty and not is_alone and fills_cell(text, start, end):
+                return []
             return [(start, end, PARAGRAPH if is_alone else BETWEEN_WORDS)]
         if not mark.is_empty and (gap := _TEXT_FOLLOWS.match(text, end, mark.found.endpos)):
             return [(start, start, BETWEEN_WORDS), (start, gap.end(), f"{label}: ")]
-        return [(start, start, BETWEEN_WORDS), (start, end, label), (end, end, BETWEEN_WORDS)]
+        return spaced(start, end, label)
+
+
+def shown_words(mark: Mark, end: int, in_title: bool) -> list[Edit]:
+    """The edits for an icon or a glossary term. In a title, an icon's name is only decoration."""
+    key, source = mark.name.lower(), mark.found["attributes"]
+    if key == "glossary_tooltip":
+        values = dict(attributes(source))
+        shown = values.get("text") or values.get("term_id", "")
+    elif key.endswith("icon") and mark.dialect is not dialects.TEMPLATE_IF and not mark.closes:
+        shown = icon_words(source, not in_title)
+        if not (shown or in_title) and mark.is_empty:
+            shown = key.removesuffix("icon")  # as in <CheckIcon />
+    else:
+        return []
+    return spaced(mark.start, end, shown) if shown else []
 
 
 def title_edits(mark: Mark, end: int, title: tuple[int, int], closed: dict[str, int]) -> list[Edit]:

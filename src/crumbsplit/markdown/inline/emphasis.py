@@ -8,7 +8,20 @@ from crumbsplit.markdown.patterns import compile_pattern
 
 _OPERATOR = compile_pattern(r"(?<=[A-Za-z0-9)])\*++[A-Za-z0-9(]")
 _IN_NUMBER = compile_pattern(r"(?<=[0-9])\*++[0-9]")
-_SPECIAL_NAME = compile_pattern(r"(?<=\w\.)__[a-z_]+__|__[a-z_]+__(?:\(|\.[a-z])", re.ASCII)
+_SPECIAL_NAME = compile_pattern(
+    r"(?<=\w\.)__[a-z_]+__|__[a-z_]+__(?:\(|\.[a-z])|__[a-z]++(?:_[a-z]++)++__|__(?:a?(?:enter"
+    r"|exit|iter|next)|(?:get|set|del)(?:attr|attribute|item|state)?|[ri]?(?:add|sub|mul)|all"
+    r"|annotations|await|bool|call|class|contains|dict|doc|eq|file|format|future|[gl][et]|hash"
+    r"|import|init|len|main|module|mro|name|ne|new|package|path|proto|pycache|qualname|reduce"
+    r"|repr|slots|str|tablename|tests|typename|version)__",
+    re.ASCII,
+)
+# A run of marks in a pattern for paths, as in `image/*` or `*_test.go`, or quoted, as in `(*)`.
+_QUOTED = r"""(?<=[("'])\*++[)"']"""
+_WILDCARD_OPENS = compile_pattern(
+    rf"{_QUOTED}|(?<=/)\*|(?<=\w[-.])\*|(?<=[^\W_])_\*|\*++(?:/|[-._][^\W_])"
+)
+_WILDCARD_CLOSES = compile_pattern(rf"{_QUOTED}|(?<=/)\*|(?<=\w[-.])\*|_?\*++[./_][A-Za-z*]")
 _URL_SO_FAR = compile_pattern(r"://[\w./~%=&?#+*-]*+\Z", re.ASCII)
 _LONGEST_URL = 200
 
@@ -71,10 +84,20 @@ def _pair_up(opener: Run, closer: Run) -> bool:
 
 
 def _is_meant_literally(text: str, opener: int, closer: int) -> bool:
-    """Without their marks, `2*3*4`, `__init__.py` and `a.org/_b_/c` would say something else."""
+    """Without their marks, `2*3*4`, `__init__`, `*/*` and `a.org/_b_/c` say something else."""
+    opens, closes = _marks_from(text, opener), _marks_from(text, closer)
+    wildcard = _WILDCARD_OPENS.match(text, opens)
     return bool(
-        (_OPERATOR.match(text, opener) and _OPERATOR.match(text, closer))
+        (wildcard and text.startswith("_*", opens) and text.startswith("_*", closes))
+        or (wildcard and _WILDCARD_CLOSES.match(text, closes))
+        or (_OPERATOR.match(text, opener) and _OPERATOR.match(text, closer))
         or _IN_NUMBER.match(text, opener)
         or _SPECIAL_NAME.match(text, opener, closer + 4)
         or _URL_SO_FAR.search(text, max(opener - _LONGEST_URL, 0), opener)
     )
+
+
+def _marks_from(text: str, position: int) -> int:
+    """Where the few marks around a position start."""
+    before = text[max(position - 3, 0) : position]
+    return position - len(before) + len(before.rstrip("*_"))

@@ -4,15 +4,17 @@ from html import unescape
 from html.entities import html5
 
 from crumbsplit.markdown.dialects import COMPONENT, Mark, mark_at
-from crumbsplit.markdown.inline import links
-from crumbsplit.markdown.inline.components import Components, title_edits
+from crumbsplit.markdown.inline import links, words
+from crumbsplit.markdown.inline.components import Components, shown_words, title_edits
 from crumbsplit.markdown.inline.emphasis import Run, emphasis_edits
 from crumbsplit.markdown.inline.links import normal_label
-from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, NOTHING, SPACE
+from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, NOTHING, SPACE, spaced
 from crumbsplit.markdown.inline.tags import TAG, Tags, stands_alone
 from crumbsplit.markdown.labels import KNOWN
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
+
+_LONGEST_NUMBER = 3  # digits, of a citation
 
 _IN_MARKDOWN = compile_pattern(r"[\\<&${\[\]]|!\[|`++|\*++|_++")
 _IN_HTML = compile_pattern(r"[<&{]|\n[ \t]++(?![>\n])")
@@ -24,6 +26,12 @@ _AUTOLINK = compile_pattern(
     r"[^\s<>]*+>"
 )
 _HIDDEN = compile_pattern(r"<(script|style)(?=[\s>])")
+# DeepSeek-OCR's kind of block, or words that it found, and their box on the page.
+_LAYOUT_TOKENS = compile_pattern(
+    r"<\|ref\|>(?:(?<![^\n].{7})[a-z_]++(?=<.*\|>[ ]*+(?![^\n]))|(?P<words>[^<\n]*+))<\|/ref\|>"
+    r"<\|det\|>[\[\]\d, ]*+<\|/det\|>"
+)
+_FIGURE_BEFORE = compile_pattern(r"(?:[^\s(\[|>]|[\d%)\]][ ])\Z")
 _TEMPLATE = compile_pattern(r"\{\{[^{}\n`\[<]*+\}\}")
 _FORMULA = r"(?:[^$`\\\]*]++|\\[^()\[\]]|\](?!\([^()\s]*?[/#.])|(?!\*\*\s)\*)"
 _HAS_TEX = r"(?=(?:[^$\\^_]|\\[^A-Za-z()\[\]]|_(?!\{))*+(?:\\[A-Za-z]|[_^]))"
@@ -31,16 +39,21 @@ _HAS_OPERATOR = r"(?=(?:[^$\\^_=+*{]|\\[^A-Za-z()\[\]])*+(?:\\[A-Za-z]|[_^=+{]|\
 MATHS = compile_pattern(
     rf"\$\$[^$`]++\$\$|\$(?!\s){_FORMULA}++(?<!\s)\$(?![A-Za-z0-9])"
     rf"|\$(?![0-9]){_HAS_TEX}(?:{_FORMULA}|\\[()\[\]])++\$(?![0-9])"
+    rf"|\$[ ](?=[^$\\\n]*+\\[%{{|,]){_FORMULA}++(?<=[ ])\$(?![ ]?[0-9])"
     rf"|\\\({_HAS_OPERATOR}{_FORMULA}++\\\)|\\\[{_HAS_OPERATOR}{_FORMULA}++\\\]"
 )
 _ATTRIBUTE = r"""(?:\#[^\s{}]++|(?:\.[^\W\d][\w-]*+)++|[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s{}]++))"""
 # What ends a heading and gives it an id. MDX escapes the brace.
 HEADING_ID = compile_pattern(
     rf"(?<=[^$@%\\])\\?\{{(?::?[ ]*+(?=[#.])(?:{_ATTRIBUTE}[ ]*+)++|/\*[^{{}}]*\*/)\}}\Z"
+    r"|(?<=\S[ ])\\?\[#(?!\d++\])[^\s\[\]]++\]\Z"  # Nextra's
 )
 PERMALINK = compile_pattern(
     r"\[(?:[¶🔗\u200b]++|\\?[#§](?=\]\([^()#]*+#)|[\ue000-\uf8ff])\]\([^()]*+\)"
     r"|<a\s[^<>]*+>[¶#§🔗]</a>|(?<=.)¶\Z"
+    # MediaWiki's links to edit a section.
+    r"|(?<=.)\\?\[[ ]?(?:\[edit\]\([^\]|]*+|edit)(?:[ ]?\|[ ]?(?:\[edit[ ]source\]\([^\]|]*+"
+    r"|edit[ ]source))?\\?[ ]?\]\Z|(?<=.)\[edit\]\([^()]*action=edit[^()]*+\)\Z"
 )
 
 
@@ -83,14 +96,16 @@ class Inline:
                 if (is_image or opener > last_link) and (
                     end := self._link(opener, label, start, high)
                 ):
-                    self.edits += emphasis_edits(text, runs[count:])
+                    is_replaced = is_image and self.edits[-2][:2] == (opener, end)
+                    self.edits += [] if is_replaced else emphasis_edits(text, runs[count:])
                     del runs[count:]
                     at, last_link = end, last_link if is_image else opener
             elif mark in "$\\":
                 if maths := MATHS.match(text, start, high):
                     at = maths.end()
                 elif _ESCAPE.match(text, start, high):
-                    self.edits.append((start, at, ""))
+                    if not words.is_in_path(text, start):
+                        self.edits.append((start, at, ""))
                     at += 1
             else:
                 at = self._shared(start, high, False, 0)
@@ -130,6 +145,11 @@ class Inline:
             return self._entity(start, high)
         if text.startswith("<!--", start):
             return self._hide(start, start + 2, high, "-->")
+        if text.startswith("<|", start) and (tokens := _LAYOUT_TOKENS.match(text, start, high)):
+            self.edits.append(
+                (*tokens.span(), BETWEEN_WORDS if not tokens["words"] else tokens["words"])
+            )
+            return tokens.end()
         if text[start] == "{":
             return start + 1 if self.tags.in_code else self._braces(start, high)
         if not in_html and (address := _AUTOLINK.match(text, start, high)):
@@ -152,7 +172,8 @@ class Inline:
             edits = title_edits(mark, end, self._title, closed)
         else:
             given = self.given.get(mark.start, "")
-            edits = self.components.edits(mark, end, closed, self._opened, given)
+            edits = shown_words(mark, end, self._title is not None)
+            edits = edits or self.components.edits(mark, end, closed, self._opened, given)
         self.edits += edits
         return max(end, edits[-1][1]) if edits else end
 
@@ -188,6 +209,10 @@ class Inline:
             ):
                 self.edits.append((start, found.end(), NOTHING))
                 return found.end()
+        end, shown = words.macro_at(text, start, high)
+        if end:
+            self.edits.append((start, end, unescape(shown)))
+            return end
         found = _TEMPLATE.match(text, start, high)
         return found.end() if found else start + 1
 
@@ -218,6 +243,19 @@ class Inline:
             self.links.append((label, closer, links.plain_target(address)))
         if attributes := links.ATTRIBUTES.match(text, end, high):
             end = attributes.end()
+        shown = text[label:closer]
+        if is_image and (not shown or words.is_file_name(shown, address or "")):
+            name = words.picture_name(shown or address or "")
+            self._replace(opener, end, name if words.fills_cell(text, opener, end) else "")
+            return end
+        # Without its brackets, a citation's number would join the word or figure before it.
+        is_number = not is_image and len(shown) <= _LONGEST_NUMBER and shown.isdecimal()
+        if is_number and _FIGURE_BEFORE.search(text[max(opener - 2, 0) : opener]):
+            self.edits.append((closer + 1, end, ""))
+            return end
+        if not is_image and (behind := words.address_behind(address or "", shown)):
+            self.edits += [(opener, label, ""), (closer, end, behind)]
+            return end
         first, last = text[label], text[closer - 1]
         left = right = NOTHING if label == closer or first.isspace() or last.isspace() else ""
         if is_image or label == closer or (follows_word and first.isdecimal()):
@@ -226,6 +264,12 @@ class Inline:
             right = BETWEEN_WORDS
         self.edits += [(opener, label, left), (closer, end, right)]
         return end
+
+    def _replace(self, start: int, end: int, new: str) -> None:
+        """Put words in place of a range that has been read, and of the edits inside it."""
+        while self.edits and self.edits[-1][0] >= start:
+            self.edits.pop()
+        self.edits += spaced(start, end, new)
 
     def _reference(self, label: int, closer: int, high: int, follows_word: bool) -> tuple[int, str]:
         if not self.labels:

@@ -21,6 +21,11 @@ _EMPTY_LINE = compile_pattern(r"\n([ \t>]*+)(?=\n)")
 _TABLE_TAGS: Final = ("<t", "</t")
 
 
+def spaced(start: int, end: int, words: str) -> list[Edit]:
+    """Put words in place of a range, apart from any that touch it."""
+    return [(start, start, BETWEEN_WORDS), (start, end, words), (end, end, BETWEEN_WORDS)]
+
+
 def settle(text: str, edits: list[Edit]) -> list[Edit]:
     """Turn the edits of a block, `text`, into ordered ones whose replacements are all text."""
     runs = _runs(text, sorted(edits, key=lambda edit: (edit[0], edit[1])))

@@ -7,6 +7,7 @@ from typing import Final
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.inline.links import ATTRIBUTES, normal_label
 from crumbsplit.markdown.inline.reader import MATHS
+from crumbsplit.markdown.inline.words import address_behind, is_in_path
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
 
@@ -15,10 +16,11 @@ INDENTED: Final = "indented"  # a body of this kind stands four spaces deep unde
 _MARKS = r"\\`*_\[\]<&${¶"
 _WORD = r"[^\W_]"
 _LITERAL = (
-    rf"(?<={_WORD})_++(?={_WORD})|&(?![#\w]++;)|<(?![A-Za-z/!?]|[\w.+-]++@)|\{{(?![{{%/:#. ])"
+    rf"(?<={_WORD})_++(?={_WORD})|&(?![#\w]++;)|<(?![A-Za-z/!?|]|[\w.+-]++@)|\{{(?![{{%/:#. ])"
 )
 _LONE_MARK = r"(?<![*_])(?:\*++(?:(?=[ \n])|(?=[^*]*+\Z))|_++(?=[^_]*+\Z))"  # opens nothing
-_TARGET = r"""\([^\x00-\x20()\\{<|]*+(?:[ ]"[^"\\\n|]*+")?+\)"""
+_NO_ADDRESS = r"(?!(?i:mailto|tel):)"  # these targets stay
+_TARGET = rf"""\({_NO_ADDRESS}[^\x00-\x20()\\{{<|]*+(?:[ ]"[^"\\\n|]*+")?+\)"""
 _TIGHT = r"(?![<{\t]|[ ](?![ ]*+\||\S))"  # no white space to settle
 _PUNCTUATION = r"""[ \n.,:;!?)"'|/。，、：）-]"""
 
@@ -70,14 +72,16 @@ def _pieces(kind: str, words: str) -> list[str]:
     """Empty groups mark where the text of a piece starts and ends, and one may name the piece."""
     tight = "" if kind == kinds.TABLE else r"(?<![ \t][ ]..)(?<!\t..)"  # looks behind `<a` or `![`
     stars = (
-        rf"(?:(?<![^ \n(\"'|>])|(?<=[^\x00-\x7f])(?=\*\*?{_WORD}))(?P<stars>\*\*?+)(){words}()"
+        rf"(?:(?<![^ \n(\"'|>])|(?<=[^\x00-\x7f])(?=\*\*?{_WORD}))(?P<stars>\*\*?+)"
+        rf"(?![-/._)\"'])(){words}()"
         rf"(?:(?<={_WORD})(?P=stars)(?![*{{])|(?P=stars)(?={_PUNCTUATION}|\Z))"
     )
     underscores = rf"(?<![^ \n(|])_(){words}()_(?={_PUNCTUATION}|\Z)"
-    link_text = rf"(?<![!A-Za-z0-9])\[(){words}()\]"
+    link_text = rf"(?<![!A-Za-z0-9])\[(?!\d{{1,3}}+\])(){words}()\]"
     link = rf"{link_text}{_TARGET}(?:{ATTRIBUTES.pattern})?+(?![\[{{])"
     padded_link = rf"(?<![^ \n])\[[ ](){words}()[ ]\]{_TARGET}(?![^\n])"
-    anchor = rf"""<a(?<!\d..){tight}(?:[ ][a-z]++="[^"\n|]*+")++>(){words}()</a>(?!\d){_TIGHT}"""
+    attributes = rf'(?:[ ][a-z]++="{_NO_ADDRESS}[^"\n|]*+")++'
+    anchor = rf"<a(?<!\d..){tight}{attributes}>(){words}()</a>(?!\d){_TIGHT}"
     escape = rf"(?!{MATHS.pattern})\\()[\"-/:-@\[-`{{}}~]()"
     image = (
         rf"(?:(?<=[ \n]!)|(?<=\A!))\[{tight}(){words}()\]{_TARGET}"
@@ -98,12 +102,16 @@ def sure_edits(
     for found in _pattern(kind, bool(labels)).finditer(text, start, end):
         piece, last = found.lastgroup, found.lastindex or 0
         if piece is None:
+            if text[found.end(1)] == "\\" and is_in_path(text, found.end(1)):
+                return None
             edits.append((found.end(1), found.end(last - 1), ""))
             if found.end(last) < found.end():
                 edits.append((found.end(last), found.end(), ""))
         elif piece == "end":
             break
         elif piece == "image":
+            if "." in (alt := text[found.end(last - 2) : found.end(last - 1)]) or len(alt) < 5:
+                return None  # it may be a file's name or format
             edits.append((found.end(1) - 1, found.end(last - 2), ""))
             edits.append((found.end(last - 1), found.end(), ""))
         elif piece == "inner_aside":
@@ -112,7 +120,9 @@ def sure_edits(
             edits.append((found.end(1), found.end(), " "))
         elif piece == "reference":
             low, high = found.end(last - 3), found.end(last - 2)
-            if normal_label(found["label"] or text[low:high]) in labels:
+            if (target := labels.get(normal_label(found["label"] or text[low:high]))) is not None:
+                if address_behind(target, ""):
+                    return None
                 edits += [(low - 1, low, ""), (high, found.end(), "")]
             elif high + 1 < found.end():
                 return None

@@ -4,7 +4,7 @@ import re
 from typing import Final
 
 from crumbsplit.markdown.dialects import EXPRESSION, closed_names
-from crumbsplit.markdown.inline import spacing
+from crumbsplit.markdown.inline import spacing, words
 from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, IN_CODE, NOTHING, SPACE
 from crumbsplit.markdown.labels import attributes, names
 from crumbsplit.markdown.offsets import Edit
@@ -27,6 +27,7 @@ _STYLES: Final = names(
     "var wbr"
 )
 _KNOWN: Final = _BLOCKS | _TABLES | _CODE | _STRUCK | _MEDIA | _STYLES
+_PICTURES: Final = names("i img span svg")
 _NEVER_CLOSED: Final = names("br col hr wbr")
 _OFTEN_UNCLOSED: Final = names("center div li p")
 
@@ -37,6 +38,7 @@ TAG = compile_pattern(
 )
 _ENDS_LINE = compile_pattern(r"(?:[ \t]*+</[\w.]++>){0,9}+[ \t]*+(?![^\n])")
 _SPOKEN_OF = compile_pattern(r"(?i)[ ](?:tag|element)s?\b")
+_SVG_TITLE = compile_pattern(r"\s*+<title\b")
 _AS_A_WORD = compile_pattern(r"[ ][a-z]|[.,;:)/]")
 _SCRIPT = compile_pattern(r"([^<>]{1,200}+)</su[bp]>(.?)", re.IGNORECASE)
 _SIMPLE_SCRIPT = compile_pattern(r"[-−+]?\w*+\.?|\*++\w++\*++|[^\w\s]|\[\w++\](?:\([^()]*+\))?")
@@ -75,7 +77,8 @@ class Tags:
     def take(self, tag: re.Match[str], in_html: bool, margin: int) -> int:
         """Edit a tag, if it is one. Returns where to read on."""
         name, (start, end) = tag["name"].lower(), tag.span()
-        if name not in _KNOWN or (tag["closes"] and tag["attributes"]):
+        is_svg_title = name == "title" and bool(self._open.get("svg"))
+        if not (name in _KNOWN or is_svg_title) or (tag["closes"] and tag["attributes"]):
             return end
         if tag["closes"]:
             # Its opening tag may be in an earlier block, unless this is a title.
@@ -117,10 +120,9 @@ class Tags:
                 if key in ("rowspan", "colspan") and value.isdecimal() and value != "1"
             ]
             new = f"<{name}{''.join(spans)}>"
-        elif name == "img":
-            if alt := dict(attributes(tag["attributes"])).get("alt"):
-                self.edits += [(start, start, new), (end, end, new)]
-                new = alt
+        elif name in _PICTURES and (shown := self._picture(tag, name)):
+            self.edits += [(start, start, BETWEEN_WORDS), (end, end, BETWEEN_WORDS)]
+            new = shown
         elif name in ("sup", "sub") and is_closed:
             new, closing = self._script(name, start, end)
         elif name == "a":
@@ -148,10 +150,28 @@ class Tags:
         self.edits.append((start, end, new))
         return end
 
+    def _picture(self, tag: re.Match[str], name: str) -> str:
+        """The words for an image or an icon. Its file's name serves only to fill a cell."""
+        text, (start, end), source = self.text, tag.span(), tag["attributes"]
+        if self.in_code or (name in ("i", "span") and not text.startswith(f"</{name}>", end)):
+            return ""
+        values = dict(attributes(source))
+        alt, target = values.get("alt", ""), values.get("src", "")
+        if alt and not words.is_file_name(alt, target):
+            return alt
+        if name == "svg" and _SVG_TITLE.match(text, end):
+            return ""  # that title is its text
+        in_cell = words.fills_cell(text, start, end)
+        if name == "img":
+            return values.get("title") or (words.picture_name(alt or target) if in_cell else "")
+        is_icon = in_cell or (name == "i" and not self.in_title)
+        return words.icon_words(source, is_icon) if is_icon or name == "svg" else ""
+
     def _close(self, name: str, start: int, end: int) -> None:
         new = self._open[name].pop() if self._open.get(name) else self._spacing(name)
         if name == "a" and self._link[1]:
             self.links.append((self._link[0], start, self._link[1]))
+            new = words.address_behind(self._link[1], self.text[self._link[0] : start]) or new
             self._link = (0, "")
         if name in _TABLES:
             new = f"</{name}>"

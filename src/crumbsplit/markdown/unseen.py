@@ -1,17 +1,21 @@
-"""Obsidian's and Liquid's comments, where they fill whole lines."""
+"""What no reader sees, and CommonMark takes for text: dialects' comments, and buried styles."""
 
 import re
 from itertools import pairwise
 
 from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.html import is_unseen
 from crumbsplit.markdown.code import CodeMap
 from crumbsplit.markdown.dividers import Divider
+from crumbsplit.markdown.lead_ins import ends_in_colon
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Source
 
 _MARK = compile_pattern(
     r"`[^`\n]++`|(?P<percent>%%++)|\{%-?[ ]*+(?P<liquid>(?:end)?comment)[ ]*+-?%\}"
 )
+_UNSEEN_TAG = compile_pattern(r"<(/?)(style|script)(?:\s[^<>]*+)?>")
 _SIGN = compile_pattern(r"%(?:(?<![^\n]%)%|-?[ ]*+endcomment)")
 _REST_OF_LINE = compile_pattern(r"[ \t]*+(?![^\n])")
 
@@ -37,6 +41,26 @@ def hidden_comments(source: Source, start: int, code: CodeMap) -> list[Divider]:
         and code.kind_at(source, opening.start() - 1) not in kinds.PROTECTED | {kinds.HTML}
         and _REST_OF_LINE.match(text, closing.end())
     ]
+
+
+def unseen_elements(text: str, blocks: list[Block]) -> list[Divider]:
+    """A style or script inside other HTML, which CommonMark ends at its first blank line."""
+    found: list[Divider] = []
+    unclosed: set[str] = set()
+    for index, block in enumerate(blocks):
+        if block.kind != kinds.HTML or (found and block.start < found[-1].end):
+            continue
+        tags = list(_UNSEEN_TAG.finditer(text, block.start, block.end))
+        is_sample = index > 0 and ends_in_colon(text, blocks[index - 1])
+        if not tags or tags[-1][1] or tags[-1][2] in unclosed or is_sample:
+            continue
+        start, name = tags[-1].start(), tags[-1][2]
+        closing = _UNSEEN_TAG.search(text, block.end)
+        if not closing:
+            unclosed.add(name)
+        elif is_unseen(element := text[start : closing.end()]) and "```" not in element:
+            found.append(Divider(start, closing.end(), kinds.DIRECTIVE))
+    return found
 
 
 def _starts_line(text: str, mark: re.Match[str]) -> bool:

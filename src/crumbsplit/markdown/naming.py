@@ -1,0 +1,122 @@
+"""What a file says of itself outside its body: its title, and its front matter's description."""
+
+from bisect import bisect_left
+from typing import Any, Final
+from urllib.parse import unquote
+
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.dividers import RESTARTS, Divider
+from crumbsplit.markdown.document import Document
+from crumbsplit.markdown.front_matter import title_of
+from crumbsplit.markdown.headings.outline import Headings
+from crumbsplit.markdown.offsets import Rewrite
+from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.source import storable
+
+_AFTER_PATH = compile_pattern(r"[?#].*")
+_SUFFIX = compile_pattern(r"\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
+_EXPORT_ID = compile_pattern(r"(?<=\S)[ _-][0-9a-f]{32}\Z")  # as Notion ends a page's name
+_NAMELESS: Final = ("index", "_index", "readme")
+
+_FIELD = compile_pattern(
+    r"""\n["']?(?P<key>description|openapi|api|title)["']?[ ]*+[:=]\s*+(?:[|>][-+\d]*+\s++)?+"""
+    r"""(?:(?P<quote>"{3}|'{3}|["'])\s*+(?P<quoted>(?:\\.|''(?!')|(?!(?P=quote)).|\\?\n)*+)"""
+    r"|(?P<plain>.++(?:\n++[ \t].*+)*+))"
+)
+_NO_WORDS = compile_pattern(r"\]\([^()]*+\)|[\W_]")
+_BLANK = compile_pattern(r"\s*+")
+_HEADROOM: Final = 500  # characters, for the heading and imports above a page's first paragraph
+
+
+def file_name(source: str | None) -> str:
+    """Of a path or a URL, without its suffix. The command calls standard input `-`."""
+    if not source or source == "-":
+        return ""
+    path = unquote(_AFTER_PATH.sub("", source)) if "://" in source else source
+    folder, _, name = path.replace("\\", "/").rstrip("/").rpartition("/")
+    name, folder = _SUFFIX.sub("", name), folder.rpartition("/")[2]
+    is_nameless = name.lower() in _NAMELESS and folder.strip(".")
+    return _EXPORT_ID.sub("", folder if is_nameless else name)
+
+
+def with_root_titles(
+    files: list[Divider], headings: Headings, name: str, over_h1s: bool
+) -> list[Divider]:
+    """Each file with the title that stands above all its headings, or with none.
+
+    A file with an H1 needs no such title, unless `over_h1s` and several H1s are its sections. If
+    the first of those is the title itself, or the file's `name`, it is raised in `headings`.
+    """
+    h1s = [block for block, (level, _) in headings.items() if level == 1]
+    starts = [block.start for block in h1s]
+    firsts = [bisect_left(starts, file.start) for file in files]
+    titled = []
+    for file, first, stop in zip(files, firsts, [*firsts[1:], len(h1s)], strict=True):
+        title = file.title
+        if first == stop:
+            title = title or name
+        elif stop - first == 1 or not over_h1s:
+            title = ""
+        elif _words(own := headings[h1s[first]][1]) in (
+            _words(title) or None,
+            _words(name) or None,
+        ):
+            headings[h1s[first]], title = (0, own), ""
+        titled.append(file._replace(title=storable(title)))
+        name = ""  # it is only the first file's
+    return titled
+
+
+def front_matter_parts(
+    text: str, start: int, end: int, values: dict[str, Any], shows_description: bool
+) -> list[Divider]:
+    """A file's front matter, around the description that is its first paragraph if it has one."""
+    whole = Divider(start, end, kinds.FRONT_MATTER, RESTARTS, title_of(values.get("title")))
+    if not shows_description:
+        return [whole]
+    keys = ["description"]
+    keys += ["openapi", "api", "title"] if _BLANK.fullmatch(text, end) else []  # it has no body
+    key = next((k for k in keys if isinstance(values.get(k), str) and _words(values[k])), None)
+    found = key and next((f for f in _FIELD.finditer(text, start, end) if f["key"] == key), None)
+    if not (key and found):
+        return [whole]
+    value = storable(values[key]).strip()
+    opening = whole.title + text[end : end + 2 * len(value) + _HEADROOM]
+    if len(keys) == 1 and _words(value) in _words(opening):
+        return [whole]
+    low, high = found.span("quoted" if found["quote"] else "plain")
+    high = low + len(text[low:high].rstrip())
+    description = Divider(low, high, kinds.DESCRIPTION, "", value)
+    return [whole._replace(end=low), description, Divider(high, end, kinds.FRONT_MATTER)]
+
+
+def with_descriptions(document: Document, dividers: list[Divider]) -> Document:
+    """Give each description its value, and file it under the H1 that its page opens with."""
+    text = document.source.text
+    values = {one.start: one.title for one in dividers if one.kind == kinds.DESCRIPTION}
+    if not values:
+        return document
+    document = document.rewritten(
+        {
+            block: Rewrite(text, block.start, block.end, [(block.start, block.end, value)])
+            for block in document.blocks
+            if (value := values.get(block.start)) and value != text[block.start : block.end]
+        }
+    )
+    titles: list[Block] = []
+    for above, section in zip(document.sections, document.sections[1:], strict=False):
+        solid = [block.kind for block in above.body if block.kind not in kinds.NOISE]
+        opens_with_h1 = section.heading and section.level <= 1 and section.title and not above.path
+        if solid == [kinds.DESCRIPTION] and opens_with_h1:
+            assert section.heading and section.span and above.span
+            titles.append(section.heading)
+            section.heading, section.span = None, (above.span[0], section.span[1])
+            section.body[:0] = above.body
+            above.body.clear()
+    document.dropped = frozenset(titles)  # their lines would stand in the middle of a chunk
+    return document
+
+
+def _words(text: str) -> str:
+    return _NO_WORDS.sub("", text).casefold()
