@@ -37,6 +37,9 @@ DIALECTS = [
     "%% aside %%", "<script> is a word", "<style>a {}</style>", "## \n[\u200b](#a)\nPart",
     "---\ntitle: Next\n---", "\ufeff# File",
     "## Own {#own}", "10<sup>6</sup> &amp; &eacute;", "~~old~~ List<String> \\*", "[text][ref]",
+    '::: zone pivot="go"', "::: zone-end", "# [CLI](#tab/cli)", "{% if a %}", "{% else %}",
+    "{% endif %}", "- ## Day\n  - note", "<Tabs items={['Mac', 'Linux']}>", "<Tab>", "<style>",
+    "</style>", "---\ntitle: Kiln\ndescription: It fires pots.\n---", "<Note>So", "it is.</Note>",
 ]  # fmt: skip
 BLOCKS = [
     "| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |",

@@ -36,6 +36,7 @@ STRIPPED = [
     ("[a@b.org](mailto:a@b.org) [+1 (2) 3](tel:+123)", "a@b.org +1 (2) 3"),
     ("[Write][w]\n\n[w]: mailto:a@b.org", "Write (a@b.org)"),
     ("**/etc/hosts**, **docs/**, **.env** and *_both_*", "/etc/hosts, docs/, .env and both"),
+    ("1.**Be brief.** So.*Or not.*", "1.Be brief. So.Or not."),
     ("**a**/**b**, (*c*), __bold__ and **--all**", "a/b, (c), bold and --all"),
     (r"C:\\Users\\ann, amazonaws\.com and \_\_x", r"C:\Users\ann, amazonaws.com and __x"),
     (r"From $ 5 to $ 6\. Or 7 $ *or* 8 $", "From $ 5 to $ 6. Or 7 $ or 8 $"),

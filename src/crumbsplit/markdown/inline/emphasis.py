@@ -19,9 +19,9 @@ _SPECIAL_NAME = compile_pattern(
 # A run of marks in a pattern for paths, as in `image/*` or `*_test.go`, or quoted, as in `(*)`.
 _QUOTED = r"""(?<=[("'])\*++[)"']"""
 _WILDCARD_OPENS = compile_pattern(
-    rf"{_QUOTED}|(?<=/)\*|(?<=\w[-.])\*|(?<=[^\W_])_\*|\*++(?:/|[-._][^\W_])"
+    rf"{_QUOTED}|(?<=/)\*|(?<=\w[-.])\*[,;]|(?<=[^\W_])_\*|\*++(?:/|[-._][^\W_])"
 )
-_WILDCARD_CLOSES = compile_pattern(rf"{_QUOTED}|(?<=/)\*|(?<=\w[-.])\*|_?\*++[./_][A-Za-z*]")
+_WILDCARD_CLOSES = compile_pattern(rf"{_QUOTED}|(?<=/)\*|(?<=\w[-.])\*(?!\*)|_?\*++[./_][A-Za-z*]")
 _URL_SO_FAR = compile_pattern(r"://[\w./~%=&?#+*-]*+\Z", re.ASCII)
 _LONGEST_URL = 200
 
