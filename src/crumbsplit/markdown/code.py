@@ -8,7 +8,7 @@ from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.nested import NESTING_KINDS, protected_inside
 from crumbsplit.markdown.blocks.top_level import parse_blocks
 from crumbsplit.markdown.source import Source
-from crumbsplit.markdown.wrappers import find_wrappers, join_wrappers
+from crumbsplit.markdown.wrappers import with_wrappers
 
 _START = attrgetter("start")
 
@@ -29,8 +29,7 @@ class CodeMap:
         """Of the protected block around a position at any depth, else of the top-level one."""
         if self._blocks is None:
             text = self._text = self._source.text.replace("\f", "\n").replace("\ufeff", " ")
-            blocks = parse_blocks(text, self._start)
-            self._blocks = join_wrappers(text, blocks, find_wrappers(text, blocks), [])
+            self._blocks, _ = with_wrappers(text, parse_blocks(text, self._start))
         position = source.back_to(self._source, position, False)
         block = _around(self._blocks, position)
         if block and block.kind in NESTING_KINDS:

@@ -15,8 +15,6 @@ _HASHES = compile_pattern(r"[ ]*+(#*+)")
 
 def heading_tabs(text: str, blocks: list[Block], wrappers: list[Wrapper]) -> list[Wrapper]:
     """A tab runs to the next one, to a rule, or to the end of the wrapper that it stands in."""
-    if "#tab/" not in text:
-        return []
     tabs: list[Wrapper] = []
     bodies: list[tuple[int, list[Block]]] = [(len(text), [])]  # where each ends, and its own blocks
     to_come = list(reversed(wrappers))

@@ -1,6 +1,5 @@
 """What a file says of itself outside its body: its title, and its front matter's description."""
 
-from bisect import bisect_left
 from typing import Any, Final
 from urllib.parse import unquote
 
@@ -40,40 +39,29 @@ def file_name(source: str | None) -> str:
     return _EXPORT_ID.sub("", folder if is_nameless else name)
 
 
-def with_root_titles(
-    files: list[Divider], headings: Headings, name: str, over_h1s: bool
-) -> list[Divider]:
-    """Each file with the title that stands above all its headings, or with none.
+def root_title(title: str, name: str, h1s: list[Block], headings: Headings, over_h1s: bool) -> str:
+    """What stands above all of a file's headings, if anything.
 
     A file with an H1 needs no such title, unless `over_h1s` and several H1s are its sections. If
     the first of those is the title itself, or the file's `name`, it is raised in `headings`.
     """
-    h1s = [block for block, (level, _) in headings.items() if level == 1]
-    starts = [block.start for block in h1s]
-    firsts = [bisect_left(starts, file.start) for file in files]
-    titled = []
-    for file, first, stop in zip(files, firsts, [*firsts[1:], len(h1s)], strict=True):
-        title = file.title
-        if first == stop:
-            title = title or name
-        elif stop - first == 1 or not over_h1s:
-            title = ""
-        elif _words(own := headings[h1s[first]][1]) in (
-            _words(title) or None,
-            _words(name) or None,
-        ):
-            headings[h1s[first]], title = (0, own), ""
-        titled.append(file._replace(title=storable(title)))
-        name = ""  # it is only the first file's
-    return titled
+    if not h1s:
+        return title or name
+    if len(h1s) == 1 or not over_h1s:
+        return ""
+    first = headings[h1s[0]][1]
+    if first and _words(first) in (_words(title), _words(name)):
+        headings[h1s[0]], title = (0, first), ""
+    return title
 
 
 def front_matter_parts(
     text: str, start: int, end: int, values: dict[str, Any], shows_description: bool
 ) -> list[Divider]:
     """A file's front matter, around the description that is its first paragraph if it has one."""
-    whole = Divider(start, end, kinds.FRONT_MATTER, RESTARTS, title_of(values.get("title")))
-    if not shows_description:
+    title = title_of(values["title"]) if "title" in values else ""
+    whole = Divider(start, end, kinds.FRONT_MATTER, RESTARTS, title)
+    if not (values and shows_description):
         return [whole]
     keys = ["description"]
     keys += ["openapi", "api", "title"] if _BLANK.fullmatch(text, end) else []  # it has no body

@@ -46,7 +46,7 @@ def wrappers_to_open(document: Document, fits: Fits) -> list[Wrapper]:
     for wrapper in document.wrappers:
         while around and around[-1][0].end <= wrapper.start:
             around.pop()
-        margin = _margin(text, wrapper.start)
+        margin = "" if text[wrapper.start - 1] == "\n" else _margin(text, wrapper.start)
         block = blocks[bisect_right(starts, wrapper.start) - 1]
         line_start = wrapper.start - len(margin or "")
         is_top = block.start == line_start or (margin == "" and block.kind not in kinds.PROTECTED)
@@ -65,7 +65,7 @@ def wrappers_to_open(document: Document, fits: Fits) -> list[Wrapper]:
             continue
         last = blocks[bisect_right(starts, wrapper.end - 1) - 1]
         if _needs_section(text, wrapper, is_spread) and not (
-            last.kind == kinds.TABLE and wrapper.end < last.end
+            last.kind in (kinds.TABLE, kinds.HEADING) and wrapper.end < last.end
         ):
             chosen.update((outer, None) for outer, _ in around if not outer.is_open)
     return list(chosen)

@@ -1,6 +1,8 @@
 """From text to a document."""
 
+from bisect import bisect_left
 from collections.abc import Callable
+from operator import attrgetter
 
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.blocks import kinds
@@ -18,18 +20,18 @@ from crumbsplit.markdown.joined import file_starts
 from crumbsplit.markdown.naming import (
     file_name,
     front_matter_parts,
+    root_title,
     with_descriptions,
-    with_root_titles,
 )
 from crumbsplit.markdown.opening import DEEPEST, Fits, wrappers_to_open
-from crumbsplit.markdown.pages.markers import unwrap_pages
+from crumbsplit.markdown.pages.markers import find_markers, unwrap_pages
 from crumbsplit.markdown.pages.stitching import stitch_pages
 from crumbsplit.markdown.payloads import drop_payloads
 from crumbsplit.markdown.source import read_source, storable
 from crumbsplit.markdown.structure import Structure
 from crumbsplit.markdown.tables.syntaxes import mark_tables
 from crumbsplit.markdown.unseen import hidden_comments
-from crumbsplit.markdown.wrappers import find_wrappers, join_wrappers
+from crumbsplit.markdown.wrappers import with_wrappers
 from crumbsplit.options import Options, Rules
 
 
@@ -48,19 +50,22 @@ def read_document(
     source, removed = read_source(original)
     front_matter, start = read_front_matter(source.text, name)
     rules, values = options.rules, front_matter or {}
-    first, *described = front_matter_parts(source.text, 0, start, values, rules.shows_front_matter)
+    parts = front_matter_parts(source.text, 0, start, values, rules.shows_front_matter)
+    first, described = parts[0], parts[1:]
     removed += source.located([Removed(0, first.end, "front_matter")]) if front_matter else []
-    source, fences = (source, []) if start else unwrap_pages(source, options.page_marker)
+    markers = find_markers(source.text, start, options.page_marker)
+    source, fences = (source, []) if start else unwrap_pages(source, markers)
     code = CodeMap(source, start)
     source, payloads = drop_payloads(source, start, code)
-    source, pages, page_breaks = stitch_pages(source, start, options.page_marker, code)
+    if markers and (fences or payloads):  # the text has moved
+        markers = find_markers(source.text, start, options.page_marker)
+    source, pages, page_breaks = stitch_pages(source, start, markers, code)
     dividers = file_starts(source, start, values, code, rules.shows_front_matter)
     dividers += [] if options.keep_comments else hidden_comments(source, start, code)
     dividers = described + in_order(dividers) if dividers else described
     structure = Structure(source, first.end, dividers, rules.reads_outlines)
-    stem = file_name(name) if rules.names_documents else ""
-    if rules.names_documents and not first.title:
-        first = first._replace(title=title_of(title))
+    stem = title_of(file_name(name)) if rules.names_documents else ""
+    root = first.title or (title_of(title) if rules.names_documents else "")
 
     # Opening a wrapper brings out its headings, which changes the room for the wrappers inside.
     for rounds_left in range(DEEPEST, -1, -1):
@@ -72,7 +77,7 @@ def read_document(
         headings = read_headings(text, blocks, definitions)
         if options.infer_headings:
             blocks, headings = infer_headings(text, blocks, headings)
-        outline = _outline(blocks, headings, trail, [first, *structure.dividers], stem, rules)
+        outline = _outline(blocks, headings, trail, root, stem, structure.dividers, rules)
         span = source.extent(blocks[0].start, blocks[-1].end) if blocks else (0, 0)
         document = Document(
             source,
@@ -90,7 +95,7 @@ def read_document(
         structure.open(chosen)
     document.trail = outline.trail
     cite_sections(document.sections, source, options.anchors)
-    document = with_descriptions(document, structure.dividers)
+    document = with_descriptions(document, structure.dividers) if dividers else document
     return document, removed + fences + payloads + page_breaks
 
 
@@ -98,9 +103,8 @@ def read_verbatim(original: str) -> Document:
     """Parse a text without cleaning it, for output that must keep all of it."""
     source, _ = read_source(original)
     text = source.text
-    blocks = parse_blocks(text, read_front_matter(text, None)[1])
-    wrappers = find_wrappers(text, blocks)
-    blocks = mark_tables(text, join_wrappers(text, blocks, wrappers, []))
+    blocks, wrappers = with_wrappers(text, parse_blocks(text, read_front_matter(text, None)[1]))
+    blocks = mark_tables(text, blocks)
     definitions = Definitions(text, blocks)
     sections = Outline(blocks, read_headings(text, blocks, definitions), (), ()).sections
     return Document(source, blocks, sections, {}, None, (0, len(original)), wrappers, definitions)
@@ -110,15 +114,20 @@ def _outline(
     blocks: list[Block],
     headings: Headings,
     trail: Trail,
-    dividers: list[Divider],
+    title: str,
     name: str,
+    dividers: list[Divider],
     rules: Rules,
 ) -> Outline:
-    """The first of the `dividers` is the start of the first file."""
-    files = [divider for divider in dividers if divider.turn == RESTARTS]
-    files = with_root_titles(files, headings, title_of(name), rules.shows_front_matter)
-    titled = {file.start: file for file in files[1:]}
-    turns = [titled[d.start] if d.turn == RESTARTS else d for d in dividers[1:] if d.turn]
-    trail = trail or (((0, files[0].title),) if files[0].title else ())
-    trail = tuple([(level, storable(title)) for level, title in trail])
+    """`title` and `name` are those of the first file."""
+    h1s = [block for block, heading in headings.items() if heading[0] == 1]
+    turns = [divider for divider in dividers if divider.turn] if dividers else dividers
+    for index in range(len(turns) - 1, -1, -1):
+        if (file := turns[index]).turn == RESTARTS:
+            first = bisect_left(h1s, file.start, key=attrgetter("start"))
+            root = root_title(file.title, "", h1s[first:], headings, rules.shows_front_matter)
+            turns[index], h1s[first:] = file._replace(title=storable(root)), []
+    root = root_title(title, name, h1s, headings, rules.shows_front_matter)
+    if trail or root:
+        trail = tuple([(level, storable(title)) for level, title in trail or ((0, root),)])
     return Outline(blocks, headings, trail, turns)

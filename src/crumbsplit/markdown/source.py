@@ -102,18 +102,13 @@ class Lines:
         self._offset, self._line = 0, 1
 
     def at(self, offset: int) -> int:
-        if offset >= self._offset:
-            self._line += self._ends(self._offset, offset)
-        else:
-            self._line -= self._ends(offset, self._offset)
-        self._offset = offset
-        return self._line
-
-    def _ends(self, start: int, end: int) -> int:
+        start, end = (self._offset, offset) if offset >= self._offset else (offset, self._offset)
         count = self._text.count("\n", start, end)
         if self._has_returns:
             count += self._text.count("\r", start, end) - self._text.count("\r\n", start, end + 1)
-        return count
+        self._line += count if offset >= self._offset else -count
+        self._offset = offset
+        return self._line
 
 
 def read_source(original: str) -> tuple[Source, list[Removed]]:

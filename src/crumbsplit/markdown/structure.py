@@ -13,7 +13,7 @@ from crumbsplit.markdown.outliner import headed_bullets
 from crumbsplit.markdown.source import Source
 from crumbsplit.markdown.tables.syntaxes import mark_tables
 from crumbsplit.markdown.unseen import unseen_elements
-from crumbsplit.markdown.wrappers import Wrapper, find_wrappers, join_wrappers
+from crumbsplit.markdown.wrappers import Wrapper, find_wrappers, join_wrappers, may_have_wrappers
 
 _LONGEST_HASHES: Final = 7
 
@@ -30,13 +30,18 @@ class Structure:
         self._reads_outlines = reads_outlines
         self._blocks = parse_between(text, start, len(text), dividers)  # with no wrapper joined
         self._divide_late()
-        self.wrappers = find_wrappers(text, self._blocks)
-        self._add(heading_tabs(text, self._blocks, self.wrappers))
+        self._has_marks = may_have_wrappers(text, self._blocks)
+        self.wrappers = find_wrappers(text, self._blocks) if self._has_marks else []
+        if "(#tab/" in text:
+            self._add(heading_tabs(text, self._blocks, self.wrappers))
 
     def blocks(self) -> list[Block]:
         text = self.source.text
-        barriers = [divider.start for divider in self.dividers]
-        blocks = mark_tables(text, join_wrappers(text, self._blocks, self.wrappers, barriers))
+        blocks = self._blocks
+        if self._has_marks:
+            barriers = [divider.start for divider in self.dividers]
+            blocks = join_wrappers(text, blocks, self.wrappers, barriers)
+        blocks = mark_tables(text, blocks)
         if self._reads_outlines:
             self._add(headed_bullets(text, blocks))
         return blocks
@@ -79,6 +84,6 @@ class Structure:
             and block.end - block.start <= _LONGEST_HASHES
             and (heading := CRAWLED_HEADING.match(text, block.start))
         ]
-        found += unseen_elements(text, self._blocks)
+        found += unseen_elements(text, self._blocks) if "<" in text else []
         if found := in_order(found) if found else found:
             self._divide(found, [(divider.start, divider.end) for divider in found])

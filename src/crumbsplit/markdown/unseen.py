@@ -51,9 +51,10 @@ def unseen_elements(text: str, blocks: list[Block]) -> list[Divider]:
         if block.kind != kinds.HTML or (found and block.start < found[-1].end):
             continue
         tags = list(_UNSEEN_TAG.finditer(text, block.start, block.end))
-        is_sample = index > 0 and ends_in_colon(text, blocks[index - 1])
-        if not tags or tags[-1][1] or tags[-1][2] in unclosed or is_sample:
+        if not tags or tags[-1][1] or tags[-1][2] in unclosed:
             continue
+        if index and ends_in_colon(text, blocks[index - 1]):
+            continue  # it is a sample
         start, name = tags[-1].start(), tags[-1][2]
         closing = _UNSEEN_TAG.search(text, block.end)
         if not closing:

@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 from operator import attrgetter
 from typing import Final
 
@@ -16,22 +15,28 @@ from crumbsplit.markdown.patterns import compile_pattern
 
 _PAD = r"[ \t>]*+(?:(?:[-+*]|\d++[.)])[ ]++)?+"
 _OPENS_LINE = rf"(?:{dialects.MARKER_LINE}|{dialects.INDENTED_LABEL}|<[A-Z][a-z]|\{{[{{%])"
-# A fenced block to pass over, a line that starts with a mark, or one that may end in a closing one.
-_LINE = compile_pattern(
-    rf"\n(?P<pad>{_PAD})(?:(?P<fence>```++(?!.*`)|~~~++).*+"
-    r"(?:\n(?![ \t>]*+(?P=fence)[`~]*+[ \t]*+$).*+)*+(?:\n.*+)?+"
-    rf"|(?=[:/!?=<{{])(?={_OPENS_LINE})(?P<opens>)|.++(?<=[>}}])(?P<closes>))",
+# A line that starts with a mark or with something to pass over, and one that may end in a mark.
+_STARTS = (
+    rf"(?P<pad>{_PAD})(?=[:/!?=<{{`~])(?:(?P<fence>```++(?!.*`)|~~~++|<!--)|(?={_OPENS_LINE}))"
+)
+_FIRST_LINE = compile_pattern(_STARTS, re.MULTILINE)
+_LINE = compile_pattern(rf"\n{_STARTS}", re.MULTILINE)
+_LINE_OR_END = compile_pattern(rf"\n(?:{_STARTS}|(?P<ending>.++)(?<=[>}}]))", re.MULTILINE)
+# A fence inside other blocks ends with them, at the latest.
+_NESTED_FENCE = compile_pattern(
+    r"(```++|~~~++).*+(?:\n(?![ \t>]*+\1[`~]*+[ \t]*+$)(?:[ \t>].*+|$))*+(?:\n[ \t>]*+\1.*+)?+",
     re.MULTILINE,
 )
-_FIRST_MARK = compile_pattern(_OPENS_LINE, re.MULTILINE)
 _NESTED_MARK = compile_pattern(rf"\n{_PAD}(?=[:/!?=<{{]){_OPENS_LINE}", re.MULTILINE)
 _TAG_OR_CODE = compile_pattern(r"`[^`\n]++`|(<(?=/?(?:[A-Z][a-z]|details))|\{(?=[{%]))")
 _INDENTED_BODY = compile_pattern(
     r"(?P<pad>[ \t>]*+).*+(?:(?:\n[ \t>]*+$)*+\n(?P=pad)(?:[ ]{4}|[ ]{0,3}\t).*+)*+", re.MULTILINE
 )
 _BLANK = compile_pattern(r"\s*+")
+_CLOSING_TAG = compile_pattern(r"</[A-Z][a-z]")
+_WRAPPING: Final = frozenset({kinds.MARKER, kinds.CONTAINER})
+_MAY_NEST: Final = _WRAPPING | {kinds.LIST, kinds.QUOTE, kinds.HTML}
 _START = attrgetter("start")
-_WITHOUT_MARKS: Final = frozenset({kinds.COMMENT, kinds.MATH, kinds.FRONT_MATTER})
 
 
 class Wrapper:
@@ -69,16 +74,22 @@ class Wrapper:
         return twin
 
 
+def may_have_wrappers(text: str, blocks: list[Block]) -> bool:
+    """Most documents have none, so this is kept cheap."""
+    for block in blocks:
+        kind = block.kind
+        if kind in _MAY_NEST and (
+            kind in _WRAPPING or _NESTED_MARK.search(text, block.start, block.end)
+        ):
+            return True
+    return ("%" in text and "{%" in text) or ("<" in text and bool(_CLOSING_TAG.search(text)))
+
+
 def find_wrappers(text: str, blocks: list[Block]) -> list[Wrapper]:
     """Those at any depth, in order of their starts. Marks are read by line, whatever the margin."""
-    if not _may_have_wrappers(text, blocks):
-        return []
     wrappers: list[Wrapper] = []
     levels = [_Level(len(text) + 1)]  # the text, and each indented body that is open
     for mark in _marks(text, blocks):
-        if mark is None:
-            levels = [_Level(len(text) + 1)]
-            continue
         while levels[-1].end <= mark.start:
             levels.pop()
         if mark.dialect is dialects.INDENTED:
@@ -90,7 +101,7 @@ def find_wrappers(text: str, blocks: list[Block]) -> list[Wrapper]:
         elif wrapper := levels[-1].take(text, mark):
             wrappers.append(wrapper)
     wrappers.sort(key=_START)
-    if "items=" in text:
+    if wrappers and "{[" in text:
         _name_tabs(wrappers)
     return wrappers
 
@@ -128,54 +139,47 @@ def _wrapper(opening: Mark, body_end: int, end: int) -> Wrapper:
     return Wrapper(written, opening.dialect.scope, start, start + len(written), body_end, end)
 
 
-def _may_have_wrappers(text: str, blocks: list[Block]) -> bool:
-    for block in blocks:
-        kind = block.kind
-        if kind == kinds.PARAGRAPH:
-            if text[block.start] in "<{" and _FIRST_MARK.match(text, block.start, block.end):
-                return True
-        elif kind == kinds.LIST or kind == kinds.QUOTE or kind == kinds.HTML:
-            if _NESTED_MARK.search(text, block.start, block.end):
-                return True
-        elif kind == kinds.MARKER or kind == kinds.CONTAINER:
-            return True
-    return "%" in text and "{%" in text
+def _marks(text: str, blocks: list[Block]) -> list[Mark]:
+    """Those outside code and comments."""
+    marks: list[Mark] = []
+    closed_off = {b.start: b.end for b in blocks if b.kind == kinds.CODE or b.kind == kinds.COMMENT}
+    at = blocks[0].start if blocks else len(text)
+    pattern, line = _LINE, _FIRST_LINE.match(text, at)
+    while line := line or pattern.search(text, at):
+        if line["pad"] is None:
+            start, at = line.span("ending")
+            marks += _tags(text, start, at, False)
+        elif not line["fence"]:
+            on_line = _marks_on_line(text, line.end())
+            at = on_line[-1].end if on_line else line.end() + 1
+            marks += on_line
+            if text[line.end()] in "<{":
+                pattern = _LINE_OR_END  # a closing tag may follow text
+        else:
+            nested = line["pad"] and _NESTED_FENCE.match(text, line.end("pad"))
+            is_fenced = len(line["pad"].expandtabs(4)) < 4 and line.start("pad") in closed_off
+            at = closed_off[line.start("pad")] if is_fenced else (nested or line).end()
+        line = None
+    return marks
 
 
-def _marks(text: str, blocks: list[Block]) -> Iterator[Mark | None]:
-    """None stands for the start of another file. Top-level fences keep the reading in step."""
-    start = blocks[0].start
-    for block in blocks:
-        kind = block.kind
-        if kind in _WITHOUT_MARKS or (kind == kinds.CODE and text[block.start] in "`~<{"):
-            yield from _marks_between(text, start, block.start)
-            start = block.end
-            if kind == kinds.FRONT_MATTER:
-                yield None
-        elif kind == kinds.MARKER and text[block.start] != " ":
-            yield from _marks_between(text, start, block.start)
-            start = block.start
-    yield from _marks_between(text, start, len(text))
+def _marks_on_line(text: str, start: int) -> list[Mark]:
+    if text[start] in "<{":
+        end = text.find("\n", start)
+        return _tags(text, start, len(text) if end < 0 else end, True)
+    mark = mark_at(text, start, len(text))
+    return [mark] if mark else []
 
 
-def _marks_between(text: str, start: int, end: int) -> Iterator[Mark]:
-    offset, taken = start - 1, 0  # a newline goes in front, since searching for one is fast
-    for line in _LINE.finditer("\n" + text[start:end]):
-        at, may_open = offset + line.end("pad"), line.lastgroup == "opens"
-        if line.lastgroup == "fence":
-            continue
-        if may_open and text[at] not in "<{":
-            if mark := mark_at(text, at, len(text)):
-                yield mark
-            continue
-        stop = text.find("\n", at, end)
-        for sign in _TAG_OR_CODE.finditer(text, at, end if stop < 0 else stop):
-            is_new = sign[1] and sign.start() >= taken
-            mark = mark_at(text, sign.start(), len(text)) if is_new else None
-            # In mid-sentence, `<Tab>` is a key to press.
-            if mark and mark.dialect.scope and (may_open or mark.closes or sign[1] == "{"):
-                taken = mark.end
-                yield mark
+def _tags(text: str, start: int, end: int, starts_line: bool) -> list[Mark]:
+    marks: list[Mark] = []
+    for sign in _TAG_OR_CODE.finditer(text, start, end):
+        is_new = sign[1] and (not marks or sign.start() >= marks[-1].end)
+        mark = mark_at(text, sign.start(), len(text)) if is_new else None
+        # In mid-sentence, `<Tab>` is a key to press.
+        if mark and mark.dialect.scope and (starts_line or mark.closes or sign[1] == "{"):
+            marks.append(mark)
+    return marks
 
 
 def _name_tabs(wrappers: list[Wrapper]) -> None:
@@ -198,10 +202,8 @@ def join_wrappers(
 
     Of the marks that stay blocks of their own, say which open a wrapper and which close one.
     """
-    if not wrappers:
-        return [_with_side(text, b) if b.kind == kinds.MARKER else b for b in blocks]
     starts = [block.start for block in blocks]
-    headings = [block.start for block in blocks if block.kind == kinds.HEADING]
+    headings = [index for index, block in enumerate(blocks) if block.kind == kinds.HEADING]
     joined: list[Block] = []
     taken = 0
     for wrapper in wrappers:
@@ -212,15 +214,20 @@ def join_wrappers(
         top, bottom = blocks[first], blocks[last]
         is_first = top.kind == kinds.MARKER or _BLANK.fullmatch(text, top.start, wrapper.start)
         if first < last:  # what follows the closing mark on its line goes along
-            is_whole = is_first and text.find("\n", wrapper.end, bottom.end) < 0
+            is_whole = (
+                is_first
+                and bottom.kind != kinds.HEADING
+                and text.find("\n", wrapper.end, bottom.end) < 0
+            )
         else:
             is_paragraph = top.kind == kinds.PARAGRAPH and is_first and top.end == wrapper.end
             is_whole = is_paragraph or top.kind == kinds.MARKER
-        if not is_whole or _holds(barriers, wrapper):
+        if not is_whole or (barriers and _holds(barriers, wrapper)):
             continue
         verbatim = dialects.VERBATIM.match(wrapper.mark)
         # A layout around whole sections must not hide their headings.
-        if not verbatim and _holds(headings, wrapper) and not is_aside(wrapper.mark):
+        has_heading = bisect_left(headings, first) < bisect_left(headings, last + 1)
+        if has_heading and not (verbatim or is_aside(wrapper.mark)):
             continue
         kind = kinds.CODE if verbatim and verbatim[1] else kinds.CONTAINER
         if first < taken:  # it opens on the line that closed the one before
@@ -237,7 +244,16 @@ def _holds(positions: list[int], wrapper: Wrapper) -> bool:
 
 
 def _with_side(text: str, block: Block) -> Block:
-    marks = [m for m in _marks_between(text, block.start, block.end) if not m.is_empty]
+    start = block.end - len(text[block.start : block.end].lstrip())
+    marks = [mark for mark in _marks_on_line(text, start) if not mark.is_empty]
     balance = sum([-1 if mark.closes else 1 for mark in marks])
     kind = kinds.OPENER if balance > 0 else kinds.CLOSER if balance < 0 else kinds.MARKER
     return Block(kind, block.start, block.end)
+
+
+def with_wrappers(text: str, blocks: list[Block]) -> tuple[list[Block], list[Wrapper]]:
+    """Both steps, for a text in which no wrapper will be opened."""
+    if not may_have_wrappers(text, blocks):
+        return blocks, []
+    wrappers = find_wrappers(text, blocks)
+    return join_wrappers(text, blocks, wrappers, []), wrappers

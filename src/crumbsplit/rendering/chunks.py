@@ -30,10 +30,12 @@ def render_chunks(
         text = _text(draft, ruler)
         occurrence = occurrences[text] = occurrences.get(text, -1) + 1
         first_page = last_page = None
-        start, end = source.extent(draft.start, draft.end)
+        section, spans = draft.section, _spans(draft, source)
+        start, end = (
+            source.extent(draft.start, draft.end) if draft.parts else (spans[0][0], spans[-1][1])
+        )
         if pages:
             first_page, last_page = pages.at(start), pages.at(end - 1)
-        section, spans = draft.section, _spans(draft, source)
         # A chunk that runs across the first heading, or across the highest ones, has no other.
         whole = section.span if section.span and section.span[1] >= spans[-1][1] else document.span
         copies = _duplicates(draft, source, name) if draft.copies else ()

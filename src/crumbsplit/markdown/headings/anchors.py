@@ -124,7 +124,8 @@ def cite_sections(sections: list[Section], source: Source, site_name: str) -> No
 
 
 def _own_id(text: str, line: str, above: Block | None) -> str | None:
-    found = _ID_IN_HEADING.search(line) if "{" in line or "<" in line or "[" in line else None
+    has_sign = "{" in line or "<" in line or ("[" in line and "#" in line.lstrip("# "))
+    found = _ID_IN_HEADING.search(line) if has_sign else None
     if not found and above and text[above.end - 1] in "=>":
         last_line = max(text.rfind("\n", above.start, above.end) + 1, above.start)
         found = _ID_ABOVE.fullmatch(text, last_line, above.end)

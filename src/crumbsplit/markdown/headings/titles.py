@@ -1,5 +1,6 @@
 """A heading's level, and its title as plain text."""
 
+import re
 from functools import cache
 from typing import Any, Final
 
@@ -21,11 +22,12 @@ CRAWLED_HEADING = compile_pattern(
     r"(?P<title>(?![#|><!$\\]|```|~~~|[-*+][ ])\S.{0,199}+)(?![^\n])"
 )
 _PLAIN = compile_pattern(r"(?:[^*_`\[<&\\{¶]++|`[^` ][^`]*+(?<![ ])`(?!`))*+")
+_OUTSIDE_CODE = compile_pattern(r"(?:[^`<]++|`[^`]++`)*+.")  # matches if a tag or a stray tick is
 _MAY_HAVE_PLUMBING = compile_pattern(r"\[[ ]?(?:\W|edit)|<|¶")
 _CODE_SPAN = compile_pattern(r"(?<!`)(`++)(?:[ ](.+?)[ ]|(.+?))(?<!`)\1(?!`)")
 _NAMES_SOMETHING = compile_pattern(r"<[A-Z]|\A<\w++[ /]*+>\Z|!\[[^\]]|\A\{")
 # We keep these marks where they may be meant, and a site does not.
-_KEPT_MARKS = compile_pattern(r"[*~\\]|__|\]\(")
+_KEPT_MARKS = compile_pattern(r"[*~\\_\]](?:(?<=[*~\\])|(?<=_)_|(?<=\])\()")
 
 
 def read_heading(line: str, labels: dict[str, str]) -> tuple[int, str]:
@@ -52,18 +54,25 @@ def _written(line: str) -> tuple[int, str]:
 
 def plain_title(title: str, labels: dict[str, str]) -> str:
     """Stripped as a paragraph is, and without the marks around its code."""
-    title = _without_id(title.strip() if title.isprintable() else " ".join(title.split()))
+    title = title.strip() if title.isprintable() else " ".join(title.split())
+    if title[-1:] in "}]":
+        title = _without_id(title)
     if _PLAIN.fullmatch(title):
         title = title.replace("`", "")
     elif len(title) <= _LONGEST_PARSED_TITLE:
         stripped = _stripped(title, labels)
         title = stripped if stripped.strip() or not _NAMES_SOMETHING.search(title) else title
-        title = _CODE_SPAN.sub(r"\2\3", title) if "`" in title else title
-    return " ".join(title.split()) if "  " in title or not title.isprintable() else title.strip()
+        title = _CODE_SPAN.sub(_code_in, title) if "`" in title else title
+        return " ".join(title.split())
+    return " ".join(title.split()) if "  " in title else title
+
+
+def _code_in(span: re.Match[str]) -> str:
+    return span[2] or span[3]
 
 
 def _without_id(title: str) -> str:
-    found = HEADING_ID.search(title) if title[-1:] in "}]" else None
+    found = HEADING_ID.search(title, max(title.rfind("{" if title[-1:] == "}" else "[") - 1, 0))
     return title[: found.start()].rstrip() if found else title
 
 
@@ -80,11 +89,14 @@ def _stripped(title: str, labels: dict[str, str]) -> str:
 def rendered_title(line: str, title: str) -> str:
     """The text that a site makes a heading's id from: CommonMark's, with no tags or images."""
     has_odd_spaces = "  " in line or not line.isprintable()
-    if not ("<" in line or "![" in line or has_odd_spaces or _KEPT_MARKS.search(title)):
+    has_tags = ("<" in line and _OUTSIDE_CODE.match(line)) or "![" in line
+    if not (has_tags or has_odd_spaces or _KEPT_MARKS.search(title)):
         return title
     written = PERMALINK.sub("", _without_id(_written(line)[1].strip())).strip()
     if len(written) > _LONGEST_PARSED_TITLE:
         return title
+    if "\n" not in written and _PLAIN.fullmatch(written):
+        return written.replace("`", "")
     text = "".join(
         [
             " " if token.type.endswith("break") else token.content

@@ -52,7 +52,7 @@ class Definitions:
     """The link definitions of a document, at any depth. They are looked for when first needed."""
 
     def __init__(self, text: str, blocks: list[Block]) -> None:
-        self._text, self._blocks = (text, blocks) if "]:" in text else ("", [])
+        self._text, self._blocks = text, blocks
         self._labels: dict[str, str] | None = None
         self._used: set[str] | None = None
 
@@ -61,7 +61,7 @@ class Definitions:
         """Each with its target."""
         if self._labels is None:
             self._labels = {}
-            for block in self._blocks:
+            for block in self._blocks if "]:" in self._text else []:
                 may_hold = block.kind != kinds.PARAGRAPH or self._text[block.start] in "[ "
                 if may_hold and self._text.find("]:", block.start, block.end) >= 0:
                     self._note(block, self._labels)

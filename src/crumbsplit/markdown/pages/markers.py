@@ -92,13 +92,11 @@ def page_numbers(markers: list[Marker], opens_with_marker: bool) -> list[int]:
     return numbers
 
 
-def unwrap_pages(source: Source, custom_marker: str | None) -> tuple[Source, list[Removed]]:
+def unwrap_pages(source: Source, markers: list[Marker]) -> tuple[Source, list[Removed]]:
     """A fence with any text beside it on its page is a sample, and so is one that is announced."""
     text = source.text
-    if "```m" not in text and "```M" not in text:
-        return source, []
     lines = _wrappers(text, 0, len(text))
-    if not lines and (markers := find_markers(text, 0, custom_marker)):
+    if not lines and markers:
         starts = [0, *(marker.end for marker in markers)]
         ends = [*(marker.start for marker in markers), len(text)]
         is_announced = False

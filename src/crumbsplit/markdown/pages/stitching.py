@@ -7,7 +7,6 @@ from crumbsplit.markdown.pages.furniture import strip_furniture, strip_page_comm
 from crumbsplit.markdown.pages.markers import (
     Marker,
     PageNumbers,
-    find_markers,
     page_numbers,
 )
 from crumbsplit.markdown.pages.page import Page
@@ -17,10 +16,9 @@ from crumbsplit.markdown.source import Source
 
 
 def stitch_pages(
-    source: Source, body_start: int, custom_marker: str | None, code: CodeMap
+    source: Source, body_start: int, markers: list[Marker], code: CodeMap
 ) -> tuple[Source, PageNumbers | None, list[Removed]]:
     """The text without markers, running headers, and repeats at page breaks."""
-    markers = find_markers(source.text, body_start, custom_marker)
     source, numbers, breaks = _join_at_markers(source, body_start, markers, code)
     source, dashes = join_at_dashes(source, body_start, code)
     source, headers = join_unpaged_tables(source, body_start, code)
