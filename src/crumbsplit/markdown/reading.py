@@ -63,7 +63,7 @@ def read_document(
     dividers = file_starts(source, start, values, code, rules.shows_front_matter)
     dividers += [] if options.keep_comments else hidden_comments(source, start, code)
     dividers = described + in_order(dividers) if dividers else described
-    structure = Structure(source, first.end, dividers, rules.reads_outlines)
+    structure = Structure(source, first.end, dividers, options)
     stem = title_of(file_name(name)) if rules.names_documents else ""
     root = first.title or (title_of(title) if rules.names_documents else "")
 

@@ -13,7 +13,8 @@ from crumbsplit.markdown.outliner import headed_bullets
 from crumbsplit.markdown.source import Source
 from crumbsplit.markdown.tables.syntaxes import mark_tables
 from crumbsplit.markdown.unseen import unseen_elements
-from crumbsplit.markdown.wrappers import Wrapper, find_wrappers, join_wrappers, may_have_wrappers
+from crumbsplit.markdown.wrappers import Wrapper, find_wrappers, join_wrappers
+from crumbsplit.options import Options
 
 _LONGEST_HASHES: Final = 7
 
@@ -22,23 +23,24 @@ class Structure:
     """Most texts have no dividers and no wrapper to open, and are parsed once."""
 
     def __init__(
-        self, source: Source, start: int, dividers: list[Divider], reads_outlines: bool
+        self, source: Source, start: int, dividers: list[Divider], options: Options
     ) -> None:
         text = source.text
         self.source = source
         self.dividers = dividers
-        self._reads_outlines = reads_outlines
+        self._reads_outlines = options.rules.reads_outlines
         self._blocks = parse_between(text, start, len(text), dividers)  # with no wrapper joined
         self._divide_late()
-        self._has_marks = may_have_wrappers(text, self._blocks)
-        self.wrappers = find_wrappers(text, self._blocks) if self._has_marks else []
+        # In characters, two thirds of the limit are left beside any context line.
+        short = options.max_size // 2 - len(options.prefix) if options.length_function is len else 0
+        self.wrappers = find_wrappers(text, self._blocks, short)
         if "(#tab/" in text:
             self._add(heading_tabs(text, self._blocks, self.wrappers))
 
     def blocks(self) -> list[Block]:
         text = self.source.text
         blocks = self._blocks
-        if self._has_marks:
+        if self.wrappers:
             barriers = [divider.start for divider in self.dividers]
             blocks = join_wrappers(text, blocks, self.wrappers, barriers)
         blocks = mark_tables(text, blocks)

@@ -22,20 +22,19 @@ _STARTS = (
 _FIRST_LINE = compile_pattern(_STARTS, re.MULTILINE)
 _LINE = compile_pattern(rf"\n{_STARTS}", re.MULTILINE)
 _LINE_OR_END = compile_pattern(rf"\n(?:{_STARTS}|(?P<ending>.++)(?<=[>}}]))", re.MULTILINE)
+_CLOSING_TAG = compile_pattern(r"</(?:[A-Z][a-z]|details)")
+_SHORTCODE = compile_pattern(r"\{(?:%|\{[<%][ ]*+/|(?<=:::\{))")
 # A fence inside other blocks ends with them, at the latest.
 _NESTED_FENCE = compile_pattern(
     r"(```++|~~~++).*+(?:\n(?![ \t>]*+\1[`~]*+[ \t]*+$)(?:[ \t>].*+|$))*+(?:\n[ \t>]*+\1.*+)?+",
     re.MULTILINE,
 )
-_NESTED_MARK = compile_pattern(rf"\n{_PAD}(?=[:/!?=<{{]){_OPENS_LINE}", re.MULTILINE)
 _TAG_OR_CODE = compile_pattern(r"`[^`\n]++`|(<(?=/?(?:[A-Z][a-z]|details))|\{(?=[{%]))")
 _INDENTED_BODY = compile_pattern(
     r"(?P<pad>[ \t>]*+).*+(?:(?:\n[ \t>]*+$)*+\n(?P=pad)(?:[ ]{4}|[ ]{0,3}\t).*+)*+", re.MULTILINE
 )
 _BLANK = compile_pattern(r"\s*+")
-_CLOSING_TAG = compile_pattern(r"</[A-Z][a-z]")
-_WRAPPING: Final = frozenset({kinds.MARKER, kinds.CONTAINER})
-_MAY_NEST: Final = _WRAPPING | {kinds.LIST, kinds.QUOTE, kinds.HTML}
+_NESTING: Final = frozenset({kinds.CONTAINER, kinds.LIST, kinds.QUOTE})
 _START = attrgetter("start")
 
 
@@ -74,22 +73,17 @@ class Wrapper:
         return twin
 
 
-def may_have_wrappers(text: str, blocks: list[Block]) -> bool:
-    """Most documents have none, so this is kept cheap."""
-    for block in blocks:
-        kind = block.kind
-        if kind in _MAY_NEST and (
-            kind in _WRAPPING or _NESTED_MARK.search(text, block.start, block.end)
-        ):
-            return True
-    return ("%" in text and "{%" in text) or ("<" in text and bool(_CLOSING_TAG.search(text)))
+def find_wrappers(text: str, blocks: list[Block], short: int) -> list[Wrapper]:
+    """Those at any depth, in order of their starts. Marks are read by line, whatever the margin.
 
-
-def find_wrappers(text: str, blocks: list[Block]) -> list[Wrapper]:
-    """Those at any depth, in order of their starts. Marks are read by line, whatever the margin."""
+    A block of up to `short` characters is never cut, so it may be passed over if it is whole.
+    """
     wrappers: list[Wrapper] = []
+    marks = _marks(text, blocks, short)
+    if not marks:
+        return wrappers
     levels = [_Level(len(text) + 1)]  # the text, and each indented body that is open
-    for mark in _marks(text, blocks):
+    for mark in marks:
         while levels[-1].end <= mark.start:
             levels.pop()
         if mark.dialect is dialects.INDENTED:
@@ -139,14 +133,30 @@ def _wrapper(opening: Mark, body_end: int, end: int) -> Wrapper:
     return Wrapper(written, opening.dialect.scope, start, start + len(written), body_end, end)
 
 
-def _marks(text: str, blocks: list[Block]) -> list[Mark]:
-    """Those outside code and comments."""
+def _marks(text: str, blocks: list[Block], short: int) -> list[Mark]:
+    """Without tags, only some blocks can hold marks. A tag may stand on any line."""
+    if ("<" in text and _CLOSING_TAG.search(text)) or ("{" in text and _SHORTCODE.search(text)):
+        code = {b.start: b.end for b in blocks if b.kind == kinds.CODE or b.kind == kinds.COMMENT}
+        return _marks_in(text, blocks[0].start, len(text), code) if blocks else []
     marks: list[Mark] = []
-    closed_off = {b.start: b.end for b in blocks if b.kind == kinds.CODE or b.kind == kinds.COMMENT}
-    at = blocks[0].start if blocks else len(text)
-    pattern, line = _LINE, _FIRST_LINE.match(text, at)
-    while line := line or pattern.search(text, at):
-        if line["pad"] is None:
+    for block in blocks:
+        kind, start = block.kind, block.start
+        if kind == kinds.MARKER:
+            marks += _marks_on_line(text, block.end - len(text[start : block.end].lstrip()))
+        elif kind in _NESTING and (
+            block.end - start > short or (marks and kind != kinds.CONTAINER)
+        ):
+            marks += _marks_in(text, start, block.end, {})
+    return marks
+
+
+def _marks_in(text: str, at: int, end: int, code: dict[int, int]) -> list[Mark]:
+    """`code` has the start and end of each top-level block of code or comments."""
+    marks: list[Mark] = []
+    pattern, line = _LINE, _FIRST_LINE.match(text, at, end)
+    while line := line or pattern.search(text, at, end):
+        pad = line["pad"]
+        if pad is None:
             start, at = line.span("ending")
             marks += _tags(text, start, at, False)
         elif not line["fence"]:
@@ -155,10 +165,10 @@ def _marks(text: str, blocks: list[Block]) -> list[Mark]:
             marks += on_line
             if text[line.end()] in "<{":
                 pattern = _LINE_OR_END  # a closing tag may follow text
+        elif len(pad.expandtabs(4)) < 4 and line.start("pad") in code:
+            at = code[line.start("pad")]
         else:
-            nested = line["pad"] and _NESTED_FENCE.match(text, line.end("pad"))
-            is_fenced = len(line["pad"].expandtabs(4)) < 4 and line.start("pad") in closed_off
-            at = closed_off[line.start("pad")] if is_fenced else (nested or line).end()
+            at = ((pad and _NESTED_FENCE.match(text, line.end("pad"), end)) or line).end()
         line = None
     return marks
 
@@ -202,6 +212,8 @@ def join_wrappers(
 
     Of the marks that stay blocks of their own, say which open a wrapper and which close one.
     """
+    if not wrappers:
+        return blocks
     starts = [block.start for block in blocks]
     headings = [index for index, block in enumerate(blocks) if block.kind == kinds.HEADING]
     joined: list[Block] = []
@@ -252,8 +264,6 @@ def _with_side(text: str, block: Block) -> Block:
 
 
 def with_wrappers(text: str, blocks: list[Block]) -> tuple[list[Block], list[Wrapper]]:
-    """Both steps, for a text in which no wrapper will be opened."""
-    if not may_have_wrappers(text, blocks):
-        return blocks, []
-    wrappers = find_wrappers(text, blocks)
+    """Both steps, for a text in which no wrapper will be opened or cut."""
+    wrappers = find_wrappers(text, blocks, len(text))
     return join_wrappers(text, blocks, wrappers, []), wrappers

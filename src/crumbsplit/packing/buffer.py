@@ -171,7 +171,7 @@ class _Buffer:
             self._set_apart(piece)
             return
         held = [entry.piece for entry in entries[free:]] if free else []
-        stays_whole = held and (piece.kind in kinds.PROTECTED or self._is_labelled(piece))
+        stays_whole = held and (piece.kind in kinds.PROTECTED or self._is_wrapper(piece))
         if stays_whole and fits_alone and not self._fit([*held, piece]):
             held = []  # a lead-in stays behind rather than alone
         self.todo += [piece, *reversed(held)]
@@ -203,7 +203,7 @@ class _Buffer:
         """A piece that would fit alone is cut only to top up, and only at items or sentences."""
         tops_up = piece.is_block and piece.kind in _TOPS_UP
         if piece.kind in kinds.PROTECTED or (
-            fits_alone and (not (tops_up or is_led) or self._is_labelled(piece))
+            fits_alone and (not (tops_up or is_led) or self._is_wrapper(piece))
         ):
             return []
         if piece.kind in NESTING_KINDS or piece.kind == GROUP:
@@ -218,14 +218,12 @@ class _Buffer:
             part.above = (*piece.above, own) if own else piece.above
         return parts
 
-    def _is_labelled(self, piece: Piece) -> bool:
+    def _is_wrapper(self, piece: Piece) -> bool:
         """Whether it is one wrapper, whose later parts would lack its label if it were cut."""
-        if piece.kind != kinds.CONTAINER and piece.kind != GROUP:
-            return False
+        if piece.kind != GROUP:
+            return piece.kind == kinds.CONTAINER
         return any(
-            wrapper.end == piece.end
-            and _BLANK.fullmatch(self.text, piece.start, wrapper.start)
-            and wrapper.label.title
+            wrapper.end == piece.end and _BLANK.fullmatch(self.text, piece.start, wrapper.start)
             for wrapper in self.ruler.document.wrappers_in(piece.start, piece.end)[:2]
         )
 
