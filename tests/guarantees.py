@@ -15,7 +15,7 @@ HEADINGS = [
     re.compile(r"\s*#{1,6} *\n+\[.?\]\(.*\) *\n+(?P<title>.+)"),
     re.compile(r"\s*(?P<title><[hH]([1-6])\b(?s:.*?)</[hH]\2>)"),
     re.compile(r"\s*#{1,6}(?!\S)(?P<title>.*)"),
-    re.compile(r"\s*(?P<title>.+(?:\n.+)*?)\n+ {0,3}(?:=+|-+)[^\S\n]*(?!.)"),
+    re.compile(r"\s*(?P<title>.+(?:\n.+)*?)\n+[ \t]*(?:=+|-+)[^\S\n]*(?!.)"),
 ]
 INFERRED_HEADINGS = [re.compile(r"\s*(?P<title>[*_]{2}.+)")]
 # These removals change the lines around them, so the judge reads the text without them.

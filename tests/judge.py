@@ -70,8 +70,8 @@ def protected_blocks(text):
 
 def _is_doubtful(token, lines, following):
     """HTML that may go on over a page break, an underlined link definition, or a stray formula."""
-    if re.match(r"\s*<(pre|script|style)\b(?!(?s:.*)</\1>)", token.content):
-        return True  # never closed, so it may be a word
+    if token.type == "html_block" and re.search(r"<(pre|script|style)\b(?!(?s:.*)</\1>)", token.content):
+        return True  # it may be a word, or go on past the block
     if token.type == "html_block":
         return "\f" in following or MATH_START in token.content.lstrip()[1:]
     if token.type == "heading_open" and len(lines) > 1 and "]:" in "".join(lines):
@@ -148,7 +148,7 @@ class _Reader(HTMLParser):
 def visible_words(title):
     """The words that a reader of the rendered heading sees. A tag ends a word."""
     title = re.sub(r"(?<!\$)\{(:? *[#.][^{}]*|/\*.*\*/)\}[ \t#]*$", "", title.strip())
-    title = re.sub(r" \[#\S+\]$", "", title)
+    title = re.sub(r" \[#\S+\]$|\{\{[<%].*?\}\}|\{%.*?%\}", "", title)
     title = re.sub(r"(\[[^\[\]]+\])\[[^\[\]]*\]", r"\1()", title)
     reader = _Reader()
     reader.feed(COMMONMARK.renderInline(title))

@@ -35,7 +35,7 @@ from crumbsplit.result import SplitResult, Tally
 from crumbsplit.stripping.stage import Stripper, strip_markup
 
 # Raised by any release that gives other chunks for the same input and options.
-ALGORITHM_VERSION = 2
+ALGORITHM_VERSION = 3
 
 
 class Chunker:

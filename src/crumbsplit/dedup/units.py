@@ -123,7 +123,8 @@ def is_one_end(text: str, blocks: list[Block]) -> bool:
 
 def would_fuse(text: str, before: Block, after: Block) -> bool:
     """Whether two blocks would parse as one if only a blank line were left between them."""
-    if before.kind == kinds.LIST and _LIST_ITEM.match(text, after.start):
+    is_item = _LIST_ITEM.match(text, after.start)
+    if is_item and (before.kind == kinds.LIST or after.kind == kinds.PARAGRAPH):
         return True
     if after.kind == kinds.PARAGRAPH and text.endswith("---\n", 0, after.start):
         return True  # a notice between two rules would become a heading

@@ -21,6 +21,7 @@ from crumbsplit.markdown.wrappers import Wrapper
 Fits = Callable[[Section, int, int], bool]  # whether a range fits in one chunk of that section
 
 DEEPEST: Final = 8
+_INDIVISIBLE: Final = frozenset({kinds.TABLE, kinds.IMAGE, kinds.HEADING})
 _LONGEST_MARGIN: Final = 200
 
 # However small they are, two releases of a changelog share no chunk.
@@ -64,9 +65,8 @@ def wrappers_to_open(document: Document, fits: Fits) -> list[Wrapper]:
         ):
             continue
         last = blocks[bisect_right(starts, wrapper.end - 1) - 1]
-        if _needs_section(text, wrapper, is_spread) and not (
-            last.kind in (kinds.TABLE, kinds.HEADING) and wrapper.end < last.end
-        ):
+        ends_inside = last.kind in _INDIVISIBLE and wrapper.end < last.end
+        if _needs_section(text, wrapper, is_spread) and not ends_inside:
             chosen.update((outer, None) for outer, _ in around if not outer.is_open)
     return list(chosen)
 
@@ -116,7 +116,9 @@ def _marks(text: str, chosen: list[Wrapper]) -> list[tuple[Divider, str]]:
         first = (_FIRST_BULLET if is_bullet else _FIRST_INDENT).match(text, end)
         assert first
         indent = first[1] or ""
-        if text[start] != "<":  # only in MDX may a body be indented at will
+        if wrapper.scope in (CONDITION, HEADING_TAB):  # what is indented in these is code
+            indent = around[-1][1] if around else ""
+        elif text[start] != "<":  # only in MDX may a body be indented at will
             indent = indent[: len((_margin(text, start) or "").expandtabs(4)) + 4]
         title = plain_title(label.title, {})
         opens, closes = _turns(wrapper, title)

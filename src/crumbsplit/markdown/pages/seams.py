@@ -88,14 +88,16 @@ def _is_prose(text: str, before: Page, after: Page) -> bool:
         or NOT_PROSE.match(text, *before.last_line(text))
         or NOT_PROSE.match(text, after.start, after.end)
         or LIST_ITEM.match(text, after.start, after.end)
-        or _opens_underlined(text, after)
+        or _opens_underlined(text, before, after)
     )
 
 
-def _opens_underlined(text: str, page: Page) -> bool:
+def _opens_underlined(text: str, before: Page, page: Page) -> bool:
     """A title, or a table's header, looks like prose until the line below it."""
     lines = _SEVERAL_LINES.match(text, page.start, page.end)
     blocks = mark_tables(lines[0], parse_blocks(lines[0])) if lines else []
+    if len(blocks) > 1 and blocks[1].kind == kinds.TABLE:  # a list item would swallow it
+        return LIST_ITEM.match(text, *before.last_line(text)) is not None
     return bool(blocks) and blocks[0].kind in (kinds.HEADING, kinds.TABLE)
 
 

@@ -7,6 +7,7 @@ from crumbsplit.chunk import Removed, Span
 from crumbsplit.markdown.code import CodeMap
 from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.pages.page import Page
+from crumbsplit.markdown.pages.seams import LIST_ITEM
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Source
 from crumbsplit.markdown.tables.continuation import repeated_rows
@@ -122,7 +123,7 @@ def _closing_table(text: str, page: Page) -> Table | None:
     start = page.end + 1
     while start > page.start:
         above = max(text.rfind("\n", page.start, start - 1) + 1, page.start)
-        if text.find("|", above, start - 1) < 0:
+        if text.find("|", above, start - 1) < 0 or LIST_ITEM.match(text, above):
             break
         start = above
     is_table = start < page.end and _is_pipe_table(text, start, page.end)

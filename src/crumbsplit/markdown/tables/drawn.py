@@ -21,7 +21,7 @@ _TEXT = rf"(?!{_ANY_RULE}|\#{{1,6}}[ ]|```)[ ]*+\S.*+"
 _HAS_GAP = r"(?=.*?\S[ ]{2,}+\S|[ ]{5})"
 _BLANK = r"[^\S\n]*+"
 _SPACED_ROWS = rf"\n{_TEXT}(?:\n(?:{_BLANK}\n)?+{_TEXT})*+\n(?:{_BLANK}\n)?+"
-_ENDS = rf"[ ]*+(?=\n{_BLANK}$|\n?\Z)"
+_ENDS = rf"[ ]*+(?=\n{_BLANK}$|\n\#{{1,6}}[ ]|\n?\Z)"
 _DASHED = compile_pattern(
     # A header between two rules. With one column, only pandoc's indentation tells it from a banner.
     rf"(?P<top>(?P<pad>[ ][ ](?=-))?[ ]{{0,3}}+---++)[ ]*+(?:\n{_TEXT})++"

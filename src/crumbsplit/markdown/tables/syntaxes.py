@@ -7,6 +7,7 @@ from operator import attrgetter
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.nested import protected_inside
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.tables.drawn import dashed_table_end, find_grid, read_dashed, read_grid
 from crumbsplit.markdown.tables.model import Table
@@ -66,10 +67,15 @@ def _dashed(text: str, blocks: list[Block], rules: list[Block]) -> Iterator[Span
         for block in blocks[max(stop - 3, tried) : stop]:
             end = dashed_table_end(text, block.start) if block.start >= taken else 0
             last = blocks[bisect_left(blocks, end, key=_START) - 1]
-            if end and (last.end <= end or last.kind in (kinds.PARAGRAPH, kinds.LIST)):
+            if end and (last.end <= end or _is_prose(text, last)):
                 yield block.start, end
                 taken = last.end
         tried = stop
+
+
+def _is_prose(text: str, block: Block) -> bool:
+    is_list = block.kind == kinds.LIST
+    return block.kind == kinds.PARAGRAPH or (is_list and not protected_inside(text, block))
 
 
 def _with_tables(text: str, blocks: list[Block], spans: list[Span]) -> list[Block]:
