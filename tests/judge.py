@@ -70,7 +70,9 @@ def protected_blocks(text):
 
 def _is_doubtful(token, lines, following):
     """HTML that may go on over a page break, an underlined link definition, or a stray formula."""
-    if token.type == "html_block" and re.search(r"<(pre|script|style)\b(?!(?s:.*)</\1>)", token.content):
+    if token.type == "html_block" and re.search(
+        r"<(pre|script|style)\b(?!(?s:.*)</\1>)", token.content
+    ):
         return True  # it may be a word, or go on past the block
     if token.type == "html_block":
         return "\f" in following or MATH_START in token.content.lstrip()[1:]

@@ -5,6 +5,7 @@ import tiktoken
 
 from crumbsplit import Chunker, OptionError
 from crumbsplit.sizing import TiktokenLength
+from tests import generate
 from tests.helpers import blocks, fence, prose, split, table
 
 

@@ -69,7 +69,9 @@ class _Splitter:
             return self.ruler.holds(self.section, self._render(lead, start, end))
         first = end - len(self.frame.text[start:end].lstrip())
         has_room = self.ruler.holds(self.section, self._render(lead, first, first + 1))
-        return has_room and self.ruler.size_of(self._render(lead, start, start)) <= self.room * 2 // 3
+        return (
+            has_room and self.ruler.size_of(self._render(lead, start, start)) <= self.room * 2 // 3
+        )
 
     def pack(self, lead: Span | None) -> list[Draft]:
         todo = self._pieces(self.frame.rows)[::-1]
