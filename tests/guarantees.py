@@ -15,7 +15,8 @@ HEADINGS = [
     re.compile(r"\s*#{1,6} *\n+\[.?\]\(.*\) *\n+(?P<title>.+)"),
     re.compile(r"\s*(?P<title><[hH]([1-6])\b(?s:.*?)</[hH]\2>)"),
     re.compile(r"\s*#{1,6}(?!\S)(?P<title>.*)"),
-    re.compile(r"\s*(?P<title>.+(?:\n.+)*?)\n+[ \t]*(?:=+|-+)[^\S\n]*(?!.)"),
+    re.compile(r"\s*(?P<title>.+(?:\n.+)*?)\n+ {0,3}(?:=+|-+)[^\S\n]*(?!.)"),
+    re.compile(r"\s*(?P<title>.+(?:\n.+)*?)\n+[ \t]+(?:=+|-+)[^\S\n]*(?!.)"),  # in a wrapper
 ]
 INFERRED_HEADINGS = [re.compile(r"\s*(?P<title>[*_]{2}.+)")]
 # These removals change the lines around them, so the judge reads the text without them.
@@ -241,6 +242,8 @@ def citations_hold(text, result):
         # The site drops tags that a title keeps as words, so a slug may have fewer letters.
         letters = re.sub(r"-\d+$|[\W_]", "", chunk.anchor)
         is_slug = any(_has_in_order(title.lower(), letters) for title in ("", *chunk.breadcrumbs))
+        # And it may keep the letters of a shortcode, which a title drops.
+        is_slug = is_slug or ("{" in text[:end] and _has_in_order(text[:end].lower(), letters))
         is_own = re.search(rf"""[#("'=]{re.escape(chunk.anchor)}(?!\w)""", storable(text[:end]))
         assert is_slug or is_own, f"wrong anchor: {chunk!r}"
     for (start, end), path in sections.items():

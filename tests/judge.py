@@ -74,6 +74,8 @@ def _is_doubtful(token, lines, following):
         r"<(pre|script|style)\b(?!(?s:.*)</\1>)", token.content
     ):
         return True  # it may be a word, or go on past the block
+    if token.type == "hr" and re.match(r" *--+ +--", lines[0]):
+        return True  # what follows may be the rows of a pandoc table
     if token.type == "html_block":
         return "\f" in following or MATH_START in token.content.lstrip()[1:]
     if token.type == "heading_open" and len(lines) > 1 and "]:" in "".join(lines):

@@ -128,7 +128,7 @@ def test_links_are_those_that_stripping_took():
 
 
 def test_links_are_bounded():
-    (citation,) = citations(" ".join(f"[{at}](/{'é' * 99}/{at})" for at in range(200)))
+    (citation,) = citations(" ".join(f"[go](/{'é' * 99}/{at})" for at in range(200)))
     assert len(citation["links"].encode()) <= 2000 and len(json.loads(citation["links"])) > 5
 
 

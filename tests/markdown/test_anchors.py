@@ -24,6 +24,8 @@ from tests.helpers import split
         ("(own-label)=\n## Title", "own-label"),
         ("## Use ${#array} here", "use-array-here"),
         ('## The `<a id="x">` tag', "the-a-idx-tag"),
+        ("## Title [#own]", "own"),
+        ("[r]: /a\n\n[See][r] it\n---", "see-it"),
         ("## ???", None),
     ],
 )

@@ -224,7 +224,9 @@ def join_wrappers(
             continue
         first, last = bisect_right(starts, wrapper.start) - 1, bisect_left(starts, wrapper.end) - 1
         top, bottom = blocks[first], blocks[last]
-        is_first = top.kind == kinds.MARKER or _BLANK.fullmatch(text, top.start, wrapper.start)
+        is_first = top.kind == kinds.MARKER or (
+            top.kind != kinds.CODE and _BLANK.fullmatch(text, top.start, wrapper.start)
+        )
         if first < last:  # what follows the closing mark on its line goes along
             is_whole = (
                 is_first

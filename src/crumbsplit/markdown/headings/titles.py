@@ -25,6 +25,7 @@ _PLAIN = compile_pattern(r"(?:[^*_`\[<&\\{¶]++|`[^` ][^`]*+(?<![ ])`(?!`))*+")
 _OUTSIDE_CODE = compile_pattern(r"(?:[^`<]++|`[^`]++`)*+.")  # matches if a tag or a stray tick is
 _MAY_HAVE_PLUMBING = compile_pattern(r"\[[ ]?(?:\W|edit)|<|¶")
 _CODE_SPAN = compile_pattern(r"(?<!`)(`++)(?:[ ](.+?)[ ]|(.+?))(?<!`)\1(?!`)")
+_REFERENCE = compile_pattern(r"(?<!!)\[([^\[\]]++)\](?:\[[^\[\]]*+\])?+(?!\()")
 _NAMES_SOMETHING = compile_pattern(r"<[A-Z]|\A<\w++[ /]*+>\Z|!\[[^\]]|\A\{")
 # We keep these marks where they may be meant, and a site does not.
 _KEPT_MARKS = compile_pattern(r"[*~\\_\]](?:(?<=[*~\\])|(?<=_)_|(?<=\])\()")
@@ -95,6 +96,8 @@ def rendered_title(line: str, title: str) -> str:
     written = PERMALINK.sub("", _without_id(_written(line)[1].strip())).strip()
     if len(written) > _LONGEST_PARSED_TITLE:
         return title
+    if "]" not in title:  # so the document defines its reference links
+        written = _REFERENCE.sub(r"\1", written)
     if "\n" not in written and _PLAIN.fullmatch(written):
         return written.replace("`", "")
     text = "".join(

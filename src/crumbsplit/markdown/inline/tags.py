@@ -153,7 +153,7 @@ class Tags:
     def _picture(self, tag: re.Match[str], name: str) -> str:
         """The words for an image or an icon. Its file's name serves only to fill a cell."""
         text, (start, end), source = self.text, tag.span(), tag["attributes"]
-        if self.in_code or (name in ("i", "span") and not text.startswith(f"</{name}>", end)):
+        if name in ("i", "span") and (self.in_code or not text.startswith(f"</{name}>", end)):
             return ""
         values = dict(attributes(source))
         alt, target = values.get("alt", ""), values.get("src", "")

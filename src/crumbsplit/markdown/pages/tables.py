@@ -123,8 +123,10 @@ def _closing_table(text: str, page: Page) -> Table | None:
     start = page.end + 1
     while start > page.start:
         above = max(text.rfind("\n", page.start, start - 1) + 1, page.start)
-        if text.find("|", above, start - 1) < 0 or LIST_ITEM.match(text, above):
+        if text.find("|", above, start - 1) < 0:
             break
+        if LIST_ITEM.match(text, above):
+            return None
         start = above
     is_table = start < page.end and _is_pipe_table(text, start, page.end)
     return read_pipes(text, start, page.end) if is_table else None
