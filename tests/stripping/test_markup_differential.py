@@ -21,11 +21,12 @@ WRAPPER_LINE = re.compile(
     re.MULTILINE,
 )
 ATTRIBUTE_LIST = re.compile(r"(?<=\))\{ *[.#][^{}]*\}|\{ *#[^{}]*\} *$|\[¶\]\(.*?\)", re.MULTILINE)
+FILE_AS_ALT = re.compile(r"!\[\S*\.png(?=\])")
 TEMPLATE = re.compile(r"\{\{<.*?>\}\}")
 # Here we keep marks or add some, and test_markup.py has the exact results.
 ON_PURPOSE = re.compile(
     r"\$|\\[(\[]|<(?!a |/a>|br|img )\S|[\w)]\*+[\w(]|__\w+__"
-    r"|://\S*[*_]|[A-Za-z0-9]\[|\]:|\{[{%]|\\\n"
+    r"|://\S*[*_]|[A-Za-z0-9]\[|\]:|\{[{%]|\\\n|\*/|/\*"
 )
 
 
@@ -38,7 +39,7 @@ def faults(text):
             if stripped != source:
                 yield "changed", source, stripped
             continue
-        plain = source
+        plain = source = FILE_AS_ALT.sub("![", source)
         if kind != "html":
             plain = ATTRIBUTE_LIST.sub("", WRAPPER_LINE.sub("", source))
             plain = re.sub(r"(?<=\]: ).*|(?<=\]\().*", lambda to: TEMPLATE.sub("/x", to[0]), plain)
