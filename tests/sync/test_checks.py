@@ -7,6 +7,7 @@ offer: by id, by a search that gives ids, and by a search that gives none.
 import asyncio
 import copy
 import random
+import warnings
 from collections import Counter
 from contextlib import suppress
 from itertools import count
@@ -69,6 +70,13 @@ class Overwrites:
         return super().add_documents(documents, ids)
 
 
+class ShortensMetadata:
+    def add_documents(self, documents, ids):
+        for document in documents:
+            document.metadata["breadcrumbs"] = document.metadata["breadcrumbs"][:6]
+        return super().add_documents(documents, ids)
+
+
 class DeletesNothing:
     def delete(self, ids):
         return True
@@ -103,6 +111,11 @@ def test_a_store_that_takes_no_row_costs_one_batch_and_binds_no_model(rig_with):
     rig.store.embedding = rig.index.embeddings
     rig.sync(FILES)
     assert rig.held() == rig.fresh(FILES)
+
+
+def test_a_store_that_shortens_metadata_is_refused(rig_with):
+    with pytest.raises(SyncError, match=r"'a\.md'.*the collection's schema"):
+        rig_with(ShortensMetadata).sync(FILES)
 
 
 def test_a_search_proves_a_miss_in_a_large_store(rig_with):
@@ -199,6 +212,11 @@ class ChangesIds:
         return super().add_documents(documents, [f"row#{id}" for id in ids])
 
 
+class ChangesIdsAndTheirOrder(ChangesIds):
+    def add_documents(self, documents, ids):
+        return super().add_documents(documents, ids)[::-1]
+
+
 class ReturnsOtherKeys:
     def add_documents(self, documents, ids):
         return [f"table:{id}" for id in super().add_documents(documents, ids)]
@@ -251,6 +269,7 @@ class RefusesWideSearches:
     "habit",
     [
         ChangesIds,
+        ChangesIdsAndTheirOrder,
         ReturnsOtherKeys,
         MadeByItsFirstAdd,
         FalseForAbsentIds,
@@ -316,6 +335,30 @@ def test_rows_whose_made_up_ids_a_crash_lost_are_not_passed_over(rig_with):
     rig.store.store.clear()
     rig.sync(EDITED, rewrite=True)
     assert rig.held() == rig.fresh(EDITED)
+
+
+def test_dates_that_are_spelt_anew_and_a_stores_own_keys_are_no_fault(rig_with):
+    class Rewrites:
+        def add_documents(self, documents, ids):
+            for document in documents:
+                document.metadata |= {"day": "2020-01-02", "_collection_name": "new"}
+            return super().add_documents(documents, ids)
+
+    rig, metadata = rig_with(Rewrites), {"day": "2020-01-02T00:00:00", "_collection_name": "old"}
+    for files in (FILES, EDITED):
+        rig.index.sync(rig.documents(files, **metadata), rig.store)
+    assert len(rig.store.store) == 4 and rig.index.verify(rig.store).ok
+
+
+def test_a_search_with_a_limit_of_its_own_may_hide_copies_of_a_text(rig_with):
+    class GivesTwentyHits:
+        def similarity_search_by_vector(self, embedding, k):
+            return super().similarity_search_by_vector(embedding, 20)
+
+    rig, files = rig_with(GivesTwentyHits), {f"{n}.md": page("ash") for n in range(30)}
+    with warnings.catch_warnings(action="ignore"):  # that it could not check them
+        rig.sync(files)
+    assert rig.held() == rig.fresh(files)
 
 
 def test_ids_that_only_async_adds_change(rig_with):

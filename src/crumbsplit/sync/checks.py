@@ -234,7 +234,8 @@ class Checker:
         self._ledger.database.commit()
         problems = {
             "missing": f"lacks {faults['missing']} of {total} rows that were looked up",
-            "wrong": f"gives another text, or two rows, for {faults['wrong']} of {total} ids",
+            "wrong": f"gives another text, shortened metadata or two rows for {faults['wrong']} "
+            f"of {total} ids",
             "undeleted": "still holds rows that were deleted",
         }
         problem = ", and ".join(problems[fault] for fault in _FAULTS if faults[fault])

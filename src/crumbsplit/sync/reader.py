@@ -5,8 +5,10 @@ which shows that row and its neighbours. A store that fails at both gives `None`
 """
 
 import math
+import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from operator import mul
 from typing import Literal
@@ -22,6 +24,7 @@ Matches = dict[str, list[Hit]]  # by the id of the row
 
 _HITS = (100, 10)  # the second is for a store that refuses the first
 _TIE = 0.999  # the cosine above which rounding may decide the order of two rows
+_DATE = re.compile(r"\d{4}-\d\d-\d\d($|[T ])")
 
 
 class Reader:
@@ -127,14 +130,18 @@ class Reader:
         return verdicts
 
     def _search(self, entry: Entry) -> tuple[list[Hit], bool] | None:
-        """The hits, and whether they are fewer than asked for, and so all that the store has."""
+        """The hits, and whether they are all that the store has.
+
+        Fewer than were asked for are all, unless their number is round, and so may be a limit of
+        the store's own: pgvector's HNSW index gives 40 at most.
+        """
         for count in _HITS if entry.vector else ():
             try:
                 hits = self._store.search(entry.vector, count)
             except Exception as error:
                 self._failed(error)
             else:
-                return hits, len(hits) < count
+                return hits, not hits or (len(hits) < count and len(hits) % 10 != 0)
         return None
 
     def _search_finds(self, entry: Entry) -> bool:
@@ -200,13 +207,20 @@ class Reader:
 
 
 def agrees(entry: Entry, hit: Hit) -> bool:
-    """Stores add and drop keys, and change types, so only a plain contradiction counts."""
+    return not any(_contradictions(entry, hit))
+
+
+def _contradictions(entry: Entry, hit: Hit) -> Iterator[tuple[str, str]]:
+    """Our value and the store's, where they plainly differ.
+
+    Stores add and drop keys, change types, spell dates anew, and set keys such as `_id`.
+    """
     for key, ours in entry.row.fields["metadata"].items():
         theirs = hit.metadata.get(key)
-        is_comparable = type(ours) in (str, int, bool) and type(theirs) is type(ours)
-        if is_comparable and _words(str(ours)) != _words(str(theirs)):
-            return False
-    return True
+        if ours != theirs and type(ours) in (str, int, bool) and type(theirs) is type(ours):
+            values = _words(str(ours)), _words(str(theirs))
+            if values[0] != values[1] and not (key.startswith("_") or _DATE.match(str(ours))):
+                yield values
 
 
 def _verdict(entry: Entry, hits: list[Hit]) -> Verdict:
@@ -215,7 +229,10 @@ def _verdict(entry: Entry, hits: list[Hit]) -> Verdict:
     text, row = hits[0].text, entry.row
     is_doubled = hits[0].id is not None and [hit.id for hit in hits].count(hits[0].id) > 1
     is_same = not text or text == row.text or _words(text) in map(_words, (row.text, row.embedded))
-    return "found" if is_same and not is_doubled else "wrong"
+    is_cut = any(
+        theirs and ours.startswith(theirs) for ours, theirs in _contradictions(entry, hits[0])
+    )
+    return "found" if is_same and not (is_doubled or is_cut) else "wrong"
 
 
 def _plain(id: object) -> str:

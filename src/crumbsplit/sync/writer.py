@@ -140,12 +140,15 @@ class Writer:
         given = [self._store.given_id(entry.id) for entry in entries]
         returned = self._store.add(entries)
         added = [entry._replace(store_id="") for entry in entries]
-        # A list of another length, or in another order, does not say which id is whose.
         if isinstance(returned, list | tuple) and len(returned) == len(given):
             ids = [id if isinstance(id, int) else str(id or "") for id in returned]
             # Some stores return a key of their own making, and still go by the given id.
             if set(given).isdisjoint(ids) and not self._checker.reader.fetch(added):
-                added = [e._replace(store_id=id) for e, id in zip(entries, ids, strict=True)]
+                # An id that holds a given one, as `source#id` does, is that row's in any order.
+                added = [
+                    entry._replace(store_id=next((id for id in ids if ours in str(id)), in_place))
+                    for entry, ours, in_place in zip(entries, given, ids, strict=True)
+                ]
         self._ledger.save_store_ids(added)
         return added
 
