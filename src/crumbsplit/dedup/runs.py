@@ -1,10 +1,18 @@
 """Which repeats are copies that say nothing new, as against an answer or a step given twice."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from crumbsplit.dedup.units import Part, Unit, ends_in_question, introduces, labels_of
+from crumbsplit.dedup.units import (
+    Part,
+    Unit,
+    ends_in_question,
+    fingerprint_of,
+    introduces,
+    labels_of,
+)
 from crumbsplit.markdown.patterns import compile_pattern
 
 LONG_RUN_UNITS = 3
@@ -13,16 +21,16 @@ LONG_RUN_FLOORS = 4  # a long run's size, as a multiple of `min_chars`
 _NUMBER = compile_pattern(r"\d++")
 
 
-def every_repeat(parts: list[Part], min_chars: int) -> Iterator[Unit]:
+def every_repeat(text: str, parts: list[Part], min_chars: int) -> Iterator[Unit]:
     """Whole repeated sections, and runs of `min_chars`, whatever they stand under or between."""
     seen: set[tuple[str, ...]] = set()
     sections: set[tuple[int, ...]] = set()
     paths: set[tuple[str, ...]] = set()
 
     def repeats(unit: Unit) -> bool:
-        was_seen = unit.fingerprint in seen
-        seen.add(unit.fingerprint)
-        return was_seen
+        count = len(seen)
+        seen.add(fingerprint_of(text, unit.blocks))
+        return len(seen) == count
 
     for part in parts:
         if part.heading and repeats(part.heading) and (part.body or part.section.path in paths):
@@ -53,17 +61,27 @@ class CopyFinder:
         """Read the document as stretches that occurred before, each as long as it goes on."""
         units = [unit for part in self.parts for unit in part.units]
         owners = [index for index, part in enumerate(self.parts) for _ in part.units]
-        labels = [label for part in self.parts for label in labels_of(self.text, part.units)]
         keys = [unit.key for unit in units]
         kept: list[int] = []
         places: dict[int, list[int]] = defaultdict(list)  # in `kept`, by key
+
+        def label(index: int) -> str:
+            part = self.parts[owners[index]]
+            part.labels = part.labels or labels_of(self.text, part.units)
+            return part.labels[index - bisect_left(owners, owners[index])]
+
         at = 0
         while at < len(units):
+            if keys[at] not in places:  # as most are
+                places[keys[at]].append(len(kept))
+                kept.append(at)
+                at += 1
+                continue
             length, place = _match(keys, at, kept, places[keys[at]])
             run = units[at : at + length]
             if length and place + length == len(kept):
                 goes = _size(run) >= self.min_chars
-            elif length >= LONG_RUN_UNITS and labels[at] in ("", labels[kept[place]]):
+            elif length >= LONG_RUN_UNITS and label(at) in ("", label(kept[place])):
                 mine, original = owners[at], owners[kept[place]]
                 while run and introduces(self.text, run[-1].blocks[-1]):
                     run.pop()

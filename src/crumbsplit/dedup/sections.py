@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 from crumbsplit.chunk import Removed, Span
 from crumbsplit.dedup.runs import CopyFinder, every_repeat
-from crumbsplit.dedup.units import Part, Unit, block_fingerprint, is_one_end, parts_of, would_fuse
+from crumbsplit.dedup.units import (
+    Part,
+    Parts,
+    Unit,
+    block_fingerprint,
+    fingerprint_of,
+    is_one_end,
+    would_fuse,
+)
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.kinds import NOISE
 from crumbsplit.markdown.document import Document
@@ -39,14 +47,10 @@ def drop_repeated_sections(
     min_chars: int = MIN_CHARS,
     across_headings: bool = False,
 ) -> tuple[Document, Repeats]:
-    repeats: list[Repeat] = []
-    # A removal makes new neighbours, so look again until nothing changes.
-    while mode != "off" and (across_headings or _may_repeat(document, min_chars)):
-        found = _repeats(document, min_chars, across_headings)
-        if not found:
-            break
-        document = document.without(block for repeat in found for block in repeat.blocks)
-        repeats += found
+    repeats = _repeats(document, min_chars, across_headings) if mode != "off" else []
+    if not repeats:
+        return document, Repeats([], 0, 0)
+    document = document.without(block for repeat in repeats for block in repeat.blocks)
     removed = []
     block_count = char_count = 0
     for blocks, kept in repeats:
@@ -60,20 +64,58 @@ def drop_repeated_sections(
     return document, Repeats(document.source.located(removed), block_count, char_count)
 
 
-def _may_repeat(document: Document, min_chars: int) -> bool:
-    """Most documents have no repeat, so this is kept cheap."""
-    sections, text = document.sections, document.source.text
-    if len({section.path for section in sections}) < len(sections):
-        return True
+def _repeats(document: Document, min_chars: int, across_headings: bool) -> list[Repeat]:
+    text, sections = document.source.text, document.sections
+    suspects = set(sections) if across_headings else _suspects(text, sections, min_chars)
+    if not suspects:
+        return []
+    maker = Parts(text)
+    parts = [maker.of(section, section.body, section in suspects) for section in sections]
+    repeats: list[Repeat] = []
+    # A removal makes new neighbours, so look again until nothing changes.
+    while going := _going(text, parts, min_chars, across_headings):
+        firsts: dict[object, Unit] = {}
+        before, parts = parts, []
+        for part in before:
+            count = len(repeats)
+            for unit in part.units if part.section in suspects else ():
+                key = fingerprint_of(text, unit.blocks) if across_headings else unit.key
+                first = firsts.setdefault(key, unit)
+                if unit in going:
+                    repeats.append(
+                        Repeat(unit.blocks, (first.blocks[0].start, first.blocks[-1].end))
+                    )
+            if len(repeats) == count:
+                parts.append(part)
+            elif part.heading not in going:
+                body = [block for unit in part.body if unit not in going for block in unit.blocks]
+                parts.append(maker.of(part.section, body, True))
+    return repeats
+
+
+def _suspects(text: str, sections: list[Section], min_chars: int) -> set[Section]:
+    """The sections that may hold a repeat or its original. Most documents have none."""
+    suspects: set[Section] = set()
+    firsts: dict[tuple[str, ...], Section] = {}
     for section in sections:
-        body = section.body
-        if len(body) < 2 or body[-1].end - body[0].start < min_chars:
-            continue
-        # Copies end in the same line, and most blocks can be told apart by that alone.
-        endings = [text[b.end - 9 if b.end > 9 else 0 : b.end].rpartition("\n")[2] for b in body]
-        if len(set(endings)) < len(endings) and _has_long_run(text, body, endings, min_chars):
-            return True
-    return False
+        body, first = section.body, firsts.setdefault(section.path, section)
+        if first is not section:
+            suspects.update((first, section))
+        elif len(body) > 1 and body[-1].end - body[0].start >= min_chars:
+            # Copies end in the same line, and most blocks can be told apart by that alone.
+            ends = [text[b.end - 9 if b.end > 9 else 0 : b.end].rpartition("\n")[2] for b in body]
+            if len(set(ends)) < len(ends) and _has_long_run(text, body, ends, min_chars):
+                suspects.add(section)
+    return suspects
+
+
+def _going(text: str, parts: list[Part], min_chars: int, across_headings: bool) -> set[Unit]:
+    if across_headings:
+        return _removable(text, parts, set(every_repeat(text, parts, min_chars)), min_chars)
+    copies = CopyFinder(text, parts, min_chars)
+    # Sections wait for the runs to go, since they would leave gaps in them.
+    going = _removable(text, parts, set(copies.runs()), min_chars)
+    return going or _removable(text, parts, set(copies.sections()), min_chars)
 
 
 def _has_long_run(text: str, body: list[Block], endings: list[str], min_chars: int) -> bool:
@@ -99,35 +141,15 @@ def _has_long_run(text: str, body: list[Block], endings: list[str], min_chars: i
     return False
 
 
-def _repeats(document: Document, min_chars: int, across_headings: bool) -> list[Repeat]:
-    text = document.source.text
-    parts = parts_of(text, document.sections)
-    if across_headings:
-        going = _removable(text, parts, set(every_repeat(parts, min_chars)), min_chars)
-    else:
-        copies = CopyFinder(text, parts, min_chars)
-        # Sections wait for the runs to go, since they would leave gaps in them.
-        going = _removable(text, parts, set(copies.runs()), min_chars)
-        going = going or _removable(text, parts, set(copies.sections()), min_chars)
-    firsts: dict[object, Span] = {}
-    repeats = []
-    for part in parts:
-        for unit in part.units:
-            first = firsts.setdefault(unit.fingerprint if across_headings else unit.key, unit.span)
-            if unit in going:
-                repeats.append(Repeat(unit.blocks, first))
-    return repeats
-
-
 def _removable(text: str, parts: list[Part], copies: set[Unit], min_chars: int) -> set[Unit]:
     """The copies that can go without changing how the rest is read."""
     going: set[Unit] = set()
     needed: set[Section] = set()
     for part in reversed(parts) if copies else []:
         section, body = part.section, part.body
-        if copies.issuperset(body) and not is_one_end(text, section.body):
+        if copies.issuperset(body) and not is_one_end(text, [b for u in body for b in u.blocks]):
             going.update(body)
-        else:
+        elif not copies.isdisjoint(body):
             going.update(_loose_runs(text, body, copies, min_chars))
         # A heading stays while anything under it does.
         if part.heading in copies and going.issuperset(body) and section not in needed:

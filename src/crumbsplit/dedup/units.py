@@ -17,21 +17,23 @@ _OPENING_TAG = compile_pattern(r"<(?!(?:br|hr|img|input|source|meta|link)\b)[a-z
 
 
 class Unit:
-    __slots__ = ("blocks", "fingerprint", "is_heading", "key", "size", "span")
+    __slots__ = ("blocks", "is_heading", "key", "size")
 
-    def __init__(self, blocks: list[Block], fingerprint: tuple[str, ...], key: int) -> None:
+    def __init__(self, blocks: list[Block], key: int) -> None:
         self.blocks: Final = blocks
-        self.fingerprint: Final = fingerprint
         self.key: Final = key  # shared by equal units under the same path of headings
         self.size: Final = sum([b.end - b.start for b in blocks if b.kind not in kinds.NOISE])
-        self.span: Final = (blocks[0].start, blocks[-1].end)
         self.is_heading: Final = blocks[0].kind == kinds.HEADING
+
+
+def fingerprint_of(text: str, blocks: list[Block]) -> tuple[str, ...]:
+    return tuple([block_fingerprint(text, block) for block in blocks])
 
 
 class Part:
     """A section as units."""
 
-    __slots__ = ("body", "heading", "keys", "section", "units")
+    __slots__ = ("body", "heading", "keys", "labels", "section", "units")
 
     def __init__(self, section: Section, units: list[Unit]) -> None:
         self.section: Final = section
@@ -39,23 +41,34 @@ class Part:
         self.heading: Final = units[0] if section.heading else None
         self.body: Final = units[1:] if section.heading else units
         self.keys: Final = tuple([unit.key for unit in self.body if unit.size])
+        self.labels: list[str] = []  # of its units, once they are asked for
 
     def equals(self, other: "Part") -> bool:
         return self.section.path == other.section.path and self.keys == other.keys
 
 
-def parts_of(text: str, sections: list[Section]) -> list[Part]:
-    keys: dict[tuple[tuple[str, ...], tuple[str, ...]], int] = {}
-    parts = []
-    for section in sections:
-        units = []
+class Parts:
+    """Makes a document's parts, and after each removal only those that it changed."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._keys: dict[tuple[tuple[str, ...], tuple[str, ...]], int] = {}
+        self._unique = 0
+
+    def of(self, section: Section, body: list[Block], may_repeat: bool) -> Part:
+        """A body that nothing can repeat is one unit, like no other."""
         heading = [[section.heading]] if section.heading else []
-        for blocks in heading + _grouped(text, section.body):
-            fingerprint = tuple([block_fingerprint(text, block) for block in blocks])
-            key = keys.setdefault((section.path, fingerprint), len(keys))
-            units.append(Unit(blocks, fingerprint, key))
-        parts.append(Part(section, units))
-    return parts
+        units = []
+        for blocks in heading + (_grouped(self._text, body) if may_repeat else [body]):
+            if may_repeat:
+                key = self._keys.setdefault(
+                    (section.path, fingerprint_of(self._text, blocks)), len(self._keys)
+                )
+                units.append(Unit(blocks, key))
+            elif blocks:
+                self._unique -= 1
+                units.append(Unit(blocks, self._unique))
+        return Part(section, units)
 
 
 def block_fingerprint(text: str, block: Block) -> str:
@@ -94,7 +107,7 @@ def labels_of(text: str, units: list[Unit]) -> list[str]:
     for unit in units:
         first = unit.blocks[0]
         if not unit.is_heading and (introduces(text, first) or _NAMED.match(text, *first.span)):
-            label = unit.fingerprint[0]
+            label = block_fingerprint(text, first)
         labels.append(label)
     return labels
 
