@@ -1,5 +1,6 @@
 """The stages, in order."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
@@ -36,6 +37,8 @@ from crumbsplit.stripping.stage import Stripper, strip_markup
 
 # Raised by any release that gives other chunks for the same input and options.
 ALGORITHM_VERSION = 3
+
+_LARGE = 500_000  # characters
 
 
 class Chunker:
@@ -131,6 +134,13 @@ def run_stages(
     origin: Origin | None = None,
 ) -> SplitResult:
     check_type("text", text, str)
+    if len(text) > _LARGE and gc.isenabled():
+        # The stages make no cycles, and the collector would walk a large document again and again.
+        gc.disable()
+        try:
+            return run_stages(options, text, name, trail, pages, boilerplate, title, origin)
+        finally:
+            gc.enable()
     if name is not None:
         check_type("source", name, str)
     document, removed = read(options, text, name, trail, title)

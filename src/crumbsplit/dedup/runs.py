@@ -1,7 +1,7 @@
 """Which repeats are copies that say nothing new, as against an answer or a step given twice."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -63,7 +63,9 @@ class CopyFinder:
         owners = [index for index, part in enumerate(self.parts) for _ in part.units]
         keys = [unit.key for unit in units]
         kept: list[int] = []
-        places: dict[int, list[int]] = defaultdict(list)  # in `kept`, by key
+        places: dict[int, list[int]] = {  # in `kept`, for each key that repeats
+            key: [] for key, count in Counter(keys).items() if count > 1
+        }
 
         def label(index: int) -> str:
             part = self.parts[owners[index]]
@@ -72,8 +74,8 @@ class CopyFinder:
 
         at = 0
         while at < len(units):
-            if keys[at] not in places:  # as most are
-                places[keys[at]].append(len(kept))
+            if not places.get(keys[at]):  # it is the first of its kind, as most are
+                places.get(keys[at], []).append(len(kept))
                 kept.append(at)
                 at += 1
                 continue

@@ -8,6 +8,7 @@ from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.lead_ins import bound_range, ends_in_colon, is_label, leads_into
 from crumbsplit.markdown.patterns import compile_pattern
 
+_KEY_BITS: Final = (1 << 59) - 1
 _TRAILING_SPACES = compile_pattern(r"(?<![ \t])[ \t]++(?=\n)")
 # A bold label, a footnote's mark, or a name such as "Q:" or "Dr Ito:".
 _NAMED = compile_pattern(r"\*\*[^*\n]{1,120}+\*\*|\[\^[^\]\n]++\]:|\w++(?:[ ]\w++){0,2}+[:：]")
@@ -17,13 +18,17 @@ _OPENING_TAG = compile_pattern(r"<(?!(?:br|hr|img|input|source|meta|link)\b)[a-z
 
 
 class Unit:
-    __slots__ = ("blocks", "is_heading", "key", "size")
+    __slots__ = ("blocks", "key", "path", "size")
 
-    def __init__(self, blocks: list[Block], key: int) -> None:
+    def __init__(self, blocks: list[Block], key: int, path: tuple[str, ...]) -> None:
         self.blocks: Final = blocks
         self.key: Final = key  # shared by equal units under the same path of headings
         self.size: Final = sum([b.end - b.start for b in blocks if b.kind not in kinds.NOISE])
-        self.is_heading: Final = blocks[0].kind == kinds.HEADING
+        self.path: Final = path
+
+    @property
+    def is_heading(self) -> bool:
+        return self.blocks[0].kind == kinds.HEADING
 
 
 def fingerprint_of(text: str, blocks: list[Block]) -> tuple[str, ...]:
@@ -52,23 +57,30 @@ class Parts:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._keys: dict[tuple[tuple[str, ...], tuple[str, ...]], int] = {}
-        self._unique = 0
+        # By key, the first unit that has it. Their fingerprints would be a copy of the text.
+        self._firsts: dict[int, Unit] = {}
 
     def of(self, section: Section, body: list[Block], may_repeat: bool) -> Part:
         """A body that nothing can repeat is one unit, like no other."""
-        heading = [[section.heading]] if section.heading else []
-        units = []
-        for blocks in heading + (_grouped(self._text, body) if may_repeat else [body]):
-            if may_repeat:
-                key = self._keys.setdefault(
-                    (section.path, fingerprint_of(self._text, blocks)), len(self._keys)
-                )
-                units.append(Unit(blocks, key))
-            elif blocks:
-                self._unique -= 1
-                units.append(Unit(blocks, self._unique))
-        return Part(section, units)
+        groups = [[section.heading]] if section.heading else []
+        if may_repeat:
+            return Part(
+                section, [self._unit(b, section.path) for b in groups + _grouped(self._text, body)]
+            )
+        return Part(
+            section,
+            [Unit(blocks, -1 - blocks[0].start, ()) for blocks in [*groups, body] if blocks],
+        )
+
+    def _unit(self, blocks: list[Block], path: tuple[str, ...]) -> Unit:
+        fingerprint = fingerprint_of(self._text, blocks)
+        key = hash((path, fingerprint)) & _KEY_BITS
+        while first := self._firsts.get(key):
+            if first.path == path and fingerprint_of(self._text, first.blocks) == fingerprint:
+                return Unit(blocks, first.key, path)
+            key += 1  # two hashes collided
+        unit = self._firsts[key] = Unit(blocks, key, path)
+        return unit
 
 
 def block_fingerprint(text: str, block: Block) -> str:
@@ -96,7 +108,7 @@ def _grouped(text: str, body: list[Block]) -> list[list[Block]]:
     for block in body:
         blocks.append(block)
         if block not in joined and not (block.kind in kinds.NOISE and len(blocks) > 1):
-            groups.append(blocks)
+            groups.append(blocks[:])  # a copy holds no spare room
             blocks = []
     return groups
 

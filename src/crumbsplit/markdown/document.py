@@ -30,7 +30,6 @@ class Document:
         pages: PageNumbers | None,
         span: Span,
         wrappers: list[Wrapper],
-        definitions: Definitions,
     ) -> None:
         self.source: Final = source
         self.blocks: Final = blocks  # all that are in the text; `sections` holds those that stay
@@ -38,7 +37,7 @@ class Document:
         self.front_matter: Final = front_matter
         self.pages: Final = pages
         self.span: Final = span  # of all its blocks, in the caller's text
-        self.definitions: Final = definitions
+        self.definitions: Final = Definitions(source.text, blocks)
         self.trail: Trail = ()  # the headings that are open at its end
         self.unstripped: Source | None = None  # the source, before markup was taken out of it
         self._wrappers = wrappers
@@ -131,7 +130,6 @@ class Document:
             self.pages,
             self.span,
             self._wrappers,
-            self.definitions,
         )
         other.trail, other.unstripped, other._moves = self.trail, self.unstripped, self._moves
         if self._wrappers and source is not self.source:

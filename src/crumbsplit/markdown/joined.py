@@ -18,6 +18,7 @@ _FRONT_MATTER = compile_pattern(
 )
 # Many times faster to search for than the whole block.
 _SIGN = compile_pattern(r"\n(?:(?:---|\+\+\+)\n(?:#|[\w-]++[ ]?[:=])|URL[ ]Source:)")
+_FIRST_LINE = compile_pattern(r"\n(?=---|\+\+\+|Title:)")
 _LOOK_BACK = 20
 
 
@@ -28,8 +29,14 @@ def file_starts(
     text = source.text
     marks = list(_BOM.finditer(text, start)) if "\ufeff" in text else []
     found = []
-    has_signs = marks or ((first or "\ntitle:" in text) and _SIGN.search(text, start))
-    for match in _FRONT_MATTER.finditer(text, start) if has_signs else ():
+    if not (marks or ((first or "\ntitle:" in text) and _SIGN.search(text, start))):
+        return []
+    end = start
+    lines = [start, *(line.end() for line in _FIRST_LINE.finditer(text, start))]
+    for at in sorted([*lines, *(mark.end() for mark in marks)]):
+        if at < end or not (match := _FRONT_MATTER.match(text, at)):
+            continue
+        end = match.end()
         is_shown = text[max(match.start() - _LOOK_BACK, 0) : match.start()].rstrip().endswith(":")
         if not is_shown and (values := _values(match[0])):
             found.append((match, values))

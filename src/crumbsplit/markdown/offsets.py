@@ -12,18 +12,25 @@ from crumbsplit.markdown.patterns import compile_pattern
 Edit = tuple[int, int, str]  # a range, and what replaces it
 Move = Callable[[int, bool], int]  # takes a position, and whether it ends a range, to a later text
 
+_BATCHES, _LEAST_BATCH = 16, 1_000_000
 _START = attrgetter("start")
 _BLANK = compile_pattern(r"\s*+")
 
 
 def apply_edits(text: str, start: int, end: int, edits: list[Edit]) -> str:
     """A range of the text after edits, which are in order and inside it."""
-    parts = []
+    # All the parts of a huge text would be one more copy of it, so they are added in batches.
+    edited, parts, batch = "", [], (end - start) // _BATCHES + _LEAST_BATCH
+    full = start + batch
     for low, high, replacement in edits:
         parts += [text[start:low], replacement]
         start = high
+        if start > full:
+            edited += "".join(parts)
+            parts, full = [], start + batch
     parts.append(text[start:end])
-    return "".join(parts)
+    edited += "".join(parts)
+    return edited
 
 
 class Cuts:

@@ -63,10 +63,12 @@ def read_document(
     dividers = file_starts(source, start, values, code, rules.shows_front_matter)
     dividers += [] if options.keep_comments else hidden_comments(source, start, code)
     dividers = described + in_order(dividers) if dividers else described
+    del code  # it holds a text and its blocks, which may be large
     structure = Structure(source, first.end, dividers, options)
     stem = title_of(file_name(name)) if rules.names_documents else ""
     root = first.title or (title_of(title) if rules.names_documents else "")
 
+    known: dict[str, tuple[int, str]] = {}
     # Opening a wrapper brings out its headings, which changes the room for the wrappers inside.
     for rounds_left in range(DEEPEST, -1, -1):
         source, blocks = structure.source, structure.blocks()
@@ -74,7 +76,7 @@ def read_document(
         if front_matter is None:
             blocks = [Block(kinds.PARAGRAPH, 0, len(text[:start].rstrip())), *blocks]
         definitions = Definitions(text, blocks)
-        headings = read_headings(text, blocks, definitions)
+        headings = read_headings(text, blocks, definitions, known)
         if options.infer_headings:
             blocks, headings = infer_headings(text, blocks, headings)
         outline = _outline(blocks, headings, trail, root, stem, structure.dividers, rules)
@@ -87,11 +89,11 @@ def read_document(
             pages,
             span,
             structure.wrappers,
-            definitions,
         )
         chosen = wrappers_to_open(document, fit_test(document)) if structure.wrappers else []
         if not (chosen and rounds_left):
             break
+        del document, outline, source, text, blocks, definitions, headings
         structure.open(chosen)
     document.trail = outline.trail
     cite_sections(document.sections, source, options.anchors)
@@ -106,8 +108,8 @@ def read_verbatim(original: str) -> Document:
     blocks, wrappers = with_wrappers(text, parse_blocks(text, read_front_matter(text, None)[1]))
     blocks = mark_tables(text, blocks)
     definitions = Definitions(text, blocks)
-    sections = Outline(blocks, read_headings(text, blocks, definitions), (), ()).sections
-    return Document(source, blocks, sections, {}, None, (0, len(original)), wrappers, definitions)
+    sections = Outline(blocks, read_headings(text, blocks, definitions, {}), (), ()).sections
+    return Document(source, blocks, sections, {}, None, (0, len(original)), wrappers)
 
 
 def _outline(

@@ -23,12 +23,12 @@ def render_chunks(
     drafts: list[Draft], ruler: Ruler, original: str, name: str | None, pages: PageNumbers | None
 ) -> list[Chunk]:
     document, source = ruler.document, ruler.document.source
-    occurrences: dict[str, int] = {}
+    occurrences: dict[int, int] = {}  # by hash, since the texts would be one more copy
     chunks: list[Chunk] = []
     lines = Lines(original)
     for draft in drafts:
         text = _text(draft, ruler)
-        occurrence = occurrences[text] = occurrences.get(text, -1) + 1
+        occurrence = occurrences[hash(text)] = occurrences.get(hash(text), -1) + 1
         first_page = last_page = None
         section, spans = draft.section, _spans(draft, source)
         start, end = (

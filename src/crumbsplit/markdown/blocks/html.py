@@ -64,6 +64,8 @@ def join_html_tables(text: str, blocks: list[Block]) -> list[Block]:
     lasts: dict[int, int] = {}
     for index, block in enumerate(blocks):
         kind, start, end = block.kind, block.start, block.end
+        if text.find("<", start, end) < 0:
+            continue
         may_open = kind in (kinds.TABLE, kinds.IMAGE, kinds.HTML) or text[start] in " \t"
         is_html = text[end - 1] == ">" or text[start : start + 80].lstrip(" \t>").startswith("<")
         if kind == kinds.HTML or (is_html and kind != kinds.COMMENT):

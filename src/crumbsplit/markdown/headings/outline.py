@@ -69,12 +69,18 @@ class Section:
         return trail
 
 
-def read_headings(text: str, blocks: list[Block], definitions: Definitions) -> Headings:
+def read_headings(
+    text: str, blocks: list[Block], definitions: Definitions, known: dict[str, tuple[int, str]]
+) -> Headings:
+    """`known` remembers the lines that have been read."""
     headings: Headings = {}
     for block in blocks:
         if block.kind == kinds.HEADING:
             line = text[block.start : block.end]
-            headings[block] = read_heading(line, definitions.labels if "]" in line else {})
+            if line not in known:
+                may_refer = "]" in line and line.count("]") > line.count("](")
+                known[line] = read_heading(line, definitions.labels if may_refer else {})
+            headings[block] = known[line]
     return headings
 
 
