@@ -200,3 +200,14 @@ def test_pages_are_cited_and_a_section_keeps_its_key_across_them(adapter, join_p
 def test_versions_and_unnamed_documents_share_no_key(adapter, key):
     inputs = [("# A\n\nOne.", {"source": "a.md", "version": version}) for version in (1, 2)]
     assert len(set(column(adapter([*inputs, ("# A\n\nOne.", {}), ("# A\n\nTwo.", {})]), key))) == 4
+
+
+def test_a_description_joins_the_text_after_it():
+    text = f"---\ndescription: {prose(100)}\n---\n\n{prose(100, 'pot')}"
+    assert runs(text, max_size=130, overlap=25) == [f"{prose(100)}\n\n{prose(100, 'pot')}"]
+
+
+@pytest.mark.parametrize("ending", ["", "\n\n## Bare"])
+def test_a_join_says_an_items_name_once(ending):
+    (joined,) = runs(f"# T\n\n### A\n\n1. Pets here. {prose(400)}{ending}", max_size=200)
+    assert joined.count("Pets") == 1 and joined.count("day") == prose(400).count("day")

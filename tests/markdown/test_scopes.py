@@ -1,5 +1,7 @@
 """Zones, conditions, heading tabs and outliners' bullets, and text that only looks like them."""
 
+from textwrap import indent
+
 import pytest
 
 from crumbsplit import Chunker
@@ -30,6 +32,7 @@ def paths(text, words, **options):
     [
         ('::: zone pivot="java"', "::: zone-end", "java"),
         (':::moniker range=">= v6"', ":::moniker-end", ">= v6"),
+        ("{% mac %}", "{% endmac %}", "mac"),
         ("{% ifversion ghes %}", "{% endif %}", "ifversion ghes"),
         ("{%- if n > 2 -%}", "{%- endif -%}", "if n > 2"),
     ],
@@ -92,7 +95,9 @@ def test_heading_tabs_inside_zones_and_around_them(options):
 @ANY_RULES
 def test_a_group_of_heading_tabs_with_no_rule_ends_at_the_next_section(options):
     text = blocks("# T", "## A", "# [CLI](#tab/cli)", "### Sub", "alpha", "## B", "beta")
-    assert paths(text, "alpha beta", **options) == ["T > A > CLI > Sub", "T > B"]
+    text += blocks("", "# [CLI](#tab/cli)", "## In it", "gamma", "---")
+    found = paths(text, "alpha beta gamma", **options)
+    assert found == ["T > A > CLI > Sub", "T > B", "T > B > CLI > In it"]
 
 
 @pytest.mark.parametrize("heading", ["[Tables](#tables)", "[A](/b#tab/c)", "See [A](#tab/a) too"])
@@ -130,10 +135,10 @@ def test_a_page_that_ends_in_a_wrapper_passes_no_label_on():
     assert Chunker().split(text)._trail == ((1, "T"),)
 
 
-@pytest.mark.parametrize("indent", ["  ", "    ", "\t"])
-def test_an_outliners_heading_ends_with_its_bullet(indent):
-    text = "- ## A\n  id:: 7\n>- ## B\n>>- alpha\n>- beta\n- gamma\n- ## C\n>- delta"
-    found = paths(text.replace(">", indent), "alpha beta gamma delta", **PRESET)
+@pytest.mark.parametrize("pad", ["  ", "    ", "\t"])
+def test_an_outliners_heading_ends_with_its_bullet(pad):
+    text = "- ## A\n  id:: 7\n  Its text.\n>- ## B\n>>- alpha\n>- beta\n- gamma\n- ## C\n>- delta"
+    found = paths(text.replace(">", pad), "alpha beta gamma delta", **PRESET)
     assert found == ["A > B", "A", "", "C"]
 
 
@@ -170,9 +175,9 @@ def test_a_large_wrapper_in_a_list_names_its_pieces():
     assert all("Fire it" in text and ("Gas" in text) == ("oven" in text) for text in texts)
 
 
-@pytest.mark.parametrize("indent", [4, 6, 7])
-def test_code_deep_in_a_stripped_admonition_stays_whole(indent):
-    code = "\n".join(" " * indent + line for line in fence(8).split("\n"))
+@pytest.mark.parametrize("pad", [4, 6, 7])
+def test_code_deep_in_a_stripped_admonition_stays_whole(pad):
+    code = "\n".join(" " * pad + line for line in fence(8).split("\n"))
     text = blocks("!!! note", f"    {prose(150)}", code, f"    {prose(150, 'pot')}")
     for limit in range(260, 400, 10):
         chunks = chunks_of(text, markup="strip", max_size=limit)
@@ -211,6 +216,9 @@ def test_each_of_joined_files_has_its_description():
     [
         ("title: Plants\nopenapi: GET /plants", "", ["Plants\n\nGET /plants"]),
         ("title: Plants", "\n", ["Plants\n\nPlants"]),
+        ("title: Plants\nopenapi: GET /a", "<!-- to do -->", ["Plants\n\nGET /a"]),
+        ("title: A\nIntro: Supported", "Unsupported.", ["A\n\nSupported\n\nUnsupported."]),
+        ("  title: A\n  description: One\n  b: 2", "Two.", ["A\n\nOne\n\nTwo."]),
         ("layout: redirect", "", []),
         ("title: A\ndescription: [a, b]", "Text.", ["A\n\nText."]),
         ("title: Kiln\ndescription: kiln", "Text.", ["Kiln\n\nText."]),
@@ -269,3 +277,33 @@ def test_an_element_that_nobody_sees_goes_from_inside_other_html(before, tag, go
         c.text for c in Chunker().split(f"{before}\n\n<div>{element}\nSeen.</div>").chunks
     )
     assert "Seen." in texts and ("left" not in texts) == ("right" not in texts) == goes
+
+
+STEPS = blocks(*(prose(70, f"oven{n}") for n in range(6))).rstrip()
+ROWS = "".join(f"<tr><td>{prose(50, f'oven{n}')}</td></tr>\n" for n in range(6))
+HTML_TABLE = f"<table>\n<tr><th>a</th></tr>\n{ROWS}</table>"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        indent(f"[!WARNING] Alder\n{STEPS}", "> ", lambda _: True),
+        "1. Do it\n\n" + indent(blocks("# [Alder](#tab/a)", STEPS, "# [B](#tab/b)", "yard"), "   "),
+        "1. Do it\n\n" + indent(blocks('::: zone pivot="Alder"', STEPS, "::: zone-end"), "   "),
+        f'::: zone pivot="Alder"\n\n{HTML_TABLE}\n::: zone-end',
+        f'<Field body="Alder" type="int">\n\n{STEPS}\n\n</Field>',
+        f"<details>\n<summary>Alder</summary>\n\n{STEPS}\n\n</details>",
+        f":::tip Alder\n{STEPS}\n::::",
+        f"- Those who work in\n  Alder:\n{indent(STEPS, '  ')}",
+    ],
+)
+def test_every_piece_has_the_label_and_no_mark(text):
+    texts = [chunk.text for chunk in chunks_of(text + "\n\nThe yard.", **PRESET, max_size=220)]
+    assert sum("oven" in text for text in texts) > 1
+    assert all(("Alder" in text) == ("oven" in text) for text in texts), texts
+    assert not any(mark in text for text in texts for mark in (":::", "<F", "<d", "[!"))
+
+
+def test_text_right_under_an_html_table_is_on_no_other_piece():
+    chunks = chunks_of(f"{HTML_TABLE}\nPrices exclude tax.", **PRESET, max_size=200)
+    assert len(chunks) > 1 and [chunk for chunk in chunks if "tax" in chunk.text] == chunks[-1:]

@@ -46,7 +46,8 @@ class Dialect:
 # DocFX and Microsoft Learn: `::: zone pivot="java"` to `::: zone-end`.
 ZONE: Final = Dialect(
     ":",
-    r":::[ ]*+(?P<name>(?:zone|moniker)(?=-end|[ ]++\w++=)|(?:row|column)\b(?=.*:::[ \t]*+$))"
+    r":::[ ]*+(?P<name>(?:zone|moniker)(?=-end|[ ]++\w++=)|image(?=-end)"
+    r"|(?:row|column)\b(?=.*:::[ \t]*+$))"
     r"(?P<closes>-end|)(?P<attributes>(?:(?!:::).)*+)(?P<empty>).*+",
     scope=CONDITION,
     naming=("pivot", "range", "target"),
@@ -60,6 +61,10 @@ FENCE: Final = Dialect(
 # MkDocs. The body is indented under the label, and nothing closes it.
 INDENTED: Final = Dialect(
     "!?=", rf"(?={INDENTED_LABEL})(?P<name>...)(?P<closes>)(?P<attributes>.*+)(?P<empty>)"
+)
+# GitHub, Obsidian and Microsoft Learn: `> [!NOTE]`, whose body is the rest of the quote.
+ALERT: Final = Dialect(
+    "[", r"(?:(?<=>)|(?<=>[ ]))\[!(?P<name>\w++)\](?P<closes>)(?P<attributes>.*+)(?P<empty>)"
 )
 HUGO: Final = Dialect(
     "{",
@@ -78,6 +83,13 @@ TEMPLATE_IF: Final = Dialect(
     r"(?P<attributes>(?:[^{}%]++|%(?!\}))*+)(?P<empty>)%\}",
     scope=CONDITION,
 )
+# GitHub's docs show these to the readers who pick that system or tool.
+PLATFORM: Final = Dialect(
+    "{",
+    rf"{_LIQUID}(?P<name>mac|windows|linux|webui|cli|desktop|mobile|api|curl|javascript|codespaces"
+    r"|vscode|visualstudio|jetbrains|bash|powershell)(?P<attributes>)(?P<empty>)[ ]*+-?%\}",
+    scope=CONDITION,
+)
 _OTHER_LIQUID: Final = Dialect("{", rf"{_LIQUID}(?P<name>\w[\w/-]*+){_ARGUMENTS}", scope="")
 # MDX, and HTML's `<details>`.
 COMPONENT: Final = Dialect(
@@ -87,8 +99,19 @@ COMPONENT: Final = Dialect(
     r"(?:(?<!/details>)\s*+<summary[^<>]*+>(?P<summary>(?s:.{0,300}?))</summary>)?+",
     rf"</?{_TAG_NAME}(?=[ \t/>]).*>[ \t]*+$",
 )
-_DIALECTS: Final = (ZONE, FENCE, INDENTED, HUGO, LIQUID, TEMPLATE_IF, _OTHER_LIQUID, COMPONENT)
-_BY_FIRST: Final = {char: [row for row in _DIALECTS if char in row.first] for char in ":/!?={<"}
+_DIALECTS: Final = (
+    ZONE,
+    FENCE,
+    INDENTED,
+    ALERT,
+    HUGO,
+    LIQUID,
+    TEMPLATE_IF,
+    PLATFORM,
+    _OTHER_LIQUID,
+    COMPONENT,
+)
+_BY_FIRST: Final = {char: [row for row in _DIALECTS if char in row.first] for char in ":/!?=[{<"}
 
 MARKER_LINE: Final = "(?:" + "|".join([row.line for row in _DIALECTS if row.line]) + ")"
 

@@ -9,6 +9,7 @@ from crumbsplit.markdown.wrappers import Wrapper
 
 HEADING_TAB: Final = "heading tab"
 
+_LONGEST_GROUP: Final = 500  # headings
 _TAB = compile_pattern(r"[ ]*+#{1,6}+[ \t]++\[(?P<label>.{1,300}?)\][ ]?\(#tab/[^()]*+\)[ #]*+")
 _HASHES = compile_pattern(r"[ ]*+(#*+)")
 
@@ -32,22 +33,38 @@ def heading_tabs(text: str, blocks: list[Block], wrappers: list[Wrapper]) -> lis
 
 
 def _tabs_among(text: str, end: int, blocks: list[Block]) -> list[Wrapper]:
-    last_rule = max([block.start for block in blocks if block.kind == kinds.RULE], default=-1)
+    blocks = [*blocks, Block(kinds.FRONT_MATTER, end, end)]
+    labels = [
+        found["label"] if found else None
+        for found in [_TAB.fullmatch(text, *b.span) for b in blocks]
+    ]
     tabs: list[Wrapper] = []
-    opening, label, above = None, "", 0  # the open tab, and the level of the heading above it
-    for block in [*blocks, Block(kinds.RULE, end, end)]:
-        found, level = _TAB.fullmatch(text, *block.span), _level(text, block)
+    opening, name, above, has_rule = None, "", 0, False  # `above` is the level over the group
+    for index, (block, label) in enumerate(zip(blocks, labels, strict=True)):
+        level = _level(text, block)
+        if label and not opening:
+            has_rule = _ends_in_rule(blocks, labels, index)
         # Where the rule was forgotten, the next section of the page ends the group.
-        is_next = block.start > last_rule and 0 < level <= above
-        if opening and (found or is_next or block.kind != kinds.HEADING):
+        is_next = not has_rule and 0 < level <= above
+        if opening and (label or is_next or block.kind != kinds.HEADING):
             stop = opening.start + len(text[opening.start : block.start].rstrip())
-            tabs.append(Wrapper(label, HEADING_TAB, opening.start, opening.end, stop, stop))
-            tabs[-1].given, opening = label, None
-        if found:
-            opening, label = block, found["label"]
+            tabs.append(Wrapper(name, HEADING_TAB, opening.start, opening.end, stop, stop))
+            tabs[-1].given, opening = name, None
+        if label:
+            opening, name = block, label
         elif not opening:
             above = level or above
     return tabs
+
+
+def _ends_in_rule(blocks: list[Block], labels: list[str | None], first: int) -> bool:
+    """Whether a rule comes before another group does, which shows by a name that repeats."""
+    seen: set[str | None] = set()
+    for index in range(first, min(first + _LONGEST_GROUP, len(blocks))):
+        if blocks[index].kind != kinds.HEADING or (labels[index] and labels[index] in seen):
+            return blocks[index].kind == kinds.RULE
+        seen.add(labels[index])
+    return False
 
 
 def _level(text: str, block: Block) -> int:

@@ -36,9 +36,10 @@ _FLAVOURS: Final = names("appearance class color kind severity style type varian
 _STYLING: Final = names("class classname key style")
 # These are facts on other components, such as the `defaultValue` of a parameter.
 _PLUMBING_IF_KNOWN: Final = _STYLING | names(
-    "align arrow border color cols defaultopen defaultvalue format fullwidth groupid height "
-    "horizontal href icon icontype id img items lang lightbox linenumbers link markdown open "
-    "overflow persist querystring size source src synckey target to url values variant width"
+    "align arrow border color cols defaultindex defaultopen defaultvalue format fullwidth groupid "
+    "height horizontal href icon icontype id img items lang lightbox linenumbers link markdown "
+    "open overflow persist querystring size source src storagekey synckey target to url values "
+    "variant width"
 )
 
 _LONGEST_LINE: Final = 1000
@@ -52,8 +53,10 @@ _AFTER_FENCE = compile_pattern(
     r"""(?:(?P<bare>[\w-]++=["'].*["'])|\[(?P<a>.*)\]|"(?P<b>.*)"|'(?P<c>.*)'"""
     r"|(?P<d>(?:[^{:\s]|:(?!::)).*?))??(?:[ ]?\{(?P<attributes>[^{}]*+)\})?(?:[ ]?:::++)?\Z"
 )
+_STRING = r"""(?:"[^"]*+"|'[^']*+'|`[^`]*+`)"""
+_ITEM = compile_pattern(rf"(?![\s,])(?:{_STRING}|{EXPRESSION}|[^,\s]|\s++(?=[^,\s]))++")
+_FIELD = compile_pattern(rf"\b(label|value):\s*+({_STRING})")
 _EXPRESSION_MARKS = compile_pattern(r"""["'`\[\]{}]""")
-_QUOTED = compile_pattern(r"""(?<=[\[,])\s*+(?:"([^"]*+)"|'([^']*+)'|`([^`]*+)`)\s*+(?=[,\]])""")
 # A heading in one of these belongs to it. GitBook's tabs often hold whole sections.
 _ASIDE = compile_pattern(
     r"(?i)(?!\{%-?[ ]*+tab)\W*+(?:note|tip|info|hint|warning|danger|caution|important|attention"
@@ -67,7 +70,7 @@ class Label(NamedTuple):
     title: str  # its name in the breadcrumbs, still as Markdown. Empty if it has none
     has_more: bool = False  # the mark holds facts that the title lacks
     written: Span | None = None  # a title that follows `shown`, and stays where it is in the mark
-    tab_names: tuple[str, ...] = ()  # for the wrappers inside it, in order
+    tabs: tuple[tuple[str, str], ...] = ()  # for the wrappers inside it: a value if any, and a name
 
 
 def attributes(source: str) -> list[tuple[str, str]]:
@@ -94,6 +97,8 @@ def read_label(written: str) -> Label:
         return Label("", "", True, (0, len(written)))
     if mark.dialect is dialects.TEMPLATE_IF:
         return Label(written, " ".join(written.strip("{%-}").split())[:_LONGEST_TITLE])
+    if mark.dialect is dialects.PLATFORM:
+        return Label(mark.name, mark.name)
     if mark.dialect is dialects.FENCE or mark.dialect is dialects.INDENTED:
         return _fenced(written, mark)
     summary = mark.found["summary"] if mark.dialect is dialects.COMPONENT else None
@@ -158,9 +163,24 @@ def _label(mark: Mark, name: str, source: str, title: str) -> Label:
         unused[""], title = title, kind if is_warning or key == "hint" else ""
     elif is_warning and kind.lower() != title.lower():
         title = f"{kind}: {title}"
-    has_more = any(value for fact, value in unused.items() if fact not in ("type", "value"))
-    items = dict(given).get("items", "") if key == "tabs" else ""
-    return Label(shown, title, has_more, None, tuple(map("".join, _QUOTED.findall(items))))
+    has_more = any(v for a, v in unused.items() if a not in ("type", "value", *dialect.naming))
+    listed = [value for a, value in given if a in ("items", "values")] if key == "tabs" else []
+    tabs = _listed_tabs(listed[0]) if listed else ()
+    if listed and not any(name for _, name in tabs):
+        shown = f"{shown} {listed[0]}".strip()  # what we cannot read stays
+    return Label(shown, title, has_more, None, tabs)
+
+
+def _listed_tabs(items: str) -> tuple[tuple[str, str], ...]:
+    """From `a,b`, `{["a", "b"]}` or `{[{label: "A", value: "a"}]}`. An unknown name is empty."""
+    if not items.startswith("{"):
+        return tuple([("", name.strip()) for name in items.split(",")])
+    tabs = []
+    for item in _ITEM.findall(items.partition("[")[2].rpartition("]")[0]):
+        fields = {key: value[1:-1] for key, value in _FIELD.findall(item)}
+        name = item[1:-1] if item[0] in "\"'`" else fields.get("label", "")
+        tabs.append((fields.get("value", ""), name))
+    return tuple(tabs)
 
 
 def _take_title(values: dict[str, str], naming: tuple[str, ...]) -> str:

@@ -1,5 +1,6 @@
 """What a file says of itself outside its body: its title, and its front matter's description."""
 
+from itertools import islice
 from typing import Any, Final
 from urllib.parse import unquote
 
@@ -16,15 +17,20 @@ from crumbsplit.markdown.source import storable
 _AFTER_PATH = compile_pattern(r"[?#].*")
 _SUFFIX = compile_pattern(r"\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
 _EXPORT_ID = compile_pattern(r"(?<=\S)[ _-][0-9a-f]{32}\Z")  # as Notion ends a page's name
+_MOST_FIELDS: Final = 20
 _NAMELESS: Final = ("index", "_index", "readme")
 
+_DESCRIBING: Final = ("description", "intro", "summary", "subtitle", "abstract")
+_LAST_RESORT: Final = ("openapi", "api", "title")  # for a page with no body
 _FIELD = compile_pattern(
-    r"""\n["']?(?P<key>description|openapi|api|title)["']?[ ]*+[:=]\s*+(?:[|>][-+\d]*+\s++)?+"""
+    r"""[\n{,](?P<pad>[ \t]*+)["']?(?P<key>\w++)["']?[ ]*+[:=][ ]*+(?=\s*+(?:[|>][-+\d]*+\s++)?+"""
     r"""(?:(?P<quote>"{3}|'{3}|["'])\s*+(?P<quoted>(?:\\.|''(?!')|(?!(?P=quote)).|\\?\n)*+)"""
-    r"|(?P<plain>.++(?:\n++[ \t].*+)*+))"
+    r"|(?P<plain>.++(?:\n++(?P=pad)[ \t].*+)*+)))"
 )
-_NO_WORDS = compile_pattern(r"\]\([^()]*+\)|[\W_]")
-_BLANK = compile_pattern(r"\s*+")
+_NO_WORDS = compile_pattern(r"(?:\]\([^()]*+\)|[\W_])++")
+_NO_BODY = compile_pattern(
+    r"(?:\s++|<!--(?s:.*?)-->|\{/\*(?s:.*?)\*/\}|import[ ].*+|<[A-Z]\w*+[ ]?/>)*+"
+)
 _HEADROOM: Final = 500  # characters, for the heading and imports above a page's first paragraph
 
 
@@ -63,15 +69,22 @@ def front_matter_parts(
     whole = Divider(start, end, kinds.FRONT_MATTER, RESTARTS, title)
     if not (values and shows_description):
         return [whole]
-    keys = ["description"]
-    keys += ["openapi", "api", "title"] if _BLANK.fullmatch(text, end) else []  # it has no body
-    key = next((k for k in keys if isinstance(values.get(k), str) and _words(values[k])), None)
-    found = key and next((f for f in _FIELD.finditer(text, start, end) if f["key"] == key), None)
-    if not (key and found):
+    has_body = not _NO_BODY.fullmatch(text, end)
+    texts = {str(key).lower(): value for key, value in values.items() if isinstance(value, str)}
+    keys = _DESCRIBING if has_body else _DESCRIBING + _LAST_RESORT
+    key = next((key for key in keys if _words(texts.get(key, "")).strip()), "")
+    value = storable(texts.get(key, "")).strip()
+    opening = f"{title} {text[end : end + 2 * len(value) + _HEADROOM]}"
+    if not value or (has_body and _words(value) in _words(opening)):
         return [whole]
-    value = storable(values[key]).strip()
-    opening = whole.title + text[end : end + 2 * len(value) + _HEADROOM]
-    if len(keys) == 1 and _words(value) in _words(opening):
+    named = compile_pattern(rf"(?i)[\n{{,](?=[ \t]*+[\"']?{key}\b)")
+    fields = [
+        _FIELD.match(text, at.start(), end)
+        for at in islice(named.finditer(text, start, end), _MOST_FIELDS)
+    ]
+    # One that is indented further belongs to another key.
+    found = min(filter(None, fields), key=lambda field: len(field["pad"]), default=None)
+    if not found:
         return [whole]
     low, high = found.span("quoted" if found["quote"] else "plain")
     high = low + len(text[low:high].rstrip())
@@ -107,4 +120,5 @@ def with_descriptions(document: Document, dividers: list[Divider]) -> Document:
 
 
 def _words(text: str) -> str:
-    return _NO_WORDS.sub("", text).casefold()
+    """With a space on either side of each."""
+    return _NO_WORDS.sub(" ", f" {text} ").casefold()

@@ -27,7 +27,7 @@ _LONGEST_MARGIN: Final = 200
 # However small they are, two releases of a changelog share no chunk.
 _ENTRY = compile_pattern(r"<Update\s|\{%-?[ ]*+update\s")
 _FIRST_INDENT = compile_pattern(r"(?:[ \t]*+\n)++([ \t]*+)|()")
-_FIRST_BULLET = compile_pattern(r"(?s:.*?)\n([ \t]++)(?=[-+*][ ])")
+_FIRST_BULLET = compile_pattern(r"(?s:.*?)\n([ \t]++)(?=(?:[-+*]|\d++\.)[ ])")
 # A heading or a protected block, after any lead-in.
 _STANDS_APART = compile_pattern(
     r"\s*+(?:.{1,300}+\n\s*+){0,3}?(?:#{1,6}\s|<h[1-6]|<table|<figure|```|~~~|\||!\[|\$\$)"

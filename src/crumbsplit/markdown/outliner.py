@@ -10,8 +10,8 @@ _SIGN = compile_pattern(r"[-+*][ ]#{1,6}+[ ]")
 _INDENTED_LINES = r"(?:(?:\n[ \t]*+$)*+\n(?P=pad)(?:\t|[ ]{2}).*+)*+"
 _HEADED_BULLET = compile_pattern(
     r"(?m)^(?P<pad>[ \t]*+)(?P<bullet>[-+*][ ])#{1,6}+[ ]++\S.*+"
-    r"(?:\n[ \t]++[\w-]++::.*+)*+"  # its properties, such as `collapsed:: true`
-    rf"(?=\n++(?P=pad)(?:\t|[ ]{{2}})[ \t]*+[-+*][ ]){_INDENTED_LINES}"
+    r"(?:\n[ \t]++(?![-+*][ ]|\d++\.[ ])\S.*+)*+"  # its own text, or `collapsed:: true`
+    rf"(?=\n++(?P=pad)(?:\t|[ ]{{2}})[ \t]*+(?:[-+*]|\d++\.)[ ]){_INDENTED_LINES}"
 )
 
 

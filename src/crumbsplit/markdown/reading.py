@@ -93,7 +93,6 @@ def read_document(
         chosen = wrappers_to_open(document, fit_test(document)) if structure.wrappers else []
         if not (chosen and rounds_left):
             break
-        del document, outline, source, text, blocks, definitions, headings
         structure.open(chosen)
     document.trail = outline.trail
     cite_sections(document.sections, source, options.anchors)

@@ -14,10 +14,10 @@ from crumbsplit.markdown.offsets import Move
 from crumbsplit.markdown.patterns import compile_pattern
 
 _PAD = r"[ \t>]*+(?:(?:[-+*]|\d++[.)])[ ]++)?+"
-_OPENS_LINE = rf"(?:{dialects.MARKER_LINE}|{dialects.INDENTED_LABEL}|<[A-Z][a-z]|\{{[{{%])"
+_OPENS_LINE = rf"(?:{dialects.MARKER_LINE}|{dialects.INDENTED_LABEL}|<[A-Z][a-z]|\{{[{{%]|\[!)"
 # A line that starts with a mark or with something to pass over, and one that may end in a mark.
 _STARTS = (
-    rf"(?P<pad>{_PAD})(?=[:/!?=<{{`~])(?:(?P<fence>```++(?!.*`)|~~~++|<!--)|(?={_OPENS_LINE}))"
+    rf"(?P<pad>{_PAD})(?=[:/!?=<{{`~\[])(?:(?P<fence>```++(?!.*`)|~~~++|<!--)|(?={_OPENS_LINE}))"
 )
 _FIRST_LINE = compile_pattern(_STARTS, re.MULTILINE)
 _LINE = compile_pattern(rf"\n{_STARTS}", re.MULTILINE)
@@ -33,7 +33,9 @@ _TAG_OR_CODE = compile_pattern(r"`[^`\n]++`|(<(?=/?(?:[A-Z][a-z]|details))|\{(?=
 _INDENTED_BODY = compile_pattern(
     r"(?P<pad>[ \t>]*+).*+(?:(?:\n[ \t>]*+$)*+\n(?P=pad)(?:[ ]{4}|[ ]{0,3}\t).*+)*+", re.MULTILINE
 )
+_QUOTED_BODY = compile_pattern(r".*+(?:\n[ \t]*+>.*+)*+")
 _BLANK = compile_pattern(r"\s*+")
+_MAY_CLOSE: Final = frozenset({kinds.LIST, kinds.QUOTE, kinds.HTML, kinds.TABLE, kinds.IMAGE})
 _NESTING: Final = frozenset({kinds.CONTAINER, kinds.LIST, kinds.QUOTE})
 _START = attrgetter("start")
 
@@ -86,8 +88,9 @@ def find_wrappers(text: str, blocks: list[Block], short: int) -> list[Wrapper]:
     for mark in marks:
         while levels[-1].end <= mark.start:
             levels.pop()
-        if mark.dialect is dialects.INDENTED:
-            body = _INDENTED_BODY.match(text, text.rfind("\n", 0, mark.start) + 1)
+        if mark.dialect is dialects.INDENTED or mark.dialect is dialects.ALERT:
+            lines = _INDENTED_BODY if mark.dialect is dialects.INDENTED else _QUOTED_BODY
+            body = lines.match(text, text.rfind("\n", 0, mark.start) + 1)
             assert body
             end = mark.start + len(text[mark.start : body.end()].rstrip())
             wrappers.append(_wrapper(mark, end, end))
@@ -95,7 +98,7 @@ def find_wrappers(text: str, blocks: list[Block], short: int) -> list[Wrapper]:
         elif wrapper := levels[-1].take(text, mark):
             wrappers.append(wrapper)
     wrappers.sort(key=_START)
-    if wrappers and "{[" in text:
+    if any("items=" in wrapper.mark or "values=" in wrapper.mark for wrapper in wrappers):
         _name_tabs(wrappers)
     return wrappers
 
@@ -112,6 +115,9 @@ class _Level:
         """The wrapper that this mark closes. An `else` closes one and opens the next."""
         is_if = mark.dialect is dialects.TEMPLATE_IF
         key = mark.dialect.first + ("if" if is_if else mark.name)
+        if mark.closes and mark.dialect is dialects.FENCE and not self._counts.get(key):
+            shorter = self._open[-1][0] if self._open else ""
+            key = shorter if key.startswith(shorter) else key  # as pandoc and Docusaurus allow
         wrapper = None
         is_else = is_if and mark.name.startswith("el")
         while (mark.closes or is_else) and not wrapper and self._counts.get(key):
@@ -143,9 +149,7 @@ def _marks(text: str, blocks: list[Block], short: int) -> list[Mark]:
         kind, start = block.kind, block.start
         if kind == kinds.MARKER:
             marks += _marks_on_line(text, block.end - len(text[start : block.end].lstrip()))
-        elif kind in _NESTING and (
-            block.end - start > short or (marks and kind != kinds.CONTAINER)
-        ):
+        elif (kind in _NESTING and block.end - start > short) or (marks and kind in _MAY_CLOSE):
             marks += _marks_in(text, start, block.end, {})
     return marks
 
@@ -193,16 +197,16 @@ def _tags(text: str, start: int, end: int, starts_line: bool) -> list[Mark]:
 
 
 def _name_tabs(wrappers: list[Wrapper]) -> None:
-    """Nextra and Fumadocs list the names of tabs on their group."""
-    around: list[tuple[int, list[str]]] = []  # each one's end, and the names that it has left
+    """Nextra, Fumadocs, Hextra and Docusaurus may list the names of tabs on their group."""
+    around: list[tuple[int, list[str], dict[str, str]]] = []  # end, names to come, names by value
     for wrapper in wrappers:
         while around and around[-1][0] <= wrapper.start:
             around.pop()
         if around and around[-1][1]:
-            name = around[-1][1].pop()
-            wrapper.given = "" if wrapper.label.title else name
-        names = read_label(wrapper.mark).tab_names if "items=" in wrapper.mark else ()
-        around.append((wrapper.end, list(reversed(names))))
+            name, own = around[-1][1].pop(), wrapper.label.title
+            wrapper.given = around[-1][2].get(own, "") if own else name
+        tabs = read_label(wrapper.mark).tabs if "s=" in wrapper.mark else ()
+        around.append((wrapper.end, [name for _, name in reversed(tabs)], dict(tabs)))
 
 
 def join_wrappers(

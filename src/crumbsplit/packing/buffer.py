@@ -90,7 +90,7 @@ class _Buffer:
         self.drafts: list[Draft] = []
         self.is_topping_up = False
         chars = ruler.options.max_size * (1 if ruler.counts_chars else _CHARS_PER_TOKEN)
-        self.longest_name = chars // 8 + 8 if ruler.options.rules.reads_outlines else 0
+        self.longest_name = chars // 6 + 8 if ruler.options.rules.reads_outlines else 0
 
     def pack(self, run: Run, reason: FlushReason) -> list[Draft]:
         todo = self.todo = [

@@ -18,6 +18,7 @@ _WRAPPER_DEPTH = 1000  # any cut inside a wrapper is worse than any outside it
 _MOST_PARENTS = 6
 _SHORTEST_NAME = 12
 _MARKERS = compile_pattern(r"(?:[ \t>]++|(?:[-+*]|\d{1,9}+[.)])(?=[ \t]))*+")
+_HEADING_OR_RULE = compile_pattern(r"(?P<hashes>#{1,6}+[ ]).*+|---++\Z")
 _NAME_END = compile_pattern(r"\w{3}[.:!?](?=[ ])|[。：]")
 _PREFIX = compile_pattern(r"[ \t>]*+")
 _ITEM_AT_INDENT = [
@@ -58,7 +59,7 @@ def name_of(text: str, piece: Piece, longest: int) -> Span:
     """What stands for an item above its later pieces: its first sentence, or its first words."""
     margin = _MARKERS.match(text, piece.start, piece.end)
     assert margin
-    line = text[margin.end() : min(piece.end, margin.end() + longest + 1)].partition("\n")[0]
+    line = text[margin.end() : min(piece.end, margin.end() + longest + 1)]
     ends = [found.end() for found in _NAME_END.finditer(line) if found.end() >= _SHORTEST_NAME]
     if len(line) > longest:
         line = line[: ends[0]] if ends else line.rpartition(" ")[0] or line[:longest]
@@ -78,7 +79,19 @@ def _note_parents(document: Document, leaves: list[tuple[int, Piece]], longest: 
         while around and (indent <= around[-1][0] or leaf.start >= around[-1][1]):
             around.pop()
         leaf.above = tuple([name for _, _, name in around[-_MOST_PARENTS:]])
-        if leaf.kind == kinds.OPENER and leaf.end in ends:
+        heading = _HEADING_OR_RULE.match(text, prefix.end(), leaf.end)
+        if heading and around and around[-1][0] == indent - 1:
+            around.pop()  # an earlier heading of this item, as DocFX writes its tabs
+            leaf.above = leaf.above[:-1]
+        if heading and heading["hashes"]:
+            around.append(
+                (
+                    indent - 1,
+                    last.end,
+                    name_of(text, Piece(ITEM, leaf.start, heading.end(), leaf.section), longest),
+                )
+            )
+        elif leaf.kind == kinds.OPENER and leaf.end in ends:
             around.append((-1, ends[leaf.end], name_of(text, leaf, longest)))
         elif leaf.kind == ITEM:
             around.append((indent, last.end, name_of(text, leaf, longest)))

@@ -7,10 +7,12 @@ from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.packing.frames import Frame, frame_of
 from crumbsplit.packing.piece import Piece
 from crumbsplit.packing.prose import FRAGMENT, cut_prose
 
+_BEFORE_TEXT = compile_pattern(r"</table>(?:\s*+</\w++>)*+(?=[ \t]*+\n\s*+[^<|])")
 _LONGEST_TOKEN = 8  # in characters, on average: a longer rest of a table is not worth measuring
 
 
@@ -26,6 +28,9 @@ def pack_alone(ruler: Ruler, section: Section, block: Block, start: int, end: in
 
 def _split(ruler: Ruler, section: Section, block: Block, start: int, end: int) -> list[Draft]:
     """The lead-in and the caption join the outer pieces."""
+    last_tag = ruler.text.rfind("</table>", *block.span) if block.kind == kinds.TABLE else -1
+    if last_tag > 0 and (tags := _BEFORE_TEXT.match(ruler.text, last_tag, block.end)):
+        block = Block(block.kind, block.start, tags.end())  # or every piece would repeat that text
     splitter = _Splitter(ruler, section, block.kind, frame_of(ruler, section, block))
     lead = _trimmed(ruler.text, start, block.start)
     caption = _trimmed(ruler.text, block.end, end)

@@ -24,8 +24,8 @@ Link = tuple[int, str, str]  # where it stood in the caller's text, its text and
 
 _MOST_LINK_BYTES = 2000  # since some stores limit a row's metadata
 _LONGEST_GAP = 80
-# The text on either side of one of these was not one run: words went, or another file began.
-_BREAKS: Final = ("duplicate_chunk", "repeated_section", "boilerplate", "front_matter")
+# The text on either side of one of these was not one run.
+_REPEATS: Final = ("duplicate_chunk", "repeated_section", "boilerplate")
 
 
 class Origin:
@@ -71,7 +71,11 @@ def with_citations(
 ) -> list[Chunk]:
     """`removed` and `links` are in order."""
     source, section_keys = ruler.document.source, _section_keys(ruler.document.sections, origin)
-    breaks = [entry.start for entry in removed if entry.reason in _BREAKS]
+    breaks = [entry.start for entry in removed if entry.reason in _REPEATS]
+    # Front matter begins another file, unless it is the rest of a description's own.
+    breaks = sorted(
+        breaks + [entry.start - 1 for entry in removed if entry.reason == "front_matter"]
+    )
     cited: list[Chunk] = []
     key, last_end = _digest(origin.document, origin.page), 0
     for index, (chunk, draft) in enumerate(zip(chunks, drafts, strict=True)):
@@ -102,9 +106,11 @@ def _seam(
         is_said = lines == _context_lines(before, before_draft, ruler)
         lines = "" if is_said else lines.removeprefix(ruler.context(draft.section)).lstrip("\n")
     if lines:
-        if chunk.text[:prefix].endswith(lines + JOINT):
+        # A table or fence needs its frame again under new context lines. An item's name does not.
+        names = draft.seam[1] if draft.seam and draft.opens_in else 0
+        if chunk.text[:prefix].endswith(lines + JOINT) and not names:
             return 0, prefix - len(lines + JOINT), JOINT
-        return 0, prefix, JOINT + lines + JOINT  # overlap stands between them and the content
+        return 0, prefix + names, JOINT + lines + JOINT
     gap = ruler.text[before_draft.end : draft.start]
     gap = JOINT if gap.strip() or len(gap) > _LONGEST_GAP else gap
     if draft.seam is None:

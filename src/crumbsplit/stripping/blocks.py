@@ -120,8 +120,12 @@ def _wrapper_line(inline: Inline, source: str, start: int, end: int, has_fence: 
     mark = mark_at(text, start, end) if start < end else None
     is_tag = text.startswith(("<", "{"), start)
     if text.startswith(("<details", "</details", "<summary", "</summary"), start):
-        is_one_tag = text.find("<", start + 1, end) < 0
-        (inline.html if is_one_tag else inline.markdown)(start, end)
+        first = text.find("\n", start, end)  # an opened one's mark takes in the summary's line
+        if first >= 0 or text.find("<", start + 1, end) < 0:
+            inline.html(start, end if first < 0 else first)
+            inline.markdown(end if first < 0 else first, end)
+        else:
+            inline.markdown(start, end)
     elif is_tag or not mark:
         inline.markdown(start, end)
     else:

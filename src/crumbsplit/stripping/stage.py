@@ -32,7 +32,9 @@ class Stripper:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._text = document.source.text
-        self._components = Components(self._text)
+        self._components = Components(
+            self._text, lambda: [w.mark for w in document.wrappers if w.is_open]
+        )
         self._known: dict[tuple[str, str], list[Edit]] = {}  # wrappers and notes tend to repeat
 
     def edits(self) -> dict[Block, list[Edit]]:

@@ -8,6 +8,7 @@ from unicodedata import category, normalize
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.headings.titles import rendered_title
+from crumbsplit.markdown.inline.reader import OTHER_ID
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Source
 
@@ -16,7 +17,7 @@ _ID_IN_HEADING = compile_pattern(
     r"(?<![$\w])\{(?:/\*|:)?[ ]*+(?:\.[\w-]++[ ]++)*+\#(?P<attribute>[^\s{}*\\]++)[^{}\n]*+\}"
     rf"[ #]*+(?:\n|\Z)|(?<!`){_TAG_ID}"
     r"|\[[¶#🔗\u200b\ue000-\uf8ff]?\]\([^()#\s]*+#(?P<permalink>[^\s()]++)"
-    r"|(?<=\S[ ])\\?\[#(?!\d++\])(?P<nextra>[^\s\[\]]++)\][ #]*+(?:\n|\Z)"
+    rf"|(?<=\S[ ])(?:{OTHER_ID})[ #]*+(?:\n|\Z)"
 )
 _ID_ABOVE = compile_pattern(rf"\((?P<label>[^\s()]++)\)=|{_TAG_ID}[^<>]*+>(?:</a>|</span>)?")
 

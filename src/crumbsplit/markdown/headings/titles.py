@@ -23,7 +23,7 @@ CRAWLED_HEADING = compile_pattern(
 )
 _PLAIN = compile_pattern(r"(?:[^*_`\[<&\\{¶]++|`[^` ][^`]*+(?<![ ])`(?!`))*+")
 _OUTSIDE_CODE = compile_pattern(r"(?:[^`<]++|`[^`]++`)*+.")  # matches if a tag or a stray tick is
-_MAY_HAVE_PLUMBING = compile_pattern(r"\[[ ]?(?:\W|edit)|<|¶")
+_MAY_HAVE_PLUMBING = compile_pattern(r"\[[ ]?\W|edit|<|¶")
 _CODE_SPAN = compile_pattern(r"(?<!`)(`++)(?:[ ](.+?)[ ]|(.+?))(?<!`)\1(?!`)")
 _REFERENCE = compile_pattern(r"(?<!!)\[([^\[\]]++)\](?:\[[^\[\]]*+\])?+(?!\()")
 _NAMES_SOMETHING = compile_pattern(r"<[A-Z]|\A<\w++[ /]*+>\Z|!\[[^\]]|\A\{")

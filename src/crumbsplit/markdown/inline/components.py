@@ -1,9 +1,10 @@
 """Components and shortcodes in running text: each becomes the words that it shows."""
 
+from collections.abc import Callable
 from typing import Final
 
 from crumbsplit.markdown import dialects
-from crumbsplit.markdown.dialects import Mark, closed_names
+from crumbsplit.markdown.dialects import Mark, closed_names, mark_at
 from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, PARAGRAPH, spaced
 from crumbsplit.markdown.inline.tags import stands_alone, starts_line
 from crumbsplit.markdown.inline.words import fills_cell, icon_words
@@ -20,8 +21,9 @@ _MORE_COMPONENTS = compile_pattern(r"(?:[ ]*+<[A-Z][^<>]*+(?<=/)>)*+[ ]*+")
 class Components:
     """Knows which wrappers a document closes: an unclosed `<Enter>` is a word."""
 
-    def __init__(self, document: str) -> None:
-        self._document = document
+    def __init__(self, document: str, paired: Callable[[], list[str]] = list) -> None:
+        """`paired` gives the opening marks of wrappers whose closing ones were dropped."""
+        self._document, self._paired = document, paired
         self._closed: dict[str, int] | None = None
 
     def edits(
@@ -38,6 +40,8 @@ class Components:
             return [(start, end, PARAGRAPH if is_alone else BETWEEN_WORDS)] if goes else []
         if self._closed is None:
             self._closed = closed_names(self._document)
+            marks = [mark_at(written, 0, len(written)) for written in self._paired() if written]
+            self._closed.update({paired.name.lower(): 0 for paired in marks if paired})
         is_whole = mark.is_empty or key in (self._closed if starts_line(text, start) else closed)
         if key in KNOWN:
             is_type = text[start] == "<" and text[start - 1 : start].isalnum()  # as in Vec<Link>
@@ -66,7 +70,7 @@ def shown_words(mark: Mark, end: int, in_title: bool) -> list[Edit]:
         values = dict(attributes(source))
         shown = values.get("text") or values.get("term_id", "")
     elif key.endswith("icon") and mark.dialect is not dialects.TEMPLATE_IF and not mark.closes:
-        shown = icon_words(source, not in_title)
+        shown = icon_words(source, not in_title, fills_cell(mark.found.string, mark.start, end))
         if not (shown or in_title) and mark.is_empty:
             shown = key.removesuffix("icon")  # as in <CheckIcon />
     else:

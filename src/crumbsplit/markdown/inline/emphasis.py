@@ -13,7 +13,7 @@ _SPECIAL_NAME = compile_pattern(
     r"|exit|iter|next)|(?:get|set|del)(?:attr|attribute|item|state)?|[ri]?(?:add|sub|mul)|all"
     r"|annotations|await|bool|call|class|contains|dict|doc|eq|file|format|future|[gl][et]|hash"
     r"|import|init|len|main|module|mro|name|ne|new|package|path|proto|pycache|qualname|reduce"
-    r"|repr|slots|str|tablename|tests|typename|version)__",
+    r"|repr|slots|str|tablename|tests|typename|version|DEV|DIR|FILE|LINE|func)__",
     re.ASCII,
 )
 # A run of marks in a pattern for paths, as in `image/*` or `*_test.go`, or quoted, as in `(*)`.
@@ -22,6 +22,7 @@ _WILDCARD_OPENS = compile_pattern(
     rf"{_QUOTED}|(?<=/)\*|(?<=\w[-.])\*[,;]|(?<=[^\W_])_\*|\*++(?:/|[-._][^\W_])"
 )
 _WILDCARD_CLOSES = compile_pattern(rf"{_QUOTED}|(?<=/)\*|(?<=\w[-.])\*(?!\*)|_?\*++[./_][A-Za-z*]")
+_SUFFIX_THEN_WORDS = compile_pattern(r"\*\.[a-z]++,?[ ](?:(?:and|or)[ ]|\*\.)")
 _URL_SO_FAR = compile_pattern(r"://[\w./~%=&?#+*-]*+\Z", re.ASCII)
 _LONGEST_URL = 200
 
@@ -90,6 +91,7 @@ def _is_meant_literally(text: str, opener: int, closer: int) -> bool:
     return bool(
         (wildcard and text.startswith("_*", opens) and text.startswith("_*", closes))
         or (wildcard and _WILDCARD_CLOSES.match(text, closes))
+        or _SUFFIX_THEN_WORDS.match(text, opens, closes)
         or (_OPERATOR.match(text, opener) and _OPERATOR.match(text, closer))
         or _IN_NUMBER.match(text, opener)
         or _SPECIAL_NAME.match(text, opener, closer + 4)

@@ -2,6 +2,7 @@
 
 from html import unescape
 from html.entities import html5
+from typing import Final
 
 from crumbsplit.markdown.dialects import COMPONENT, Mark, mark_at
 from crumbsplit.markdown.inline import links, words
@@ -25,6 +26,7 @@ _AUTOLINK = compile_pattern(
     r"<(?:([A-Za-z][\w+.-]{1,31}+://|mailto:|[\w.+-]++@[\w-]++\.)|[A-Za-z][\w+.-]{1,31}+:)"
     r"[^\s<>]*+>"
 )
+_STYLE_RULES = compile_pattern(r"<(style)[^<>]*+>[^<>{}]{1,200}+\{[^<>{}]*:")  # and no mere mention
 _HIDDEN = compile_pattern(r"<(script|style)(?=[\s>])")
 # DeepSeek-OCR's kind of block, or words that it found, and their box on the page.
 _LAYOUT_TOKENS = compile_pattern(
@@ -42,19 +44,27 @@ MATHS = compile_pattern(
     rf"|\$[ ](?=[^$\\\n]*+\\[%{{|,]){_FORMULA}++(?<=[ ])\$(?![ ]?[0-9])"
     rf"|\\\({_HAS_OPERATOR}{_FORMULA}++\\\)|\\\[{_HAS_OPERATOR}{_FORMULA}++\\\]"
 )
+# Nextra's and Markdoc's. A ticket's number or a colour is no id.
+OTHER_ID: Final = (
+    r"\\?\[#(?!\d++\]|(?i:[\da-f]{3}){1,2}\])(?P<nextra>[^\s\[\]]++)\]"
+    r"|\{%[ ]*+#(?P<markdoc>[\w-]++)[^{}]*+\}"
+)
 _ATTRIBUTE = r"""(?:\#[^\s{}]++|(?:\.[^\W\d][\w-]*+)++|[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s{}]++))"""
 # What ends a heading and gives it an id. MDX escapes the brace.
 HEADING_ID = compile_pattern(
     rf"(?<=[^$@%\\])\\?\{{(?::?[ ]*+(?=[#.])(?:{_ATTRIBUTE}[ ]*+)++|/\*[^{{}}]*\*/)\}}\Z"
-    r"|(?<=\S[ ])\\?\[#(?!\d++\])[^\s\[\]]++\]\Z"  # Nextra's
+    rf"|(?<=\S[ ])(?:{OTHER_ID}|\{{-\}}|\[!?toc\])\Z"
 )
+# MediaWiki's links to edit a section, in any language.
+_EDIT_LINK = r"\[(?:edit(?:[ ]source)?\]\(|[^\[\]]{1,40}+\]\((?=\S{0,500}action=edit))[^\]|\n]*\)"
+_EDIT_LINKS = rf"\\?\[[ ]?{_EDIT_LINK}(?:[ ]?\|[ ]?{_EDIT_LINK})?[ ]?\\?\]"
 PERMALINK = compile_pattern(
     r"\[(?:[¶🔗\u200b]++|\\?[#§](?=\]\([^()#]*+#)|[\ue000-\uf8ff])\]\([^()]*+\)"
     r"|<a\s[^<>]*+>[¶#§🔗]</a>|(?<=.)¶\Z"
-    # MediaWiki's links to edit a section.
-    r"|(?<=.)\\?\[[ ]?(?:\[edit\]\([^\]|]*+|edit)(?:[ ]?\|[ ]?(?:\[edit[ ]source\]\([^\]|]*+"
-    r"|edit[ ]source))?\\?[ ]?\]\Z|(?<=.)\[edit\]\([^()]*action=edit[^()]*+\)\Z"
+    rf"|(?<=.)(?:{_EDIT_LINKS}|(?=\S{{0,500}}action=edit){_EDIT_LINK}"
+    r"|\\?\[edit(?:[ ]\|[ ]edit[ ]source)?\\?\])\Z"
 )
+_EDIT_LINE = compile_pattern(rf"(?<![^\n]){_EDIT_LINKS}(?![^\n])")
 
 
 class Inline:
@@ -86,6 +96,9 @@ class Inline:
             elif mark in "*_":
                 if not self.tags.in_code:
                     runs.append(Run(text, start, at, low, high))
+            elif mark in "[\\" and (links_to_edit := _EDIT_LINE.match(text, start, high)):
+                at = links_to_edit.end()
+                self.edits.append((start, at, NOTHING))
             elif mark in "![":
                 brackets.append((start, at, len(runs)))
             elif mark == "]":
@@ -157,7 +170,8 @@ class Inline:
             if address[1]:  # and not <host:port>
                 self.edits += [(start, start + 1, BETWEEN_WORDS), (end - 1, end, BETWEEN_WORDS)]
             return end
-        if in_html and not self.tags.in_code and (hidden := _HIDDEN.match(text, start, high)):
+        hidden = (_HIDDEN if in_html else _STYLE_RULES).match(text, start, high)
+        if hidden and not self.tags.in_code:
             return self._hide(start, start, high, f"</{hidden[1]}>")
         if not (tag := TAG.match(text, start, high)):
             return start + 1

@@ -38,6 +38,7 @@ TAG = compile_pattern(
 )
 _ENDS_LINE = compile_pattern(r"(?:[ \t]*+</[\w.]++>){0,9}+[ \t]*+(?![^\n])")
 _SPOKEN_OF = compile_pattern(r"(?i)[ ](?:tag|element)s?\b")
+_SVG_USE = compile_pattern(r"\s*+<use\s[^<>#]*+#([\w-]++)")
 _SVG_TITLE = compile_pattern(r"\s*+<title\b")
 _AS_A_WORD = compile_pattern(r"[ ][a-z]|[.,;:)/]")
 _SCRIPT = compile_pattern(r"([^<>]{1,200}+)</su[bp]>(.?)", re.IGNORECASE)
@@ -162,10 +163,17 @@ class Tags:
         if name == "svg" and _SVG_TITLE.match(text, end):
             return ""  # that title is its text
         in_cell = words.fills_cell(text, start, end)
+        if (
+            name == "svg"
+            and in_cell
+            and "aria-label" not in values
+            and (used := _SVG_USE.match(text, end))
+        ):
+            return used[1]
         if name == "img":
             return values.get("title") or (words.picture_name(alt or target) if in_cell else "")
         is_icon = in_cell or (name == "i" and not self.in_title)
-        return words.icon_words(source, is_icon) if is_icon or name == "svg" else ""
+        return words.icon_words(source, is_icon, in_cell) if is_icon or name == "svg" else ""
 
     def _close(self, name: str, start: int, end: int) -> None:
         new = self._open[name].pop() if self._open.get(name) else self._spacing(name)

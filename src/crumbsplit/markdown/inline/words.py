@@ -9,7 +9,9 @@ from crumbsplit.markdown.patterns import compile_pattern
 _REACH: Final = 200  # how far around a mark we look
 
 _PICTURE = r"(?:png|jpe?g|gif|svg|webp|avif|bmp|tiff?|emf|wmf)"
-_FILE_AS_ALT = compile_pattern(rf"(?i)(?:\S*\.|screen[ ]?shot[ ]\d.*\.)?{_PICTURE}")
+_FILE_AS_ALT = compile_pattern(
+    rf"(?i)(?:\S*\.|screen[ ]?shot[ ]\d.*\.)?{_PICTURE}|untitled[ ]?\d*+"
+)
 _SUFFIX = compile_pattern(rf"(?i)\.{_PICTURE}\Z")
 _ICON_CLASS = compile_pattern(
     r"(?<![\w-])(?:fa|bi|mdi|icon|octicon|glyphicon|lucide|codicon)-"
@@ -22,7 +24,9 @@ _REST_OF_CELL = compile_pattern(
 _ADDRESS = compile_pattern(r"<?(?i:mailto|tel):([^?>]++)")
 _WORD_SO_FAR = compile_pattern(r"(?:\b[A-Za-z]:\\\w[\w\\ .()-]*+|\S*+)\Z")
 _REST_OF_WORD = compile_pattern(r"\S*+")
-_PATH_SIGN = compile_pattern(r"(?<!\\)\\(?:\\\\)*+[^\W_]|\A\W?[A-Za-z]:\\(?!\\)|\A\\\\\w++\Z")
+_PATH_SIGN = compile_pattern(
+    r"(?<!\\)\\(?:\\\\)*+[^\W_]|[~%]\\\.\w|\A\W?[A-Za-z]:\\(?!\\)|\A\\\\\w++\Z"
+)
 # These link to a page, and show their second argument or else their first.
 _MDN_MACRO = compile_pattern(
     r"(?i)\{\{\s*+(?P<name>\w*xref|glossary|(?:html|svg|mathml)element|svgattr|csp"
@@ -41,11 +45,15 @@ def picture_name(target: str) -> str:
     return _SUFFIX.sub("", unquote(target.strip("<>").partition("?")[0]).rpartition("/")[2])
 
 
-def icon_words(source: str, may_name: bool) -> str:
+def icon_words(source: str, may_name: bool, in_cell: bool) -> str:
     """Given its attributes, an icon's label or else its name: `fa-check` gives `check`."""
     values = dict(reversed(attributes(source)))
-    named = _ICON_CLASS.search(values.get("class") or values.get("classname") or "")
+    classes = values.get("class") or values.get("classname") or ""
+    named = _ICON_CLASS.search(classes)
     name = named[1] if named else values.get("icon") or values.get("name") or values.get("", "")
+    name = name.strip("{}\"'").removeprefix("fa" if name.startswith("{fa") else "")
+    if in_cell:  # where nothing else may tell a yes from a no
+        name = f"{values.get('color', '')} {name or classes.rpartition(' ')[2]}".strip()
     is_hidden = values.get("aria-hidden") == "true"
     label = values.get("aria-label") or values.get("title") or values.get("label") or ""
     return (label if not is_hidden else "") or (name if may_name else "")
