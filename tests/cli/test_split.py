@@ -119,6 +119,20 @@ def test_bad_files_are_named_and_the_others_go_on(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("command", [["split"], ["view"], ["eval", "-s", "defaults"]], ids=str)
+def test_documents_in_other_formats_are_reported(tmp_path, command):
+    (tmp_path / "below").mkdir()
+    for name in ("a.pdf", "below/B.PDF", "c.docx", "logo.png", ".hidden.pdf"):
+        (tmp_path / name).touch()
+    note = b"Skipped 3 file(s) that are not Markdown: 2 .pdf, 1 .docx. To convert them, see"
+    done = run(*command, tmp_path)
+    assert done.returncode == 1 and note in done.stderr and b"docs/guide.md" in done.stderr
+    (tmp_path / "d.md").write_text("Text.")
+    loud, quiet = run(*command, tmp_path), run(*command, tmp_path, "-q")
+    assert loud.returncode == 0 and note in loud.stderr
+    assert (quiet.stdout, quiet.stderr) == (loud.stdout, b"")
+
+
 def test_an_old_output_outlives_a_run_that_gave_nothing(tmp_path):
     (tmp_path / "out").write_text("old")
     assert run("split", "missing.md", "-o", "out", cwd=tmp_path).returncode == 1
@@ -153,14 +167,14 @@ def test_a_closed_pipe_ends_quietly(many_files):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_stops_the_workers_and_leaves_the_old_output(many_files, stop):
     output = many_files.parent / "out.jsonl"
     output.write_text("old")
     with subprocess.Popen(
         [*COMMAND, "split", many_files, "--workers=2", "-o", output],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
     ) as process:
         while process.poll() is None and not any(
             p.stat().st_size for p in output.parent.glob(".*")
@@ -173,3 +187,21 @@ def test_an_interrupt_stops_the_workers_and_leaves_the_old_output(many_files, st
         assert b"Traceback" not in process.stderr.read() and process.wait() == 128 + stop
     assert len(workers) == 2 and not any(worker.is_running() for worker in workers)
     assert sorted(output.parent.iterdir()) == [many_files, output] and read(output) == "old"
+
+
+def test_under_nohup_a_hangup_is_ignored(many_files):
+    def written():
+        return sum(path.stat().st_size for path in many_files.parent.glob(".*"))
+
+    with subprocess.Popen(
+        [*COMMAND, "split", many_files, "-o", many_files.parent / "out.jsonl"],
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN),
+    ) as process:
+        while process.poll() is None and not written():
+            time.sleep(0.05)
+        process.send_signal(signal.SIGHUP)
+        size = written()
+        while process.poll() is None and written() <= size + (2 << 20):  # past any buffer
+            time.sleep(0.05)
+        process.terminate()
+        assert process.wait() == 128 + signal.SIGTERM

@@ -109,6 +109,17 @@ def test_a_file_comes_once_under_the_first_path_given_and_its_own_name(tree):
     ]
 
 
+@pytest.mark.parametrize(
+    ("options", "count"), [({}, 2), ({"exclude": ["api"]}, 1), ({"include": ["*.md"]}, 0)]
+)
+def test_a_skipped_document_counts_once_and_not_if_a_glob_left_it_out(tree, options, count):
+    Path("docs/g.pdf").touch()
+    Path("docs/api/g.pdf").touch()
+    skipped = set()
+    find_inputs(["docs", "link"], skipped=skipped, **options)
+    assert len(skipped) == count
+
+
 def test_a_file_system_without_inode_numbers(tree, monkeypatch):
     def stat(*arguments, real=os.stat, **options):
         mode, _, *rest = real(*arguments, **options)

@@ -1,10 +1,13 @@
 import os
 import shutil
+from typing import get_args
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from crumbsplit import Chunker
+from crumbsplit.chunk import FlushReason, RemovalReason
+from crumbsplit.report.labels import MEANINGS
 from tests.helpers import EXAMPLES, blocks, fence, prose, read, records, run, table
 
 HOSTILE = '</mark><script>document.title = "x"</script><img src="http://127.0.0.1:9/a"> {{ 7*7 }}'
@@ -84,6 +87,9 @@ def test_search_and_filters_narrow_the_chunks_together(show):
     for text, names in (
         ("KILN", "Long Note"),
         ("(small) kiln", "Note"),
+        ("kiln  small", "Note"),
+        ('"small) kiln"', "Note"),
+        ('"kiln small"', ""),
         ("flush", ""),
         ("co", "Code"),
     ):
@@ -94,8 +100,8 @@ def test_search_and_filters_narrow_the_chunks_together(show):
     page.get_by_label("tiny (1)").check()
     assert shown(page) == ["Note"] and page.locator("output").text_content() == "1 shown"
     page.get_by_label("oversized (1)").check()
-    assert page.locator("output").text_content() == "Nothing matches"
     search.clear()
+    assert shown(page) == ["Note", "Code"]
     page.get_by_label("tiny").uncheck()
     assert shown(page) == ["Code"]
     page.get_by_label("oversized").uncheck()
@@ -110,7 +116,7 @@ def test_corpus_dedup_drops_what_split_drops_and_links_to_the_survivor(show, tmp
     flags = ["0.md", "--dedup-scope=corpus"]
     page = show(blocks("# Second", prose(300), "# Own", "Text."), *flags)
     kept = records(run("split", "<i>.md", *flags, cwd=tmp_path).stdout)
-    assert page.locator("h1").text_content() == "2 chunks"
+    assert page.locator("h1").text_content() == "2 chunks from 2 files"
     assert sorted(page.locator("mark").all_text_contents()) == sorted(
         record["content_only"] for record in kept
     )
@@ -118,6 +124,96 @@ def test_corpus_dedup_drops_what_split_drops_and_links_to_the_survivor(show, tmp
     assert shown(page) == ["Second"]
     page.get_by_role("link", name="1 of 0.md").click()
     expect(page.locator(".row:target:visible")).to_contain_text("copies dropped: 1")
+
+
+@pytest.fixture
+def site(browser, tmp_path):
+    """Four long pages in one folder, all with the same footer."""
+    folder = tmp_path / "shared" / "site"
+    folder.mkdir(parents=True)
+    for name in "abcd":
+        parts = [blocks(f"## {name}{n}", prose(900, f"{name}{n}")) for n in range(8)]
+        own = "A zebra." if name in "bd" else "A mule."
+        text = blocks(*parts, f"## Last of {name}", own, "## Legal", "We use cookies.")
+        (folder / f"{name}.md").write_bytes(text.replace("\n", "\r\n").encode())
+    assert run("view", folder, "--drop-boilerplate", "-o", tmp_path / "site.html").returncode == 0
+    page = browser.new_page(viewport={"width": 360, "height": 640})
+    page.goto((tmp_path / "site.html").as_uri())
+    return page
+
+
+def listed(page):
+    return page.locator("[name=file] option:not([hidden])").all_text_contents()
+
+
+def test_the_file_list_follows_the_search_which_ignores_the_shared_folder(site):
+    assert site.locator("h2").all_text_contents() == ["a.md", "b.md", "c.md", "d.md"]
+    expect(site.locator("header")).to_contain_text("shared/site/")
+    assert listed(site) == ["a.md (10)", "b.md (9)", "c.md (9)", "d.md (9)"]
+    site.get_by_label("Search").fill("zebra")
+    assert listed(site) == ["b.md (1 of 9)", "d.md (1 of 9)"]
+    site.get_by_label("Search").fill("zebra d.md")
+    assert shown(site) == ["Last of d"]
+    site.get_by_label("Search").fill("shared/site")
+    assert listed(site) == shown(site) == []
+
+
+def test_on_a_phone_the_bar_stays_at_hand_and_works_by_keyboard(site):
+    files, search = site.get_by_label("File", exact=True), site.get_by_label("Search")
+    site.evaluate("document.getElementById('d3-4').scrollIntoView()")
+    expect(files).to_have_value("d3")
+    for control in (files, search, site.get_by_label("tiny")):
+        expect(control).to_be_in_viewport(ratio=1)
+    site.keyboard.press("/")
+    expect(search).to_be_focused()
+    for key in ("Tab", "Shift+Tab", "Enter"):
+        site.keyboard.press(key)
+    expect(site.locator("#d3-4")).to_be_focused()
+    for key in ("/", "Tab", "ArrowDown"):
+        site.keyboard.press(key)
+    expect(site.locator("#d4 h2")).to_be_in_viewport()
+    for _ in range(5):
+        site.keyboard.press("Tab")
+    expect(site.locator("#d4-1")).to_be_focused()
+    assert search.input_value() == "" and site.evaluate("document.body.scrollWidth") <= 360
+
+
+def test_boilerplate_links_to_its_copy_and_neither_that_nor_back_loses_the_filters(site):
+    expect(site.locator("header")).to_contain_text("boilerplate dropped: 6 block(s)")
+    site.get_by_label("Search").fill("zebra")
+    links = site.get_by_role("link", name="kept in 10 of a.md")
+    assert links.count() == 4
+    links.last.click()
+    expect(site.locator(".row:target mark")).to_have_text("We use cookies.")
+    expect(site.locator(".row:target mark")).to_be_in_viewport()
+    expect(site.get_by_label("File", exact=True)).to_have_value("d1")
+    assert shown(site) == ["Legal", "Last of b", "Last of d"]
+    site.go_back()
+    expect(links.last).to_be_in_viewport()
+    assert shown(site) == ["Last of b", "Last of d"]
+    site.go_forward()
+    expect(site.locator(".row:target")).to_be_visible()
+    site.get_by_label("Search").fill("zebra d.md")
+    assert shown(site) == ["Last of d"]
+
+
+def test_the_labels_on_the_page_are_explained(show):
+    flushes = {f"flush: {reason}" for reason in get_args(FlushReason)}
+    assert set(MEANINGS) == {"oversized", "tiny", *flushes, *get_args(RemovalReason)}
+    page = show("<!-- aside -->\n\nText.")
+    page.get_by_text("What the labels mean").click()
+    assert page.locator("dt:visible").all_text_contents()[-2:] == ["flush: end", "comment"]
+    assert page.locator(".why").get_attribute("title") == MEANINGS["comment"]
+
+
+def test_a_description_is_marked_and_a_piece_names_the_parent_that_it_repeats(show):
+    items = "".join(f"\n  - {prose(80, str(n))}" for n in range(4))
+    text = f"---\ndescription: How to fire.\ntags: [a]\n---\n\n- Parent{items}"
+    page = show(text, "--preset=retrieval", "--max-size=250")
+    assert page.locator("mark").first.text_content() == "How to fire."
+    assert page.locator("del").count() == 2
+    assert page.locator("mark", has_text="Parent").count() == 1
+    assert page.locator(".row").last.locator(".repeats").text_content() == "repeats - Parent"
 
 
 def test_the_preset_shows_the_text_to_embed_and_the_anchor(show):

@@ -12,8 +12,8 @@ from rich.console import Console
 from crumbsplit.checks import check_choice, check_int
 from crumbsplit.chunker import Chunker
 from crumbsplit.cli import flags
-from crumbsplit.cli.terminal import report_error
-from crumbsplit.corpus.discovery import find_inputs
+from crumbsplit.cli.terminal import report_error, report_skipped
+from crumbsplit.corpus.discovery import Input, find_inputs
 from crumbsplit.corpus.reading import check_encoding, read_input
 from crumbsplit.errors import CrumbsplitError, OptionError, missing_extra
 
@@ -46,19 +46,31 @@ def evaluate(
     ] = None,
     encoding: flags.Encoding = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    quiet: flags.Quiet = False,
 ) -> None:
     """Compare splitters on your files: by what their chunks hold, or by questions."""
     check_encoding(encoding)
-    if (folder / "questions.jsonl").exists():
-        _score(folder, setting, model, retriever or "bm25", budget, encoding, as_json)
-    elif retriever or budget is not None:
+    has_questions = (folder / "questions.jsonl").exists()
+    if not has_questions and (retriever or budget is not None):
         raise OptionError(f"--retriever and --budget need {folder / 'questions.jsonl'}: add it.")
+    skipped: set[str] = set()
+    docs = folder / "docs" if has_questions else folder
+    inputs = find_inputs([docs], skipped=None if quiet else skipped)
+    report_skipped(skipped)  # first, since it may explain an error about a missing document
+    console = Console(stderr=True, quiet=quiet)
+    if has_questions:
+        _score(folder, setting, model, retriever or "bm25", budget, encoding, as_json, console)
     else:
-        _survey(folder, setting, model, encoding, as_json)
+        _survey(inputs, setting, model, encoding, as_json, console)
 
 
 def _survey(
-    folder: Path, settings: list[str] | None, model: str | None, encoding: str | None, as_json: bool
+    inputs: list[Input],
+    settings: list[str] | None,
+    model: str | None,
+    encoding: str | None,
+    as_json: bool,
+    console: Console,
 ) -> None:
     from crumbsplit.cli.eval_tables import print_surveys
     from crumbsplit.evaluate.survey import survey_splitters
@@ -66,13 +78,13 @@ def _survey(
     meter = Chunker.for_model(model).options if model else None
     chunkers = _chunkers(settings or (_for_model(model) if model else _SURVEYED_SETTINGS))
     texts, errors = {}, []
-    for item in find_inputs([folder]):
+    for item in inputs:
         try:
             texts[item.source] = read_input(item, encoding)[0]
         except CrumbsplitError as error:
             errors.append(f"{item.source}: {error}")
     logging.getLogger("crumbsplit").setLevel(logging.ERROR)
-    with Console(stderr=True).status("Splitting"):
+    with console.status("Splitting"):
         surveys = survey_splitters(texts, chunkers, meter, errors) if texts else {}
     for message in errors:
         report_error(message)
@@ -93,6 +105,7 @@ def _score(
     budget: int | None,
     encoding: str | None,
     as_json: bool,
+    console: Console,
 ) -> None:
     try:
         from crumbsplit.cli.eval_tables import print_scores
@@ -113,7 +126,7 @@ def _score(
     chunkers = _chunkers(settings, add_citations=is_dense)
     dataset = Dataset(folder, encoding)
     logging.getLogger("crumbsplit").setLevel(logging.ERROR)
-    with Console(stderr=True).status("Scoring"):
+    with console.status("Scoring"):
         search = Embedder(model) if is_dense else bm25
         rows = compare(dataset, chunkers, search, budget, with_passages=is_dense)
     if as_json:

@@ -102,8 +102,9 @@ def inputs_of(
     include: list[str] | None = None,
     exclude: list[str] | None = None,
     pages: bool = False,
+    skipped: set[str] | None = None,
 ) -> list[Input]:
     files = find_inputs(
-        [path for path in paths if path != "-"], include or (), exclude or (), pages
+        [path for path in paths if path != "-"], include or (), exclude or (), pages, skipped
     )
     return [Input("-", data=sys.stdin.buffer.read()), *files] if "-" in paths else files

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 import uuid
 from collections.abc import Iterable, Iterator
@@ -30,6 +31,7 @@ def open_output(path: Path | None) -> Iterator[BinaryIO]:
         with path.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as file:
             yield file
         return
+    _clean_up_on_hangup()
     target = path.resolve()
     temporary = target.with_name(f".crumbsplit-{uuid.uuid4().hex}.tmp")
     try:
@@ -44,6 +46,12 @@ def open_output(path: Path | None) -> Iterator[BinaryIO]:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _clean_up_on_hangup() -> None:
+    """A closed terminal ends the run as SIGTERM does, unless `nohup` said to ignore it."""
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
 
 
 def refuse_to_overwrite(output: Path | None, inputs: Iterable[str]) -> None:

@@ -10,7 +10,7 @@ import typer
 from crumbsplit.chunker import Chunker
 from crumbsplit.cli import flags
 from crumbsplit.cli.output import open_output, refuse_one_file_for_both, refuse_to_overwrite
-from crumbsplit.cli.terminal import progress_bar, report, report_error
+from crumbsplit.cli.terminal import progress_bar, report, report_error, report_skipped
 from crumbsplit.corpus.job import Job, Outcome
 from crumbsplit.corpus.run import CorpusRun
 from crumbsplit.options import DedupScope
@@ -40,7 +40,8 @@ def split(
 ) -> None:
     """Split Markdown into chunks, written as JSON Lines."""
     logging.getLogger("crumbsplit").setLevel(logging.INFO if verbose else logging.WARNING)
-    inputs = flags.inputs_of(paths, include, exclude, pages)
+    skipped: set[str] = set()
+    inputs = flags.inputs_of(paths, include, exclude, pages, None if quiet else skipped)
     refuse_one_file_for_both(output, stats)
     for path in (output, stats):
         refuse_to_overwrite(path, (file for item in inputs for file in (item.source, *item.pages)))
@@ -61,11 +62,13 @@ def split(
         advance = stack.enter_context(progress_bar(len(inputs), not (quiet or file.isatty())))
         file.writelines(stack.enter_context(closing(run._lines(note))))
         if len(failed) == len(inputs):
+            report_skipped(skipped)
             raise typer.Exit(1)  # an earlier output is worth more than an empty one
         if stats_file:
             stats_file.write(json.dumps(run.stats.to_dict(), indent=2).encode() + b"\n")
     if not quiet:
         report(_summary(run.stats, len(inputs) - len(failed), len(failed)))
+    report_skipped(skipped)
     if failed:
         raise typer.Exit(1)
 

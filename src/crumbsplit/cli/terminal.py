@@ -3,7 +3,8 @@
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -24,6 +25,16 @@ def report(message: str) -> None:
 
 def report_error(message: str) -> None:
     report(typer.style("error: ", "red", bold=True) + printable(message))
+
+
+def report_skipped(files: Collection[str]) -> None:
+    if files:
+        suffixes = Counter(file.rpartition(".")[2].lower() for file in sorted(files))
+        kinds = ", ".join(f"{count:,} .{suffix}" for suffix, count in suffixes.most_common())
+        report(
+            f"Skipped {len(files):,} file(s) that are not Markdown: {kinds}. "
+            "To convert them, see crumbsplit's guide, docs/guide.md."
+        )
 
 
 @contextmanager

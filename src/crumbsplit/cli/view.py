@@ -8,7 +8,7 @@ import typer
 from crumbsplit.chunker import Chunker
 from crumbsplit.cli import flags
 from crumbsplit.cli.output import open_output, refuse_to_overwrite
-from crumbsplit.cli.terminal import report_error
+from crumbsplit.cli.terminal import progress_bar, report_error, report_skipped
 from crumbsplit.corpus.job import Job
 from crumbsplit.corpus.reading import check_encoding
 from crumbsplit.corpus.run import with_boilerplate
@@ -31,26 +31,32 @@ def view(
     exclude: flags.Exclude = None,
     pages: flags.Pages = False,
     encoding: flags.Encoding = None,
+    quiet: flags.Quiet = False,
 ) -> None:
     """Show the chunks on their source, as one HTML page."""
     from crumbsplit.report import render_page
 
     check_encoding(encoding)
     check_scope(cast(DedupScope, dedup_scope), chunker.options.dedup)
-    inputs = flags.inputs_of(paths, include, exclude, pages)
+    skipped: set[str] = set()
+    inputs = flags.inputs_of(paths, include, exclude, pages, None if quiet else skipped)
     refuse_to_overwrite(output, (file for item in inputs for file in (item.source, *item.pages)))
     job = Job(chunker.options, encoding)
     job = with_boilerplate(job, inputs) if drop_boilerplate else job
     results = {}
-    for item in inputs:
-        try:
-            results[item.source] = job.split(item)
-        except CrumbsplitError as error:
-            report_error(f"{item.source}: {error}")
+    with progress_bar(len(inputs), not quiet) as advance:
+        for item in inputs:
+            try:
+                results[item.source] = job.split(item)
+            except CrumbsplitError as error:
+                report_error(f"{item.source}: {error}")
+            advance()
     if results:
         survivors = _survivors(results, job.options) if dedup_scope == "corpus" else {}
+        kept_at = job.boilerplate.kept_at if job.boilerplate else None
         with open_output(output) as file:
-            file.write(render_page(results, survivors=survivors).encode())
+            file.write(render_page(results, survivors=survivors, kept_at=kept_at).encode())
+    report_skipped(skipped)
     if len(results) < len(inputs):
         raise typer.Exit(1)
 

@@ -10,6 +10,10 @@ from typing import NamedTuple
 from crumbsplit.errors import OptionError
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".txt")
+# Documents that a converter can turn into Markdown. Nobody misses a site's pictures or scripts.
+_CONVERTIBLE = re.compile(
+    r"\.(?:pdf|docx?|pptx?|xlsx?|od[tps]|rtf|epub|html?|rst|adoc|ipynb)\Z", re.IGNORECASE
+)
 
 _Test = Callable[[str], bool]
 
@@ -32,10 +36,12 @@ def find_inputs(
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
     pages: bool = False,
+    skipped: set[str] | None = None,
 ) -> list[Input]:
     """Paths stay as given, never resolved, so that keys are the same on every machine.
 
     A file comes once, under the first of `paths` that leads to it, and by the fewest links.
+    `skipped` gains the folders' documents in other formats, unless a glob left them out.
     """
     is_wanted = _matcher(include) if include else lambda name: name.lower().endswith(SUFFIXES)
     is_excluded = _matcher(exclude)
@@ -64,6 +70,8 @@ def find_inputs(
             elif (is_file or is_link) and is_wanted(relative):
                 target = os.path.realpath(source) if is_link else real + os.sep + entry.name
                 yield links + is_link, _file(source), target
+            elif skipped is not None and not include and _CONVERTIBLE.search(entry.name):
+                skipped.add(real + os.sep + entry.name)
 
     for path in (Path(path).as_posix() for path in paths):
         files = [(0, _file(path), os.path.realpath(path))]

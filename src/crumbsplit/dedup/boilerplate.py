@@ -25,27 +25,33 @@ _TEXT_SHARE = 0.8  # what only some documents say tells them from the others
 _FEWEST_MENU_ENTRIES = 3
 _OWN_SHARE_OF_MENU = 0.2
 
+_Position = tuple[str, int]  # a document's name, and an offset in its input
+
 
 @dataclass(frozen=True, slots=True)
 class Boilerplate:
     total: int
     counts: dict[str, int]  # of the documents with each recurring form of a line
-    keepers: dict[str, str]  # and the first of them
+    keepers: dict[str, _Position]  # and the block that has it in the first of them
 
     @classmethod
     def learn(cls, documents: Iterable[tuple[str, Document]]) -> "Boilerplate":
         counts: Counter[int] = Counter()
-        first_seen: dict[int, str] = {}
+        first_seen: dict[int, _Position] = {}
         recurring: list[str] = []
         total = 0
         for name, document in documents:
             total += 1
-            text = document.source.text
-            lines = [line for block in document.blocks for line in lines_of(text, block, name)]
-            for form in {form for line in lines for form in line.forms()}:
+            source = document.source
+            positions: dict[str, _Position] = {}
+            for block in reversed(document.blocks):  # so that a form's first block wins
+                position = name, source.extent(*block.span)[0]
+                for line in lines_of(source.text, block, name):
+                    positions.update(dict.fromkeys(line.forms(), position))
+            for form, position in positions.items():
                 key = hash(form)  # only lines that recur are worth their memory
                 counts[key] += 1
-                first_seen.setdefault(key, name)
+                first_seen.setdefault(key, position)
                 if counts[key] == 2:
                     recurring.append(form)
         return cls(
@@ -72,7 +78,9 @@ class Boilerplate:
         going: set[Block] = set()
         for is_common, indexes in groupby(range(len(blocks)), lambda at: common[at]):
             run = _less_what_others_need(text, blocks, lines, list(indexes)) if is_common else []
-            if not run or any(name in self._keepers_of(lines[at]) for at in run):
+            if not run or any(
+                kept == name for at in run for kept, _ in self._keepers_of(lines[at])
+            ):
                 continue
             # Amid the document's own text, common lines are its structure or its steps.
             if own and own[0] < run[0] and run[-1] < own[-1]:
@@ -83,6 +91,12 @@ class Boilerplate:
         going -= _needed_headings(document.sections, going)
         removed = [Removed(b.start, b.end, "boilerplate") for b in blocks if b in going]
         return document.without(going), document.source.located(removed)
+
+    def kept_at(self, dropped: str, name: str) -> _Position | None:
+        """Where a block that was dropped from `name` stays. Of a menu, where most of it does."""
+        lines = lines_of(dropped, Block(kinds.PARAGRAPH, 0, len(dropped)), name)
+        votes = Counter(self._keepers_of(lines))
+        return max(votes, key=votes.__getitem__, default=None)
 
     def _is_common(self, lines: list[Line]) -> bool:
         if not _is_menu(lines):
@@ -108,11 +122,11 @@ class Boilerplate:
         count = self.counts.get(line.words, 0)
         return line.is_entry and self.counts.get(line.linked, 0) >= max(2, count - 1)
 
-    def _keepers_of(self, lines: list[Line]) -> list[str | None]:
+    def _keepers_of(self, lines: list[Line]) -> list[_Position]:
         forms = [line.words for line in lines]
         if not _is_menu(lines):  # the first document with these words may link elsewhere
             forms += [line.linked for line in lines if line.linked]
-        return [self.keepers.get(form) for form in forms]
+        return [self.keepers[form] for form in forms if form in self.keepers]
 
 
 def _is_menu(lines: list[Line]) -> bool:

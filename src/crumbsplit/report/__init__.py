@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
+from os.path import commonprefix
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from crumbsplit.report.layout import Place, Split, histogram, mark_copies, rows_of
+from crumbsplit.report.labels import MEANINGS
+from crumbsplit.report.layout import KeptAt, Place, Split, histogram, lay_out
 
 _TEMPLATES = Environment(
     loader=PackageLoader("crumbsplit.report", "."),
@@ -24,19 +26,25 @@ def render_page(
     results: Mapping[str, Split],
     in_frame: bool = False,
     survivors: Mapping[Place, Place] | None = None,
+    kept_at: KeptAt | None = None,
 ) -> str:
     """A page for documents that were split with the same options.
 
-    `survivors` leads from each chunk that corpus dedup drops to the copy that stays.
+    `survivors` leads from each chunk that corpus dedup drops to the copy that stays, and
+    `kept_at` does so for boilerplate.
     """
     options = next(iter(results.values()))._options
-    documents = {name: rows_of(result) for name, result in results.items()}
-    mark_copies(documents, survivors or {})
+    documents = lay_out(results, survivors or {}, kept_at)
+    # By characters, since a name may be a URL, and commonpath would rewrite that.
+    shared = commonprefix([name.rstrip("/") for name in documents])  # noqa: RUF071
+    folder = shared[: shared.rfind("/") + 1]
     rows = [row for rows in documents.values() for row in rows]
     stats = [result.stats for result in results.values()]
     script = files(__name__).joinpath("filters.js").read_text(encoding="utf-8")
     page = _TEMPLATES.get_template("page.html").render(
         documents=documents,
+        folder=folder,
+        names={name: name.removeprefix(folder) for name in documents},
         ids={name: f"d{number}" for number, name in enumerate(documents, start=1)},
         histogram=histogram([row.size for row in rows if row.stays], options),
         tags=Counter(tag for row in rows for tag in row.tags),
@@ -44,6 +52,9 @@ def render_page(
         reasons=Counter(reason for row in rows for reason in row.reasons),
         chunks_dropped=sum(one.duplicates_prevented for one in stats) + len(survivors or {}),
         blocks_dropped=sum(one.dedup_sections_removed for one in stats),
+        boilerplate=sum(e.reason == "boilerplate" for one in results.values() for e in one.removed),
+        meanings=MEANINGS,
+        flushes={row.chunk.flush_reason for row in rows if row.chunk},
         unit="characters" if options.length_function is len else "tokens",
         is_stripped=options.markup == "strip",
         in_frame=in_frame,

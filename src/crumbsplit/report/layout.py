@@ -1,8 +1,9 @@
 """What the page shows, worked out apart from how it looks."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from crumbsplit.chunk import Chunk, Removed
@@ -16,6 +17,8 @@ _AXIS_PAST_MAX = 1.2
 _SHOWN_PAYLOAD = 80
 
 Place = tuple[str, int]  # a document's name and a chunk's number, from 1
+# From boilerplate's text and its document's name, to the name and offset of the copy that stays.
+KeptAt = Callable[[str, str], tuple[str, int] | None]
 
 
 class Split(Protocol):
@@ -37,7 +40,7 @@ class Stretch(NamedTuple):
     text: str
     is_content: bool = False
     removed: Removed | None = None
-    kept_in: int | None = None  # the number of the chunk that holds the copy that stayed
+    kept_in: Place | None = None  # the chunk that holds the copy that stayed
 
 
 @dataclass(slots=True)
@@ -48,6 +51,7 @@ class Row:
     chunk: Chunk | None
     size: int = 0
     stretches: list[Stretch] = field(default_factory=list)
+    repeats: str = ""  # the first line that it shares with an earlier chunk, as a table's header
     copies: int = 0  # how many were dropped for it
     survivor: Place | None = None  # the copy in another document for which it was dropped
 
@@ -73,20 +77,46 @@ class Histogram(NamedTuple):
     marks: list[tuple[str, int, float]]  # a name, a size, and a position in percent
 
 
-def rows_of(result: Split) -> list[Row]:
+def lay_out(
+    results: Mapping[str, Split], survivors: Mapping[Place, Place], kept_at: KeptAt | None
+) -> dict[str, list[Row]]:
+    """The rows of each document, with each repeat linked to the copy that stays."""
+    ends = {name: _span_ends(result) for name, result in results.items()}
+
+    def holder(name: str, entry: Removed) -> Place | None:
+        kept = (name, entry.kept[0]) if entry.kept else None
+        if kept_at and entry.reason == "boilerplate":
+            kept = kept_at(results[name]._text[entry.start : entry.end], name)
+        if not kept or not (spans := ends.get(kept[0])):
+            return None
+        # The first chunk that ends past the copy's start, which may be the heading above it.
+        index = bisect_left(spans, (kept[1] + 1,))
+        return (kept[0], spans[index][2]) if index < len(spans) else None
+
+    documents = {name: _rows_of(result, partial(holder, name)) for name, result in results.items()}
+    for (name, number), (kept_name, kept_number) in survivors.items():
+        row = documents[name][number - 1]
+        documents[kept_name][kept_number - 1].copies += 1 + row.copies
+        row.survivor, row.copies = (kept_name, kept_number), 0
+    return documents
+
+
+def _span_ends(result: Split) -> list[tuple[int, int, int]]:
+    """End, start and chunk number. A dropped copy's spans lead to the chunk that replaced it."""
+    return sorted(
+        (end, start, number)
+        for number, chunk in enumerate(result.chunks, start=1)
+        for spans in (chunk.spans, *(copy.spans for copy in chunk.duplicates))
+        for start, end in spans
+    )
+
+
+def _rows_of(result: Split, holder: Callable[[Removed], Place | None]) -> list[Row]:
     text, measure = result._text, result._options.length_function
     rows = [
         Row(number, chunk, measure(chunk.text), copies=chunk.duplicates_total)
         for number, chunk in enumerate(result.chunks, start=1)
     ] or [Row(0, None)]
-    # A dropped copy is found through its survivor, in case the copy that stayed was one.
-    holders = sorted(
-        (end, start, row.number)
-        for row in rows
-        if row.chunk
-        for spans in (row.chunk.spans, *(copy.spans for copy in row.chunk.duplicates))
-        for start, end in spans
-    )
     claims: list[tuple[int, int, int, Removed | None]] = [
         (start, index, end, None)
         for index, chunk in enumerate(result.chunks)
@@ -98,6 +128,8 @@ def rows_of(result: Split) -> list[Row]:
     waiting: list[Stretch] = []  # headings and removals go with the chunk after them
     for start, index, end, entry in sorted(claims, key=lambda claim: claim[:3]):
         if end <= position:
+            if not entry and not rows[index].repeats:
+                rows[index].repeats = text[start:end].strip().partition("\n")[0]
             continue
         start = max(start, position)
         waiting.append(Stretch(text[position:start]))
@@ -105,7 +137,7 @@ def rows_of(result: Split) -> list[Row]:
         if entry:
             is_long = entry.reason == "data_uri" and end - start > _SHOWN_PAYLOAD
             shown = text[start : start + _SHOWN_PAYLOAD] + "…" if is_long else text[start:end]
-            waiting.append(Stretch(shown, False, entry, _holder(holders, entry)))
+            waiting.append(Stretch(shown, False, entry, holder(entry)))
         else:
             current = max(current, index)  # a closing fence is in every piece, but stands last
             rows[current].stretches += [*waiting, Stretch(text[start:end], True)]
@@ -115,21 +147,6 @@ def rows_of(result: Split) -> list[Row]:
         if row.stretches and not row.stretches[0].is_content:
             row.stretches[0] = Stretch(row.stretches[0].text.lstrip())
     return rows
-
-
-def mark_copies(documents: Mapping[str, list[Row]], survivors: Mapping[Place, Place]) -> None:
-    for (name, number), (kept_name, kept_number) in survivors.items():
-        row = documents[name][number - 1]
-        documents[kept_name][kept_number - 1].copies += 1 + row.copies
-        row.survivor, row.copies = (kept_name, kept_number), 0
-
-
-def _holder(holders: list[tuple[int, int, int]], entry: Removed) -> int | None:
-    """The first chunk that ends past the start of the copy, which may be the heading above it."""
-    if not entry.kept:
-        return None
-    index = bisect_left(holders, (entry.kept[0] + 1,))
-    return holders[index][2] if index < len(holders) else None
 
 
 def histogram(sizes: list[int], options: Options) -> Histogram:
