@@ -19,7 +19,7 @@ from llama_index.core.storage.docstore import SimpleDocumentStore
 from llama_index.core.storage.kvstore import SimpleKVStore
 from llama_index.core.vector_stores import SimpleVectorStore
 
-from benchmarks import sync_distinct, sync_scale
+from benchmarks import sync_distinct, sync_scale, sync_time
 from benchmarks.sync_models import LangChainModel, LlamaIndexModel
 from crumbsplit import langchain, llama_index
 
@@ -140,9 +140,11 @@ def main():
             parser.error(f"{site} must have a subfolder of Markdown for each of several versions")
         with tempfile.TemporaryDirectory() as folder:
             changes(files, Path(folder))
+            sync_time.unchanged([(text, {"source": name}) for name, text in files.items()])
             if arguments.questions:
                 sync_distinct.main(files, arguments.questions, Path(folder))
     if not arguments.no_scale:
+        sync_time.main()
         sync_scale.main()
 
 

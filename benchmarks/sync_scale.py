@@ -61,31 +61,27 @@ def measure(framework, chunks, ledger):
     if framework == "LangChain":
         index = langchain.SyncedIndex(ledger, LangChainModel(), model="fake")
         store, kind, field = LangChainSink(index.embeddings), LangChainDocument, "page_content"
-        split = langchain.SemanticBufferSplitter(preset="retrieval").split_documents
     else:
         index = llama_index.SyncedIndex(ledger, LlamaIndexModel(), model="fake")
         store, kind, field = LlamaIndexSink(), Document, "text"
-        split = llama_index.DedupNodeParser(preset="retrieval").get_nodes_from_documents
 
     def documents():
         return (kind(**{field: text}, metadata=metadata) for text, metadata in files(chunks))
 
     first, loaded = cpu_seconds(lambda: index.sync(documents(), store, prune=True))
-    alone, count = cpu_seconds(lambda: sum(len(split([one])) for one in documents()))
-    again, kept = cpu_seconds(lambda: index.sync(documents(), store, prune=True))
-    if not count == loaded.texts_embedded == kept.rows_unchanged:
-        raise SystemExit(f"The runs disagree: {count} chunks\n{loaded}\n{kept}")
+    kept = index.sync(documents(), store, prune=True)
+    if not chunks == loaded.texts_embedded == kept.rows_unchanged:
+        raise SystemExit(f"The runs disagree: {chunks} chunks\n{loaded}\n{kept}")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return (
-        f"| {framework} | {count:,} | {alone:.1f} s | {first:.1f} s "
-        f"| {again:.1f} s ({again / alone:.2f}×) | {peak:.0f} MB "
+        f"| {framework} | {chunks:,} | {first:.1f} s | {peak:.0f} MB "
         f"| {ledger.stat().st_size / 1e6:.0f} MB |"
     )
 
 
 def main():
-    print("\n| | Chunks | Splitting alone | First load | Unchanged run | Peak memory | Ledger |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print("\n| | Chunks | First load | Peak memory | Ledger |")
+    print("|---|--:|--:|--:|--:|")
     # A process inherits its parent's peak memory, unless a small server starts it.
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([])

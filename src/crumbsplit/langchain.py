@@ -4,6 +4,7 @@ from collections.abc import Collection
 from collections.abc import Set as AbstractSet
 from typing import Any, Literal, Self, Unpack
 
+from crumbsplit.adapting.functions import all_settings
 from crumbsplit.adapting.inputs import Input
 from crumbsplit.adapting.metadata import merged_metadata
 from crumbsplit.adapting.settings import OPTIONS, AdapterOptions, accepted, resolve, with_assignment
@@ -38,6 +39,11 @@ class SyncedIndex(LangChainIndex):
 
     def _default_splitter(self) -> TextSplitter:
         return SemanticBufferSplitter(preset="retrieval")
+
+    def _settings_of(self, splitter: TextSplitter) -> dict[str, Any] | None:
+        if type(splitter) is not SemanticBufferSplitter:
+            return None
+        return all_settings(splitter._settings) | {"add_start_index": splitter._add_start_index}
 
 
 class SemanticBufferSplitter(TextSplitter):

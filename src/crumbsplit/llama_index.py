@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence, Sized
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from crumbsplit.adapting.functions import describe, restore
+from crumbsplit.adapting.functions import all_settings, describe, restore
 from crumbsplit.adapting.inputs import Input
 from crumbsplit.adapting.metadata import merged_metadata
 from crumbsplit.adapting.settings import (
@@ -24,7 +24,7 @@ from crumbsplit.tokens.encodings import encodable_parts
 
 try:
     from llama_index.core.callbacks import CallbackManager
-    from llama_index.core.node_parser import TextSplitter
+    from llama_index.core.node_parser import NodeParser, TextSplitter
     from llama_index.core.node_parser.node_utils import build_nodes_from_splits, default_id_func
     from llama_index.core.schema import (
         BaseNode,
@@ -64,6 +64,14 @@ class SyncedIndex(LlamaIndexIndex):
 
     def _default_splitter(self) -> TextSplitter:
         return DedupNodeParser(preset="retrieval")
+
+    def _settings_of(self, splitter: NodeParser) -> dict[str, Any] | None:
+        if type(splitter) is not DedupNodeParser:
+            return None
+        # The options are taken as they resolve. Callbacks and nodes' ids change no row.
+        left_out = (*_OPTIONS, "callback_manager", "id_func")
+        others = {name: value for name, value in vars(splitter).items() if name not in left_out}
+        return all_settings(_resolve(vars(splitter))) | others
 
 
 class _Keywords(AdapterOptions, total=False):

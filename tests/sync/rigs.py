@@ -16,6 +16,7 @@ from llama_index.core.embeddings import BaseEmbedding
 from llama_index.core.schema import MetadataMode, TextNode
 
 from crumbsplit import langchain, llama_index
+from crumbsplit.sync import LazySource
 
 DIMENSIONS = 16
 LLAMA_INDEX_KEYS = {"_node_content", "_node_type", "doc_id", "document_id", "ref_doc_id"}
@@ -80,7 +81,7 @@ class Rig:
     def __init__(self, folder, port=None):
         self.folder, self.port, self.ledger = folder, port, folder / "index.db"
         self.name = "docs_" + hashlib.md5(bytes(folder)).hexdigest()[:12]
-        self.model = Model()
+        self.model, self.loaded = Model(), []
         self.index = self.new_index()
         self.connect()
         self.store = self.new_store(self.name)
@@ -94,8 +95,20 @@ class Rig:
     def documents(self, files, **metadata):
         return [self.document(text, source=name, **metadata) for name, text in files.items()]
 
-    def sync(self, files, **flags):
-        return self.index.sync(self.documents(files), self.store, **flags)
+    def lazy(self, files):
+        """Each load is listed in `loaded`."""
+
+        def load(source):
+            self.loaded.append(source)
+            return files[source]
+
+        return [LazySource(name, f"etag of {text}", load) for name, text in files.items()]
+
+    def sync(self, files, lazy=(), **flags):
+        """The files that `lazy` names are given as lazy sources."""
+        documents = self.documents({name: files[name] for name in files if name not in lazy})
+        documents += self.lazy({name: files[name] for name in files if name in lazy})
+        return self.index.sync(documents, self.store, **flags)
 
     def fresh(self, files, **metadata):
         return self.split(self.documents(files, **metadata))

@@ -9,6 +9,7 @@ import os
 import signal
 from contextlib import suppress
 from itertools import count
+from unittest.mock import patch
 
 import pytest
 
@@ -62,6 +63,26 @@ def test_an_error_at_each_point(name, rewrite, open_rig):
     assert kinds >= {"before embed", "after commit", f"after {rig.store_methods[0]}"}
 
 
+def test_errors_among_loads_and_concurrent_calls(rig):
+    """A digest that was saved too early or too late would skip one of the runs that follow."""
+    rig.index = rig.new_index(concurrency=2, batch_size=1)
+    after = AFTER | {"d.md": page("gorse", "hay", "ivy", "juniper")}
+    options = {"lazy": {*BEFORE, *after}, "prune": True, "force": True}
+    with small_batches(), patch("crumbsplit.sync.run._FIRST_TEXTS", 1):
+        for at in count(0, 1 if EXHAUSTIVE else 3):
+            rig.sync(BEFORE, **options)
+            assert rig.held() == rig.fresh(BEFORE)
+            rig.loaded.clear()
+            with failing(rig, at, every_statement=EXHAUSTIVE) as passed, suppress(Fault):
+                rig.sync(after, **options)
+            if at % 2:
+                rig.sync(after, **options)
+                assert rig.held() == rig.fresh(after) and len(rig.loaded) <= len(after) + 1
+            if len(passed) <= at:
+                break
+    assert at > 40
+
+
 @pytest.mark.parametrize("name", [*IN_MEMORY, *SLOW])
 def test_an_error_at_each_point_of_a_first_load(name, open_rig):
     rig = open_rig(name)
@@ -84,8 +105,8 @@ def test_an_error_at_each_point_of_a_first_load(name, open_rig):
 
 def test_an_error_before_the_store_has_made_its_collection(any_rig):
     rig = any_rig
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(*rig.store_calls()[0], lambda *_, **__: 1 / 0)
+    with pytest.MonkeyPatch.context() as patches, pytest.raises(ZeroDivisionError):
+        patches.setattr(*rig.store_calls()[0], lambda *_, **__: 1 / 0)
         rig.sync(BEFORE)
     rig.sync(ASIDE)
     assert rig.held() == rig.fresh(ASIDE)
@@ -95,9 +116,10 @@ def recover_then_die(kind, folder, port, at):
     rig = kind(folder, port)
     with small_batches():
         check_recovery(rig, at) if at else rig.sync(BEFORE)
+        rig.index = rig.new_index(concurrency=2, batch_size=1)
         options = {"every_statement": False, "after": EXHAUSTIVE}
         with failing(rig, at, lambda: os.kill(os.getpid(), signal.SIGKILL), **options):
-            rig.sync(AFTER, prune=True)
+            rig.sync(AFTER, prune=True, lazy=["a.md"])
     assert rig.held() == rig.fresh(AFTER)
 
 

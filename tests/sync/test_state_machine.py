@@ -1,7 +1,8 @@
-"""Random histories of edits, renames, deletes, partial runs and crashes, against a plain dict."""
+"""Random histories of edits, renames, deletes, lazy sources and crashes, against a plain dict."""
 
 import random
 from contextlib import suppress
+from dataclasses import astuple
 
 import pytest
 
@@ -17,6 +18,7 @@ class History:
 
     def __init__(self, rig, seed):
         self.rig, self.random = rig, random.Random(seed)
+        self.indexes = [rig.index, rig.new_index(concurrency=3, batch_size=1)]
         self.files = {}
         self.possible = {name: {""} for name in NAMES}
 
@@ -35,15 +37,15 @@ class History:
     def choose_run(self):
         """A run, and the text that it gives each source that it touches."""
         rig, some = self.rig, self.random.sample(NAMES, 2)
-        rewrite = self.random.random() < 0.15
+        rig.index = self.random.choice(self.indexes)
+        flags = {name: self.random.random() < 0.15 for name in ("rewrite", "reload")}
+        flags |= {"force": True, "lazy": self.random.choice([(), self.random.sample(NAMES, 3)])}
         match self.random.choice(["full", "partial", "partial", "remove"]):
             case "full":
-                flags = {"prune": True, "force": True, "rewrite": rewrite}
+                flags["prune"] = True
                 return lambda **k: rig.sync(self.files, **flags, **k), self.texts(NAMES)
             case "partial":
-                return lambda **k: rig.sync(self.texts(some), rewrite=rewrite, **k), self.texts(
-                    some
-                )
+                return lambda **k: rig.sync(self.texts(some), **flags, **k), self.texts(some)
             case "remove":
                 return lambda **k: rig.index.remove(some, rig.store, **k), dict.fromkeys(some, "")
 
@@ -56,13 +58,15 @@ class History:
         run, outcome = self.choose_run()
         foreseen, report = run(dry_run=True), None
         self.rig.model.texts.clear()
+        self.rig.loaded.clear()
         at = self.random.randrange(60)
         with failing(self.rig, at, every_statement=False), suppress(Fault):
             report = run()
         for name, text in outcome.items():
             self.possible[name] = {text} if report else {text, *self.possible[name]}
         if report:
-            assert report == foreseen
+            assert tuple(self.rig.loaded) == foreseen.to_load
+            assert foreseen.to_load or astuple(report) == astuple(foreseen)
             assert len(set(self.rig.model.texts)) == report.texts_embedded
             self.check_store()
         return bool(report)
@@ -73,6 +77,7 @@ class History:
             rows = [row for row in held if row[0] == name]
             self.possible[name] = {text for text in texts if self.rig.fresh({name: text}) == rows}
             assert self.possible[name], f"{name} has rows of none of {texts}"
+        assert self.rig.index.sources() == sorted({row[0] for row in held})
 
 
 @pytest.mark.parametrize("name", RIGS)

@@ -1,34 +1,74 @@
-"""Functions as JSON, for serialised parsers and the cache keys made from them."""
+"""Functions and settings as JSON, for serialised parsers, their cache keys and sync's digests."""
 
 import dis
 import hashlib
 import io
+import json
 import pickle
 import sys
 import uuid
 from collections.abc import Callable
+from dataclasses import fields
+from functools import cache
+from pathlib import Path
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
+from crumbsplit import chunker
+from crumbsplit.adapting.settings import Settings
 from crumbsplit.errors import OptionError
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
+from crumbsplit.tokens.huggingface import load_tokenizer
 
 _LIBRARIES = sys.stdlib_module_names | {"crumbsplit"}
 _IMPORT = dis.opmap["IMPORT_NAME"]
 _HIDES_STATE = {"open", "read_text", "read_bytes", "getenv", "globals", "eval", "exec"}
-_HIDES_STATE |= {"__getstate__", "__reduce__", "__reduce_ex__"}
+_HIDES_STATE |= {"__getstate__", "__reduce__", "__reduce_ex__", "from_file", "from_pretrained"}
+
+
+class Description(NamedTuple):
+    """A splitter's settings. Equal digests mean equal chunks only if they are whole."""
+
+    digest: str
+    is_whole: bool
+
+
+def all_settings(settings: Settings) -> dict[str, Any]:
+    options = settings.chunker.options
+    values = {field.name: getattr(options, field.name) for field in fields(options)}
+    return {**values, **settings.own, "algorithm_version": chunker.ALGORITHM_VERSION}
+
+
+def describe_splitter(splitter: object, settings: dict[str, Any] | None) -> Description:
+    """Without `settings`, its class and plain attributes still show most changes."""
+    kind, attributes = type(splitter), getattr(splitter, "__dict__", {})
+    has_replaced_method = any(callable(getattr(kind, name, None)) for name in attributes)
+    is_whole = settings is not None and not has_replaced_method
+    if settings is None:
+        settings = {k: v for k, v in attributes.items() if isinstance(v, str | int | float)}
+    values = {"class": f"{kind.__module__}.{kind.__qualname__}", **settings}
+    for name, value in values.items():
+        if not isinstance(value, str | int | float | None):
+            values[name] = _digest(value)
+            is_whole &= values[name] is not None
+    return Description(
+        hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest(), is_whole
+    )
 
 
 def describe(function: Callable[..., Any]) -> dict[str, str]:
     """Functions that may behave differently get different descriptions."""
-    if isinstance(function, TiktokenLength):
-        return {"tiktoken": function.encoding}
-    if isinstance(function, HuggingFaceLength):
-        return {"huggingface": function.model}
     if function is len:
         return {"builtin": "len"}
+    if type(function) is TiktokenLength:
+        return {"tiktoken": function.encoding}
+    digest = _digest(function) or uuid.uuid4().hex
+    if isinstance(function, TiktokenLength):
+        return {"tiktoken": function.encoding, "digest": digest}
+    if isinstance(function, HuggingFaceLength):
+        return {"huggingface": function.model, "digest": digest}
     named = function if hasattr(function, "__qualname__") else type(function)
-    return {"custom": f"{named.__module__}.{named.__qualname__}", "digest": _digest(function)}
+    return {"custom": f"{named.__module__}.{named.__qualname__}", "digest": digest}
 
 
 def restore(option: str, description: dict[str, str]) -> Callable[..., Any]:
@@ -45,13 +85,13 @@ def restore(option: str, description: dict[str, str]) -> Callable[..., Any]:
     )
 
 
-def _digest(function: object) -> str:
-    """Equal only for equal code and state. Where some of that cannot be seen, equal to no other."""
+def _digest(function: object) -> str | None:
+    """Equal only for equal code and state. None where some of that cannot be seen."""
     file = io.BytesIO()
     try:
         _StatePickler(file).dump(function)
     except Exception:
-        return uuid.uuid4().hex
+        return None
     return hashlib.sha1(file.getvalue(), usedforsecurity=False).hexdigest()
 
 
@@ -59,13 +99,23 @@ class _StatePickler(pickle.Pickler):
     """Writes out the user's own functions and classes, which pickle would only name."""
 
     def reducer_override(self, value: Any) -> Any:
+        if type(value) is HuggingFaceLength:
+            return tuple, (), load_tokenizer(value.model).digest
+        if value is HuggingFaceLength or isinstance(value, HuggingFaceLength):
+            raise pickle.PicklingError  # code that makes or extends one reads files unseen
         if isinstance(value, CodeType):
             if _HIDES_STATE.intersection(value.co_names) or _IMPORT in value.co_code[::2]:
                 raise pickle.PicklingError
             return tuple, (), (value.co_code, value.co_names, value.co_varnames, value.co_consts)
         is_named = isinstance(value, FunctionType | type) or hasattr(value, "__wrapped__")
-        if not is_named or _is_installed(value):
+        if not is_named:
             return NotImplemented
+        if "<" not in value.__qualname__:
+            if value.__module__.partition(".")[0] in _LIBRARIES:
+                return NotImplemented
+            file = getattr(sys.modules.get(value.__module__), "__file__", None) or ""
+            if "site-packages" in file:  # it may be the user's own, and change under one name
+                return tuple, (), (value.__module__, value.__qualname__, _file_digest(file))
         if isinstance(value, type):
             if _HIDES_STATE.intersection(vars(value)):
                 raise pickle.PicklingError
@@ -84,8 +134,6 @@ def _names(code: CodeType) -> list[str]:
     return [*code.co_names, *(name for value in inner for name in _names(value))]
 
 
-def _is_installed(named: Any) -> bool:
-    module = named.__module__
-    file = getattr(sys.modules.get(module), "__file__", None) or ""
-    is_library = module.partition(".")[0] in _LIBRARIES or "site-packages" in file
-    return is_library and "<" not in named.__qualname__
+@cache
+def _file_digest(path: str) -> bytes:
+    return hashlib.sha256(Path(path).read_bytes()).digest()

@@ -54,6 +54,8 @@ class _SavedEmbeddings(Embeddings):
 
 
 class LangChainIndex(Index[Document, VectorStore, TextSplitter]):
+    _document_type = Document
+
     def __init__(
         self,
         ledger: Name,
@@ -63,8 +65,9 @@ class LangChainIndex(Index[Document, VectorStore, TextSplitter]):
         namespace: str = "default",
         source_key: SourceKey = None,
         batch_size: int = 64,
+        concurrency: int = 1,
     ) -> None:
-        super().__init__(ledger, model, namespace, source_key, batch_size)
+        super().__init__(ledger, model, namespace, source_key, batch_size, concurrency)
         if not hasattr(embeddings, "embed_documents"):
             raise TypeError(f"embeddings must be an Embeddings, not {type(embeddings).__name__}.")
         self._embeddings = _SavedEmbeddings(embeddings, model)
@@ -73,6 +76,16 @@ class LangChainIndex(Index[Document, VectorStore, TextSplitter]):
     def embeddings(self) -> Embeddings:
         """Build the store with this, in place of the model."""
         return self._embeddings
+
+    def _document(self, text: str) -> Document:
+        return Document(text)
+
+    def _content(self, document: Document) -> object:
+        return document.page_content, document.metadata
+
+    def _check_splitter(self, splitter: object) -> None:
+        if not hasattr(splitter, "split_documents"):
+            raise TypeError(f"splitter must be a TextSplitter, not {type(splitter).__name__}.")
 
     def _split(self, splitter: TextSplitter, source: str, documents: list[Document]) -> list[Row]:
         return [

@@ -29,6 +29,8 @@ Target = BasePydanticVectorStore | VectorStoreIndex
 
 
 class LlamaIndexIndex(Index[Document, Target, NodeParser]):
+    _document_type = BaseNode
+
     def __init__(
         self,
         ledger: Name,
@@ -38,22 +40,44 @@ class LlamaIndexIndex(Index[Document, Target, NodeParser]):
         namespace: str = "default",
         source_key: SourceKey = None,
         batch_size: int | None = None,
+        concurrency: int = 1,
     ) -> None:
         if not hasattr(embed_model, "get_text_embedding_batch"):
             kind = type(embed_model).__name__
             raise TypeError(f"embed_model must be a BaseEmbedding, not {kind}.")
         batch_size = embed_model.embed_batch_size if batch_size is None else batch_size
-        super().__init__(ledger, model, namespace, source_key, batch_size)
+        super().__init__(ledger, model, namespace, source_key, batch_size, concurrency)
         self._embed_model = embed_model
+
+    def _document(self, text: str) -> Document:
+        return Document(text=text)
+
+    def _content(self, document: Document) -> object:
+        root = document.source_node  # of a node that is split again, whose metadata it inherits
+        kind = type(document).__name__
+        return kind, document.get_content(), _fields(document), root and repr(root.metadata)
+
+    def _keep_from_model(self, document: Document, keys: list[str]) -> None:
+        document.excluded_embed_metadata_keys = [*document.excluded_embed_metadata_keys, *keys]
+
+    def _check_splitter(self, splitter: object) -> None:
+        if not hasattr(splitter, "get_nodes_from_documents"):
+            raise TypeError(
+                f"splitter must be one node parser, not {type(splitter).__name__}. Sync takes the "
+                "place of a pipeline: give the embedding model to SyncedIndex, and call "
+                "sync(documents, store, parser). Run other transformations on the documents first, "
+                "or on the nodes in a subclass of the parser."
+            )
 
     def _split(self, splitter: NodeParser, source: str, documents: list[Document]) -> list[Row]:
         for document in documents:
             # With a path in the embedded string, no two files would share a vector.
-            document.excluded_embed_metadata_keys += [
+            paths = [
                 key
                 for key, value in document.metadata.items()
                 if key in SOURCE_KEYS or (key != "title" and str(value) == source)
             ]
+            self._keep_from_model(document, paths)
         return [
             Row(text, node.get_content(MetadataMode.EMBED), _fields(node))
             for node in splitter.get_nodes_from_documents(documents)

@@ -13,7 +13,13 @@ from crumbsplit.cli.flags import expand_paths
 from crumbsplit.cli.terminal import report_error, show_warnings
 from crumbsplit.errors import CrumbsplitError, OptionError
 
-_COMMANDS = {"split": "split", "dedup": "dedup", "view": "view", "eval": "evaluate"}
+_COMMANDS = {
+    "split": "split",
+    "dedup": "dedup",
+    "view": "view",
+    "eval": "evaluate",
+    "status": "status",
+}
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,6 +1,7 @@
 """One run serves both forms: in the async one it works on a thread, and calls on the loop."""
 
 import asyncio
+import inspect
 import threading
 import time
 from collections import deque
@@ -9,6 +10,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from crumbsplit.sync.errors import SyncError
 
@@ -38,6 +40,13 @@ class Calls:
             raise TypeError("documents must be an iterable. For an async one, use async_sync.")
         return iter(items)
 
+    def result(self, value: Any) -> Any:
+        """What a user's function returned, which in the async form may have to be awaited."""
+        if inspect.iscoroutine(value):
+            value.close()
+            raise TypeError("The function that loads it is async: use async_sync.")
+        return value
+
     def stop_if_cancelled(self) -> None:
         if self._is_cancelled:
             raise asyncio.CancelledError
@@ -49,7 +58,7 @@ class _LoopCalls(Calls):
     def __init__(self) -> None:
         super().__init__()
         self._loop = asyncio.get_running_loop()
-        self._reading: asyncio.Task[Any] | None = None
+        self._reading: WeakSet[asyncio.Task[Any]] = WeakSet()
 
     def read(self, pair: Pair[T], *arguments: Any, **keywords: Any) -> T:
         return self._wait(lambda: pair[1](*arguments, **keywords), is_read=True)
@@ -57,10 +66,14 @@ class _LoopCalls(Calls):
     def write(self, pair: Pair[T], *arguments: Any, **keywords: Any) -> T:
         return self._wait(lambda: pair[1](*arguments, **keywords), is_read=False)
 
+    def result(self, value: Any) -> Any:
+        return self._wait(lambda: value, is_read=True) if inspect.isawaitable(value) else value
+
     def _wait(self, start: Callable[[], Awaitable[T]], *, is_read: bool) -> T:
         async def call() -> T:
             self.stop_if_cancelled()
-            self._reading = asyncio.current_task() if is_read else None
+            if is_read and (task := asyncio.current_task()):
+                self._reading.add(task)
             return await start()
 
         try:
@@ -83,8 +96,8 @@ class _LoopCalls(Calls):
 
     def cancel(self) -> None:
         self._is_cancelled = True
-        if self._reading:
-            self._reading.cancel()
+        for task in list(self._reading):
+            task.cancel()
 
 
 class Queue:

@@ -45,6 +45,9 @@ _FORMAT_2 = (
     # What a source's rows were made from. A source without a digest has to be split.
     """CREATE TABLE sources (
         namespace TEXT, source TEXT, digest BLOB, PRIMARY KEY (namespace, source)) WITHOUT ROWID""",
+    # The rows of lazy sources that were loaded, until they are in the store.
+    """CREATE TABLE loads (
+        namespace TEXT, source TEXT, digest BLOB, rows TEXT, PRIMARY KEY (namespace, source))""",
 )
 _FORMATS = (_FORMAT_1, _FORMAT_2)  # each builds on the one before
 VERSION = len(_FORMATS)
@@ -72,6 +75,10 @@ class Database:
             with _explained(self._path):
                 self._connection.commit()
 
+    def rollback(self) -> None:
+        with _explained(self._path):
+            self._connection.rollback()
+
     @contextmanager
     def decoding(self) -> Iterator[None]:
         """SQLite notices damage to its own structures, but not to the values in them."""
@@ -81,11 +88,17 @@ class Database:
             raise _damaged(self._path, error) from error
 
 
+def require_ledger(path: Path) -> None:
+    if not path.is_file():
+        raise SyncError(f"There is no ledger at {path}: check the path, or sync first.")
+
+
 @contextmanager
-def open_database(path: Path, *, save: bool) -> Iterator[Database]:
+def open_database(path: Path, *, save: bool, wait: float | None = None) -> Iterator[Database]:
     """Without `save`, nothing is committed. An older format is migrated in the first commit."""
+    wait = WAIT_SECONDS if wait is None else wait
     with _explained(path):
-        connection = sqlite3.connect(path, WAIT_SECONDS) if save else _connect_to_try(path)
+        connection = sqlite3.connect(path, wait) if save else _connect_to_try(path, wait)
     with closing(connection):
         database = Database(connection, path, save=save)
         database.run("PRAGMA temp_store = FILE")
@@ -111,11 +124,11 @@ def open_database(path: Path, *, save: bool) -> Iterator[Database]:
         yield database
 
 
-def _connect_to_try(path: Path) -> sqlite3.Connection:
+def _connect_to_try(path: Path, wait: float) -> sqlite3.Connection:
     """A temporary file stands in for a ledger that is missing, or that we may not write."""
     if not path.exists():
         return sqlite3.connect("")
-    connection = sqlite3.connect(path, WAIT_SECONDS)
+    connection = sqlite3.connect(path, wait)
     with ExitStack() as unused:
         unused.callback(connection.close)
         try:
@@ -141,7 +154,7 @@ def _explained(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")  # text that is not UTF-8
         if name.startswith("SQLITE_BUSY"):
-            problem = "is in use by another sync: run this one when that has ended"
+            problem = "is in use by another sync: try again when that has ended"
         elif name.startswith(_DAMAGE):
             raise _damaged(path, error) from error
         else:

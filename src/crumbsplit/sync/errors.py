@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from crumbsplit.errors import CrumbsplitError
+from crumbsplit.sync.report import SyncReport
 
 
 class SyncError(CrumbsplitError):
     """A sync cannot go on safely. The message names the fix."""
+
+    report: SyncReport | None = None  # of a run that finished, but for sources that failed to load
 
 
 @contextmanager

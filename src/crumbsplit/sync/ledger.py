@@ -26,6 +26,8 @@ DELETIONS_KEPT = 10_000
 
 _ENTRY = "number, id, source, text, coalesce(embedded, text), fields, vector, store_id"
 _HELD = "state IN ('live', 'lost', 'stale')"
+_CURRENT_ROWS = """rows INDEXED BY rows_by_source
+    WHERE namespace = :namespace AND state IN ('live', 'lost')"""
 
 Batches = Iterator[list[Entry]]
 
@@ -63,6 +65,33 @@ class Ledger:
     def set(self, **values: object) -> None:
         columns = ", ".join(f"{column} = :{column}" for column in values)
         self.query(f"UPDATE namespaces SET {columns} WHERE name = :namespace", **values)
+
+    def sources(self) -> list[str]:
+        return self.column(f"SELECT DISTINCT source FROM {_CURRENT_ROWS} ORDER BY source")
+
+    def count_sources(self) -> int:
+        return int(self.column(f"SELECT count(DISTINCT source) FROM {_CURRENT_ROWS}")[0])
+
+    def forget_digests(self, condition: str, **values: object) -> None:
+        """This is safe at any time: it only costs these sources a split, or a load."""
+        for table in ("sources", "loads"):
+            self.query(
+                f"DELETE FROM {table} WHERE namespace = :namespace AND {condition}", **values
+            )
+
+    def save_load(self, source: str, digest: bytes, rows: list[Row]) -> None:
+        sql = "REPLACE INTO loads VALUES (:namespace, :source, :digest, :rows)"
+        self.query(sql, source=source, digest=digest, rows=to_json(rows))
+
+    def saved_load(self, source: str, digest: bytes | None) -> list[Row] | None:
+        saved = self.column(
+            """SELECT rows FROM loads
+                WHERE namespace = :namespace AND source = :source AND digest = :digest""",
+            source=source,
+            digest=digest,
+        )
+        with self.database.decoding():
+            return [Row(*row) for row in json.loads(saved[0])] if saved else None
 
     def states(self, source: str) -> dict[str, str]:
         sql = "SELECT id, state FROM rows WHERE namespace = :namespace AND source = :source"
@@ -104,6 +133,15 @@ class Ledger:
         while found := self.query(sql, last=last, count=ROWS_AT_ONCE):
             last = found[-1][0]
             yield self._decoded(found)
+
+    def end_of_embedded_batch(self, condition: str, after: int) -> int | None:
+        """The number of the next batch's last row, if the batch is full and has its vectors."""
+        sql = f"""SELECT max(number) FROM (
+                SELECT number, key FROM rows INDEXED BY rows_by_state
+                WHERE namespace = :namespace AND {condition} AND number > :after
+                ORDER BY number LIMIT :count)
+            CROSS JOIN vectors USING (key) GROUP BY NULL HAVING count(*) = :count"""
+        return next(iter(self.column(sql, after=after, count=ROWS_AT_ONCE)), None)
 
     def select(self, numbers: str, **values: object) -> list[Entry]:
         """The rows whose numbers a query gives."""
@@ -211,7 +249,7 @@ class Ledger:
 
     def save_vectors(self, texts: Sequence[str], vectors: Sequence[Sequence[float]]) -> None:
         self.database.run_each(
-            "INSERT INTO vectors VALUES (?, ?, ?)",
+            "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)",
             [
                 (vector_key(self.model, text), self.model, pack(vector))
                 for text, vector in zip(texts, vectors, strict=True)

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -10,7 +11,9 @@ from crumbsplit.sync.report import SyncReport
 from crumbsplit.sync.rows import Entry, Row, with_ids
 
 _TABLES = (
-    "CREATE TEMP TABLE given (source TEXT PRIMARY KEY)",
+    "CREATE TEMP TABLE input (source TEXT PRIMARY KEY, digest BLOB)",
+    "CREATE TEMP VIEW given AS SELECT source FROM input",
+    "CREATE TEMP TABLE replaced (source TEXT PRIMARY KEY, digest BLOB)",
     "CREATE TEMP TABLE documents (source TEXT, document BLOB)",
     "CREATE INDEX documents_by_source ON documents (source)",
     "CREATE TEMP TABLE outgoing (source TEXT, id TEXT, PRIMARY KEY (source, id)) WITHOUT ROWID",
@@ -18,6 +21,7 @@ _TABLES = (
 )
 _CURRENT = ("live", "lost")
 _INCOMING = "state = 'planned' AND source IN given"
+_REPLACES_NONE = "NOT EXISTS (SELECT 1 FROM outgoing WHERE source = rows.source)"
 _REFILLED = """state = 'lost' AND NOT EXISTS (
     SELECT 1 FROM outgoing WHERE source = rows.source AND id = rows.id)"""
 
@@ -25,30 +29,39 @@ _REFILLED = """state = 'lost' AND NOT EXISTS (
 class Plan:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self.sources = self.sources_with_rows = self.sources_removed = self._unchanged = 0
+        self.sources_with_rows = self._unchanged = 0
+        self.names: dict[str, list[str]] = defaultdict(list)  # by the report's field
+        self._last_ready = 0  # the number of the last row that `ready` has passed
         for statement in _TABLES:
             ledger.query(statement)
 
-    def hold(self, source: str, document: object) -> None:
-        """A source's last document may be the run's last, so none is split before all are read."""
-        query = self._ledger.query
-        query("INSERT OR IGNORE INTO given VALUES (:source)", source=source)
-        query("INSERT INTO documents VALUES (:source, :d)", source=source, d=pickle.dumps(document))
+    def give(self, source: str, digest: bytes | None) -> None:
+        sql = """INSERT INTO input VALUES (:source, :digest)
+            ON CONFLICT (source) DO UPDATE SET digest = :digest"""
+        self._ledger.query(sql, source=source, digest=digest)
+
+    def given_digest(self, source: str) -> list[bytes | None]:
+        """The list is empty if the source has not been given."""
+        return self._ledger.column("SELECT digest FROM input WHERE source = :source", source=source)
 
     def count_given(self) -> int:
         return int(self._ledger.column("SELECT count(*) FROM given")[0])
 
-    def given(self) -> Iterator[tuple[str, list[Any]]]:
-        column = self._ledger.column
-        for number in range(1, self.count_given() + 1):
-            (source,) = column("SELECT source FROM given WHERE rowid = :number", number=number)
-            sql = "SELECT document FROM documents WHERE source = :source ORDER BY rowid"
-            yield source, list(map(pickle.loads, column(sql, source=source)))
+    def given(self) -> Iterator[tuple[str, bytes | None]]:
+        sql = "SELECT source, digest FROM input WHERE rowid > :done ORDER BY rowid LIMIT 1000"
+        done = 0
+        while found := self._ledger.query(sql, done=done):
+            done += len(found)
+            yield from found
 
-    def known_sources(self) -> int:
-        sql = f"""SELECT count(DISTINCT source) FROM rows
-            WHERE namespace = :namespace AND state IN {_CURRENT}"""
-        return int(self._ledger.column(sql)[0])
+    def hold(self, source: str, document: object) -> None:
+        """A source's last document may be the run's last, so none is split before all are read."""
+        sql = "INSERT INTO documents VALUES (:source, :document)"
+        self._ledger.query(sql, source=source, document=pickle.dumps(document))
+
+    def held(self, source: str) -> list[Any]:
+        sql = "SELECT document FROM documents WHERE source = :source ORDER BY rowid"
+        return list(map(pickle.loads, self._ledger.column(sql, source=source)))
 
     def sample(self) -> list[Entry]:
         """Rows that the store must hold: the newest, some of the given sources', and any."""
@@ -69,9 +82,31 @@ class Plan:
         union = " UNION ".join(f"SELECT * FROM ({part})" for part in parts)
         return self._ledger.select(union, around=around)
 
-    def replace(self, source: str, rows: list[Row]) -> None:
+    def skip(self, source: str, digest: bytes | None) -> bool:
+        """Keep a source's rows if they were made from the same input."""
+        sql = """SELECT 1 FROM sources
+            WHERE namespace = :namespace AND source = :source AND digest = :digest"""
+        if is_same := bool(self._ledger.query(sql, source=source, digest=digest)):
+            self.keep(source)
+        return is_same
+
+    def keep(self, source: str) -> None:
+        states = list(self._current_rows(source).values())
+        self._unchanged += states.count("live")
+        self.sources_with_rows += bool(states)
+
+    def leave_open(self, source: str) -> None:
+        """A dry run cannot know the rows of a source that it does not load."""
+        self._current_rows(source)
+        self.names["to_load"].append(source)
+
+    def has_rows(self, source: str) -> bool:
+        return bool(self._current_rows(source))
+
+    def replace(self, source: str, rows: list[Row], digest: bytes | None) -> None:
         """Plan that a source has these rows, and no others."""
         current, incoming = self._current_rows(source), []
+        change = "added" if not current else "changed" if rows else "emptied"
         for id, row in with_ids(self._ledger.namespace, source, rows):
             state = current.pop(id, None)
             self._unchanged += state == "live"
@@ -80,15 +115,20 @@ class Plan:
         if incoming:
             self._ledger.add_planned(source, incoming)
         self._let_go(source, current)
-        self.sources += 1
+        sql = "INSERT INTO replaced VALUES (:source, :digest)"
+        self._ledger.query(sql, source=source, digest=digest)
         self.sources_with_rows += bool(rows)
+        if incoming or current:
+            self.names[change].append(source)
 
     def remove(self, source: str) -> None:
-        current = self._current_rows(source)
-        self._let_go(source, current)
-        self.sources_removed += bool(current)
+        self._ledger.forget_digests("source = :source", source=source)
+        if current := self._current_rows(source):
+            self._let_go(source, current)
+            self.names["removed"].append(source)
 
     def remove_others(self) -> None:
+        self._ledger.forget_digests("source NOT IN given")  # also of sources that have no rows
         sql = """SELECT source FROM rows WHERE namespace = :namespace AND source > :last
             AND source NOT IN given ORDER BY source LIMIT 1"""
         found = [""]
@@ -121,9 +161,10 @@ class Plan:
         totals = "SELECT count(*), coalesce(sum(length(text)), 0) FROM ({})"
         ((rows, characters),) = query(totals.format(added))
         ((texts, embedded),) = query(totals.format("missing"))
+        names: dict[str, Any] = {field: tuple(names) for field, names in self.names.items()}
         return SyncReport(
-            sources=self.sources,
-            sources_removed=self.sources_removed,
+            sources=self.count_given(),
+            sources_removed=len(self.names["removed"]),
             rows_added=rows,
             rows_deleted=query("SELECT count(*) FROM outgoing")[0][0],
             rows_unchanged=self._unchanged,
@@ -131,6 +172,7 @@ class Plan:
             characters_embedded=embedded,
             texts_reused=rows - texts,
             characters_reused=characters - embedded,
+            **names,
         )
 
     def missing_texts(self, count: int) -> Iterator[list[tuple[str, str]]]:
@@ -146,9 +188,16 @@ class Plan:
 
     def first_incoming(self) -> list[Entry]:
         """Rows that have their vectors. They replace none, in case the model fails after them."""
-        condition = f"""{_INCOMING} AND vector IS NOT NULL
-            AND NOT EXISTS (SELECT 1 FROM outgoing WHERE source = rows.source)"""
+        condition = f"{_INCOMING} AND vector IS NOT NULL AND {_REPLACES_NONE}"
         return next(self._ledger.entries(condition), [])
+
+    def ready(self) -> list[Entry]:
+        """Such rows of the next batch, once all of that has its vectors."""
+        after = self._last_ready
+        self._last_ready = self._ledger.end_of_embedded_batch(_INCOMING, after) or after
+        numbers = f"""SELECT number FROM rows INDEXED BY rows_by_state WHERE namespace = :namespace
+            AND {_INCOMING} AND {_REPLACES_NONE} AND number > :after AND number <= :last"""
+        return self._ledger.select(numbers, after=after, last=self._last_ready)
 
     def switch_if_complete(self, source: str) -> None:
         """Once all of a source's new rows are in the store, they take the old rows' place."""
@@ -162,7 +211,11 @@ class Plan:
             self.retire("WHERE source = :source", source=source)
 
     def retire(self, condition: str = "", **values: object) -> None:
-        self._ledger.query(
+        """Let the old rows go. In the same commit, the digests come to stand for the new ones."""
+        for sql in (
             f"UPDATE rows SET state = 'stale' WHERE id IN (SELECT id FROM outgoing {condition})",
-            **values,
-        )
+            f"REPLACE INTO sources SELECT :namespace, source, digest FROM replaced {condition}",
+            f"""DELETE FROM loads WHERE namespace = :namespace
+                AND source IN (SELECT source FROM given {condition})""",
+        ):
+            self._ledger.query(sql, **values)

@@ -1,6 +1,10 @@
 """What a sync did, and what a store holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from crumbsplit.frozen import allow_older_pickles
+
+_NAMES_SHOWN = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,15 +20,34 @@ class SyncReport:
     characters_embedded: int
     texts_reused: int
     characters_reused: int
+    # Reports are equal if their figures are, as in release 0.2.
+    added: tuple[str, ...] = field(default=(), compare=False)
+    changed: tuple[str, ...] = field(default=(), compare=False)
+    emptied: tuple[str, ...] = field(default=(), compare=False)
+    removed: tuple[str, ...] = field(default=(), compare=False)
+    failed: tuple[str, ...] = field(default=(), compare=False)
+    to_load: tuple[str, ...] = field(default=(), compare=False)
+    settings_changed: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
-        return (
+        summary = (
             f"Sources:    {self.sources:,} given, {self.sources_removed:,} removed\n"
             f"Rows:       {self.rows_added:,} added, {self.rows_deleted:,} deleted, "
             f"{self.rows_unchanged:,} unchanged\n"
             f"Texts:      {self.texts_embedded:,} embedded, {self.texts_reused:,} reused\n"
             f"Characters: {self.characters_embedded:,} embedded, {self.characters_reused:,} reused"
         )
+        notable = {"Emptied:": self.emptied, "Failed:": self.failed, "To load:": self.to_load}
+        for label, names in notable.items():
+            if names:
+                shown, more = ", ".join(map(repr, names[:_NAMES_SHOWN])), len(names) - _NAMES_SHOWN
+                summary += f"\n{label:12}{shown}" + (f" and {more:,} more" if more > 0 else "")
+        if self.settings_changed:
+            summary += "\nSplitter:   its settings differ from the last run's"
+        return summary
+
+
+allow_older_pickles(SyncReport)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,27 +1,34 @@
 """The steps of one run, in order."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from crumbsplit.adapting.functions import Description
 from crumbsplit.sync.checks import Checker, check_model
-from crumbsplit.sync.database import open_database
-from crumbsplit.sync.errors import SyncError, noted
+from crumbsplit.sync.database import open_database, require_ledger
+from crumbsplit.sync.embedding import Embed, Embedder
+from crumbsplit.sync.errors import SyncError
 from crumbsplit.sync.ledger import Ledger
 from crumbsplit.sync.plan import Plan
+from crumbsplit.sync.planner import Planner, Splitting
 from crumbsplit.sync.progress import NewBar, progress
 from crumbsplit.sync.report import SyncReport, VerifyReport
-from crumbsplit.sync.rows import Row
+from crumbsplit.sync.rows import to_json
 from crumbsplit.sync.store import Store
-from crumbsplit.sync.writer import Embed, Writer, embed_missing
+from crumbsplit.sync.writer import Writer
 
 _FIRST_TEXTS = 16  # about the least that is embedded before the store is tried
+_NO_SPLITTER = Splitting(Description("", False), repr, lambda _: [], lambda *_: [])
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """A pickled index holds the first four fields by position."""
+
     path: Path
     namespace: str
     model: str
@@ -29,11 +36,13 @@ class Run:
     store: Store
     embed: Embed
     documents: Iterable[tuple[str, Any]] = ()  # each with its source
-    split: Callable[[str, list[Any]], list[Row]] = lambda source, documents: []
+    splitting: Splitting = _NO_SPLITTER
     removed: Sequence[str] = ()
+    concurrency: int = 1
     prune: bool = False
     dry_run: bool = False
     rewrite: bool = False
+    reload: bool = False
     force: bool = False
     show_progress: bool = False
 
@@ -45,74 +54,90 @@ class Run:
             ledger = Ledger(database, self.namespace, self.model)
             check_model(ledger)
             plan, checker = Plan(ledger), Checker(ledger, self.store)
-            advance = new_bar("Read documents", None)
-            for source, document in self.documents:
-                plan.hold(source, document)
-                advance(1)
+            planner = Planner(ledger, plan, self.splitting)
+            planner.read(self.documents, new_bar("Read documents", None))
             if not self.rewrite:
                 checker.before_run(plan.sample())
             if self.dry_run:
-                return self._plan(ledger, plan, new_bar)
+                return self._plan(ledger, plan, planner, new_bar)
             writer = Writer(ledger, plan, self.store, checker)
             try:
                 writer.settle()
-                report = self._plan(ledger, plan, new_bar)
+                report = self._plan(ledger, plan, planner, new_bar)
                 self._carry_out(ledger, plan, writer, report, new_bar)
             finally:
                 self.store.finish()
         checker.warn_if_unsure()
+        if planner.errors:
+            error = SyncError(planner.failure())
+            error.report = report
+            raise error from next(iter(planner.errors.values()))
         return report
 
     def verify(self) -> VerifyReport:
-        if not self.path.exists():
-            raise SyncError(f"There is no ledger at {self.path}: check the path, or sync first.")
+        require_ledger(self.path)
         with open_database(self.path, save=False) as database:
             ledger = Ledger(database, self.namespace, self.model)
             check_model(ledger)
             return Checker(ledger, self.store).verify()
 
-    def _plan(self, ledger: Ledger, plan: Plan, new_bar: NewBar) -> SyncReport:
-        before = plan.known_sources() if self.prune else 0
+    def _plan(self, ledger: Ledger, plan: Plan, planner: Planner, new_bar: NewBar) -> SyncReport:
+        before = ledger.count_sources() if self.prune else 0
         if self.rewrite:
             ledger.distrust_store()
-        advance = new_bar("Split sources", plan.count_given())
-        for source, documents in plan.given():
-            try:
-                with noted(f"This happened while splitting {source!r}. Nothing was changed."):
-                    plan.replace(source, self.split(source, documents))
-            except UnicodeEncodeError as error:
-                raise SyncError(
-                    f"The text or metadata of {source!r} is not valid Unicode: it holds "
-                    f"{error.object[error.start]!a}. Nothing was changed. Read the file in its own "
-                    "encoding, or clean it with text.encode(errors='replace').decode()."
-                ) from error
-            advance(1)
+        planner.split(new_bar, reload=self.reload)
         for source in self.removed:
             plan.remove(source)
         if self.prune:
             plan.remove_others()
-            if 2 * plan.sources_with_rows < before and not self.force:
+            present = plan.sources_with_rows + len(planner.to_load)
+            if 2 * present < before and not self.force:
                 raise SyncError(
-                    f"prune=True would leave {plan.sources_with_rows} sources where there were "
-                    f"{before}, so nothing was changed. Check that the loader found every file, "
-                    "and gave its text. If it did, give force=True."
+                    f"prune=True would leave {present} sources where there were {before}, so "
+                    "nothing was changed. Check that the loader found every file, and gave its "
+                    "text. If it did, give force=True."
                 )
-        return plan.close()
+        ledger.bind(self.store.name)
+        if self.dry_run:
+            for source in planner.to_load:
+                plan.leave_open(source)
+        else:
+            planner.load(new_bar, force=self.force)
+        report = plan.close()
+        is_same = not report.sources or ledger.get("settings") in (
+            None,
+            self.splitting.settings.digest,
+        )
+        return replace(report, settings_changed=not is_same)
 
     def _carry_out(
         self, ledger: Ledger, plan: Plan, writer: Writer, report: SyncReport, new_bar: NewBar
     ) -> None:
         is_new = not ledger.bound_to()
         if report.rows_added and is_new:
-            writer.refuse_if_it_cannot_delete()  # before anything is paid for
-        ledger.bind(self.store.name)
+            writer.refuse_if_it_cannot_delete()  # before the model is paid
         ledger.database.commit()
         batches = plan.missing_texts(self.batch_size)
         embedded = new_bar("Embed texts", report.texts_embedded)
         written = new_bar("Write rows", report.rows_added)
+        embedder = Embedder(ledger, self.embed, self.concurrency, embedded)
         first = max(1, _FIRST_TEXTS // self.batch_size)
-        embed_missing(ledger, islice(batches, first), self.embed, embedded)
+        embedder.embed(islice(batches, first))
         if is_new or report.texts_embedded > first * self.batch_size:
             writer.write_first(written)
-        embed_missing(ledger, batches, self.embed, embedded)
+        embedder.embed(batches, meanwhile=lambda: writer.write_ready(written))
         writer.write(written)
+        self._record(ledger, report)
+
+    def _record(self, ledger: Ledger, report: SyncReport) -> None:
+        if report.sources:  # a run of none, such as a refill, says nothing of the splitter
+            ledger.set(settings=self.splitting.settings.digest)
+        last_run = {
+            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+            "rows_added": report.rows_added,
+            "rows_deleted": report.rows_deleted,
+            "texts_embedded": report.texts_embedded,
+            "sources_failed": len(report.failed),
+        }
+        ledger.set(last_run=to_json(last_run))
+        ledger.database.commit()

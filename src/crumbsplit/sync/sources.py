@@ -5,6 +5,7 @@ from typing import Any
 
 from crumbsplit.adapting.inputs import FILE_KEYS, URL_KEYS
 from crumbsplit.sync.errors import SyncError
+from crumbsplit.sync.lazy import LazySource
 
 SourceKey = str | Callable[[Any], object] | None
 
@@ -24,7 +25,7 @@ def required_source(document: Any, key: SourceKey, number: int) -> str:
         raise TypeError(
             f"documents must be an iterable of Documents, and gave a {type(document).__name__}."
         )
-    source = source_of(document, key)
+    source = document.source if isinstance(document, LazySource) else source_of(document, key)
     if source is None:
         fix = (
             f"put one of {', '.join(SOURCE_KEYS)} in its metadata, or give source_key"

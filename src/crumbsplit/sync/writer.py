@@ -1,7 +1,7 @@
 """Carry out a plan. The ledger is written ahead of the store, so a run may die at any point."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crumbsplit.chunk import store_key
@@ -12,28 +12,8 @@ from crumbsplit.sync.plan import Plan
 from crumbsplit.sync.progress import Advance
 from crumbsplit.sync.rows import Entry
 from crumbsplit.sync.store import OUTAGES, Store
-from crumbsplit.sync.vectors import check_vectors
-
-Embed = Callable[[list[str]], Sequence[Sequence[float]]]
 
 _NO_ROW = store_key("no row has this id")
-
-
-def embed_missing(
-    ledger: Ledger, batches: Iterable[list[tuple[str, str]]], embed: Embed, advance: Advance
-) -> None:
-    dimensions = None
-    for batch in batches:
-        sources, texts = zip(*batch, strict=True)
-        with noted(
-            f"This happened while embedding texts of {named(sources)}. "
-            "The batches before are saved: sync again to go on from here."
-        ):
-            vectors = embed(list(texts))
-        dimensions = check_vectors(vectors, len(texts), dimensions or ledger.dimensions())
-        ledger.save_vectors(texts, vectors)
-        ledger.database.commit()
-        advance(len(texts))
 
 
 class Writer:
@@ -85,6 +65,11 @@ class Writer:
         self._checker.confirm_added(earlier)
         self._switch()
 
+    def write_ready(self, advance: Advance) -> None:
+        """Write a batch while the model works on later ones."""
+        if entries := self._plan.ready():
+            self._send(entries, advance)
+
     def write(self, advance: Advance) -> None:
         """Add before deleting, so that a search finds a source at all times."""
         ledger, checker = self._ledger, self._checker
@@ -104,7 +89,6 @@ class Writer:
         if self._has_written:
             checker.after_writing(self._plan.sample())
         ledger.tidy()
-        self._commit()
 
     def _send(self, entries: list[Entry], advance: Advance) -> list[Entry]:
         self._ledger.mark_sent([entry.id for entry in entries])

@@ -1,5 +1,6 @@
 """Load a tokenizer.json, and choose how to count with it."""
 
+import hashlib
 import json
 from collections.abc import Callable
 from functools import cache
@@ -22,13 +23,15 @@ class HubTokenizer:
         except ImportError as error:
             raise missing_extra("Counting a Hugging Face model's tokens", "huggingface") from error
         try:
+            content = path.read_bytes()
             # Saved tokenizers often pad and truncate, which would make every text the same length.
-            settings = json.loads(path.read_bytes()) | {"padding": None, "truncation": None}
+            settings = json.loads(content) | {"padding": None, "truncation": None}
             loaded: Any = Tokenizer.from_str(json.dumps(settings))
         except Exception as error:  # tokenizers raises plain Exception
             raise OptionError(f"{str(path)!r} is not a tokenizer.json file: {error}") from error
         # From tokenizers 1.0, only a compiled one encodes.
         self.tokenizer: Any = loaded.compile() if hasattr(loaded, "compile") else loaded
+        self.digest = hashlib.sha256(content).hexdigest()
         self.boundaries = word_boundaries(settings)
         self.whole_words = whole_words(settings) if self.boundaries else set()
         self.starts_afresh_at_spaces = starts_afresh_at_spaces(settings)

@@ -1,0 +1,90 @@
+"""Call the model, one batch or several at a time, and save every batch that it returns."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
+from contextlib import suppress
+from contextvars import copy_context
+from itertools import islice
+
+from crumbsplit.sync.errors import SyncError, named, noted
+from crumbsplit.sync.ledger import Ledger
+from crumbsplit.sync.progress import Advance
+from crumbsplit.sync.vectors import check_vectors
+
+Vectors = Sequence[Sequence[float]]
+Embed = Callable[[list[str]], Vectors]
+Batch = list[tuple[str, str]]  # texts, each after its source
+Embedded = tuple[Sequence[str], Vectors]
+
+
+class Embedder:
+    """Only the model is called on other threads. The ledger and the store stay on the run's."""
+
+    def __init__(self, ledger: Ledger, embed: Embed, concurrency: int, advance: Advance) -> None:
+        self._ledger, self._embed, self._advance = ledger, embed, advance
+        self._concurrency = concurrency
+        self._dimensions: int | None = None
+        self._stopped = threading.Event()
+
+    def embed(self, batches: Iterator[Batch], meanwhile: Callable[[], None] = lambda: None) -> None:
+        """`meanwhile` is called whenever vectors have been saved."""
+        if self._concurrency == 1:
+            for batch in batches:
+                self._save(self._call(batch))
+                meanwhile()
+            return
+        threads = ThreadPoolExecutor(self._concurrency)
+        unsaved: set[Future[Embedded]] = set()
+        try:
+            while True:
+                # Each thread has a batch in waiting, so that none is idle during `meanwhile`.
+                for batch in islice(batches, 2 * self._concurrency - len(unsaved)):
+                    call: Future[Embedded] = Future()
+                    unsaved.add(call)  # first, since Ctrl-C may come before `submit` returns
+                    threads.submit(copy_context().run, self._call_on_thread, batch, call)
+                if not unsaved:
+                    return
+                for call in wait(unsaved, return_when=FIRST_COMPLETED).done:
+                    self._save(call.result())
+                    unsaved.remove(call)
+                meanwhile()
+        except BaseException:
+            self._stopped.set()
+            self._save_the_rest(unsaved)
+            raise
+        finally:
+            threads.shutdown(wait=False)
+
+    def _call(self, batch: Batch) -> Embedded:
+        sources, texts = zip(*batch, strict=True)
+        with noted(
+            f"This happened while embedding texts of {named(sources)}. "
+            "The finished batches are saved: sync again to go on from here."
+        ):
+            return texts, self._embed(list(texts))
+
+    def _call_on_thread(self, batch: Batch, call: Future[Embedded]) -> None:
+        if not self._stopped.is_set() and call.set_running_or_notify_cancel():
+            try:
+                call.set_result(self._call(batch))
+            except BaseException as error:
+                self._stopped.set()
+                call.set_exception(error)
+
+    def _save(self, embedded: Embedded) -> None:
+        ledger, (texts, vectors) = self._ledger, embedded
+        dimensions = self._dimensions or ledger.dimensions()
+        self._dimensions = check_vectors(vectors, len(texts), dimensions)
+        ledger.save_vectors(texts, vectors)
+        ledger.database.commit()
+        self._advance(len(texts))
+
+    def _save_the_rest(self, calls: set[Future[Embedded]]) -> None:
+        """The calls under way are paid for, so they are awaited. Another Ctrl-C gives them up."""
+        started = [call for call in calls if not call.cancel()]
+        self._ledger.database.rollback()  # or half of a failed step would be committed with them
+        for call in as_completed(started):
+            if not call.exception():
+                with suppress(SyncError):
+                    self._save(call.result())
