@@ -161,7 +161,7 @@ def run_stages(
     if options.add_citations:
         origin = origin or Origin(name or text, "", Counter())
         chunks = with_citations(chunks, drafts, ruler, removed, links, origin)
-    repeated = sum([len(draft.content) * len(draft.copies) for draft in drafts])
+    repeated = sum([len(one.content) * len(one.copies) for one in drafts]) if copies else 0
     warn_if_mostly_repeats(name, repeats.chars + repeated, len(text))
     tally = Tally(block_count, repeats.blocks, repeats.chars, distances)
     return SplitResult(chunks, removed, document.front_matter, tally, last_trail, text, options)

@@ -10,7 +10,6 @@ from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.nested import protected_inside
 from crumbsplit.markdown.headings.outline import Section, Trail
-from crumbsplit.markdown.inline.links import Definitions
 from crumbsplit.markdown.offsets import Move, Rewrite, Rewrites, apply_edits
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import Source
@@ -37,7 +36,6 @@ class Document:
         self.front_matter: Final = front_matter
         self.pages: Final = pages
         self.span: Final = span  # of all its blocks, in the caller's text
-        self.definitions: Final = Definitions(source.text, blocks)
         self.trail: Trail = ()  # the headings that are open at its end
         self.unstripped: Source | None = None  # the source, before markup was taken out of it
         self._wrappers = wrappers

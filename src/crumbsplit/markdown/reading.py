@@ -15,7 +15,6 @@ from crumbsplit.markdown.front_matter import read_front_matter, title_of
 from crumbsplit.markdown.headings.anchors import cite_sections
 from crumbsplit.markdown.headings.inference import infer_headings
 from crumbsplit.markdown.headings.outline import Headings, Outline, Trail, read_headings
-from crumbsplit.markdown.inline.links import Definitions
 from crumbsplit.markdown.joined import file_starts
 from crumbsplit.markdown.naming import (
     file_name,
@@ -75,8 +74,7 @@ def read_document(
         text = source.text
         if front_matter is None:
             blocks = [Block(kinds.PARAGRAPH, 0, len(text[:start].rstrip())), *blocks]
-        definitions = Definitions(text, blocks)
-        headings = read_headings(text, blocks, definitions, known)
+        headings = read_headings(text, blocks, known)
         if options.infer_headings:
             blocks, headings = infer_headings(text, blocks, headings)
         outline = _outline(blocks, headings, trail, root, stem, structure.dividers, rules)
@@ -106,8 +104,7 @@ def read_verbatim(original: str) -> Document:
     text = source.text
     blocks, wrappers = with_wrappers(text, parse_blocks(text, read_front_matter(text, None)[1]))
     blocks = mark_tables(text, blocks)
-    definitions = Definitions(text, blocks)
-    sections = Outline(blocks, read_headings(text, blocks, definitions, {}), (), ()).sections
+    sections = Outline(blocks, read_headings(text, blocks, {}), (), ()).sections
     return Document(source, blocks, sections, {}, None, (0, len(original)), wrappers)
 
 

@@ -34,7 +34,7 @@ class Structure:
         # In characters, two thirds of the limit are left beside any context line.
         short = options.max_size // 2 - len(options.prefix) if options.length_function is len else 0
         self.wrappers = find_wrappers(text, self._blocks, short)
-        if "(#tab/" in text:
+        if "/" in text and "#tab/" in text:
             self._add(heading_tabs(text, self._blocks, self.wrappers))
 
     def blocks(self) -> list[Block]:
@@ -82,10 +82,12 @@ class Structure:
         found = [
             Divider(*heading.span(), kinds.HEADING)
             for block in self._blocks
-            if block.kind == kinds.HEADING
-            and block.end - block.start <= _LONGEST_HASHES
+            if block.end - block.start <= _LONGEST_HASHES
+            and block.kind == kinds.HEADING
             and (heading := CRAWLED_HEADING.match(text, block.start))
         ]
-        found += unseen_elements(text, self._blocks) if "<" in text else []
-        if found := in_order(found) if found else found:
+        if "<" in text and "</s" in text:
+            found += unseen_elements(text, self._blocks)
+        if found:
+            found = in_order(found)
             self._divide(found, [(divider.start, divider.end) for divider in found])

@@ -141,12 +141,18 @@ def _wrapper(opening: Mark, body_end: int, end: int) -> Wrapper:
 
 def _marks(text: str, blocks: list[Block], short: int) -> list[Mark]:
     """Without tags, only some blocks can hold marks. A tag may stand on any line."""
-    if ("<" in text and _CLOSING_TAG.search(text)) or ("{" in text and _SHORTCODE.search(text)):
+    closer, brace = text.find("</") if "<" in text else -1, text.find("{")
+    if (closer >= 0 and _CLOSING_TAG.search(text, closer)) or (
+        brace >= 0 and _SHORTCODE.search(text, brace, text.rfind("}"))
+    ):
         code = {b.start: b.end for b in blocks if b.kind == kinds.CODE or b.kind == kinds.COMMENT}
         return _marks_in(text, blocks[0].start, len(text), code) if blocks else []
     marks: list[Mark] = []
     for block in blocks:
-        kind, start = block.kind, block.start
+        kind = block.kind
+        if kind == kinds.PARAGRAPH:
+            continue
+        start = block.start
         if kind == kinds.MARKER:
             marks += _marks_on_line(text, block.end - len(text[start : block.end].lstrip()))
         elif (kind in _NESTING and block.end - start > short) or (marks and kind in _MAY_CLOSE):

@@ -26,9 +26,13 @@ def render_chunks(
     occurrences: dict[int, int] = {}  # by hash, since the texts would be one more copy
     chunks: list[Chunk] = []
     lines = Lines(original)
-    for draft in drafts:
-        text = _text(draft, ruler)
-        occurrence = occurrences[hash(text)] = occurrences.get(hash(text), -1) + 1
+    prefixes = [_prefix(draft, ruler) for draft in drafts]
+    lengths = {len(prefix) + len(d.content) for prefix, d in zip(prefixes, drafts, strict=True)}
+    for prefix, draft in zip(prefixes, drafts, strict=True):
+        occurrence = 0
+        if len(lengths) < len(drafts):  # or no two texts can be equal
+            key = hash(prefix + draft.content)
+            occurrence = occurrences[key] = occurrences.get(key, -1) + 1
         first_page = last_page = None
         section, spans = draft.section, _spans(draft, source)
         start, end = (
@@ -42,7 +46,7 @@ def render_chunks(
         chunks.append(
             make_chunk(
                 draft.content,
-                text.removesuffix(draft.content),
+                prefix,
                 draft.type,
                 section.path,
                 spans,
@@ -73,12 +77,12 @@ def _spans(draft: Draft, source: Source) -> tuple[Span, ...]:
     return tuple([span for start, end in draft.parts for span in source.spans(start, end)])
 
 
-def _text(draft: Draft, ruler: Ruler) -> str:
-    """Other headings, and then overlap, use what room the content has left."""
+def _prefix(draft: Draft, ruler: Ruler) -> str:
+    """What stands before the content. Other headings, and then overlap, use the room that is left."""
     context = ruler.context(draft.section)
     also_in = _also_in(draft, ruler) if draft.copies and ruler.options.context else []
     overlap = _overlap(draft, also_in, ruler) if draft.previous else ""
-    return embedded_text(context, draft.content, also_in, overlap)
+    return embedded_text(context, "", also_in, overlap)
 
 
 def _also_in(draft: Draft, ruler: Ruler) -> list[str]:

@@ -6,6 +6,7 @@ from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.leaves import leaves_pre_open
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.inline.components import Components
+from crumbsplit.markdown.inline.links import Definitions
 from crumbsplit.markdown.inline.reader import Inline
 from crumbsplit.markdown.inline.spacing import settle
 from crumbsplit.markdown.offsets import Edit, Rewrite, apply_edits
@@ -35,6 +36,7 @@ class Stripper:
         self._components = Components(
             self._text, lambda: [w.mark for w in document.wrappers if w.is_open]
         )
+        self._definitions = Definitions(self._text, document.blocks)
         self._known: dict[tuple[str, str], list[Edit]] = {}  # wrappers and notes tend to repeat
 
     def edits(self) -> dict[Block, list[Edit]]:
@@ -85,7 +87,7 @@ class Stripper:
         return found
 
     def _edits(self, kind: str, start: int, end: int) -> list[Edit]:
-        edits = shortcut(self._text, kind, start, end, self._document.definitions.labels)
+        edits = shortcut(self._text, kind, start, end, self._definitions.labels)
         if edits is None:
             source = self._text[start:end]
             # Formatters put a long tag's last bracket on a line of its own, which makes a quote.
@@ -103,4 +105,4 @@ class Stripper:
         may_wrap = kind != kinds.PARAGRAPH and ("<" in source or "{" in source)
         inside = self._document.wrappers_in(start, start + len(source)) if may_wrap else []
         wrappers = [wrapper.moved(lambda position, _: position - start) for wrapper in inside]
-        return read_block(kind, source, wrappers, self._document.definitions, self._components)
+        return read_block(kind, source, wrappers, self._definitions, self._components)

@@ -69,18 +69,21 @@ class Section:
         return trail
 
 
-def read_headings(
-    text: str, blocks: list[Block], definitions: Definitions, known: dict[str, tuple[int, str]]
-) -> Headings:
+def read_headings(text: str, blocks: list[Block], known: dict[str, tuple[int, str]]) -> Headings:
     """`known` remembers the lines that have been read."""
     headings: Headings = {}
+    definitions: Definitions | None = None  # looked for only if a heading may use one
     for block in blocks:
         if block.kind == kinds.HEADING:
             line = text[block.start : block.end]
-            if line not in known:
-                may_refer = "]" in line and line.count("]") > line.count("](")
-                known[line] = read_heading(line, definitions.labels if may_refer else {})
-            headings[block] = known[line]
+            heading = known.get(line)
+            if heading is None:
+                if "]" in line and not definitions and line.count("]") > line.count("]("):
+                    definitions = Definitions(text, blocks)
+                heading = known[line] = read_heading(
+                    line, definitions.labels if definitions else {}
+                )
+            headings[block] = heading
     return headings
 
 
@@ -104,16 +107,15 @@ class Outline:
             while to_come and _comes_before(to_come[-1], block):
                 body = self._enter(self._turn(to_come.pop()))
             if block.kind == kinds.HEADING:
-                level, title = headings[block]
-                body = self._enter(self._heading(level, title, block))
+                body = self._enter(self._heading(headings[block], block))
             else:
                 body.append(block)
         while to_come:
             self._turn(to_come.pop())
         self.trail: Final = self._current.trail()  # for a text that continues this one
 
-    def _heading(self, level: int, title: str, block: Block) -> Section:
-        above = self._current
+    def _heading(self, heading: tuple[int, str], block: Block) -> Section:
+        (level, title), above = heading, self._current
         while above.level >= level and above.parent and above not in self._bullets:
             above = above.parent
         self._current = Section(above, level, title, block, [])

@@ -21,7 +21,10 @@ CRAWLED_HEADING = compile_pattern(
     r"(?P<hashes>#{1,6}+)[ ]*+\n\n?\[[\u200b¶#🔗]?\]\([^()#\n]*+#[^()\n]*+\)[ ]*+\n\n?"
     r"(?P<title>(?![#|><!$\\]|```|~~~|[-*+][ ])\S.{0,199}+)(?![^\n])"
 )
-_PLAIN = compile_pattern(r"(?:[^*_`\[<&\\{¶]++|`[^` ][^`]*+(?<![ ])`(?!`))*+")
+_WORDS: Final = r"[^*_`\[<&\\{¶]*+"
+_PLAIN = compile_pattern(
+    rf"{_WORDS}(?:(?:`[^` ][^`]*+(?<![ ])`(?!`)|(?<=[^\W_])_(?=[^\W_])|&(?=[ ])){_WORDS})*+"
+)
 _OUTSIDE_CODE = compile_pattern(r"(?:[^`<]++|`[^`]++`)*+.")  # matches if a tag or a stray tick is
 _MAY_HAVE_PLUMBING = compile_pattern(r"\[[ ]?\W|edit|<|¶")
 _CODE_SPAN = compile_pattern(r"(?<!`)(`++)(?:[ ](.+?)[ ]|(.+?))(?<!`)\1(?!`)")
