@@ -132,7 +132,7 @@ def _label(mark: Mark, name: str, source: str, title: str) -> Label:
         flavour = value.lstrip(".").removeprefix("callout-")
         if is_known and value.strip("{}") in ("true", "false") and attribute in _DESCRIBING:
             continue  # a switch, as in Docsy's `text=true`
-        if attribute and attribute in (*dialect.naming, *_NAMING, *_DESCRIBING):
+        if attribute and attribute in dialect.naming + _NAMING + _DESCRIBING:
             labels.append((attribute, value))
         elif (attribute in _FLAVOURS or not attribute) and flavour.lower() in ASIDES:
             kind = "" if key == "badge" else flavour

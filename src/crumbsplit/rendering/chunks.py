@@ -78,7 +78,7 @@ def _spans(draft: Draft, source: Source) -> tuple[Span, ...]:
 
 
 def _prefix(draft: Draft, ruler: Ruler) -> str:
-    """What stands before the content. Other headings, and then overlap, use the room that is left."""
+    """What precedes the content. Other headings, and then overlap, use the room that is left."""
     context = ruler.context(draft.section)
     also_in = _also_in(draft, ruler) if draft.copies and ruler.options.context else []
     overlap = _overlap(draft, also_in, ruler) if draft.previous else ""
