@@ -163,7 +163,8 @@ def _label(mark: Mark, name: str, source: str, title: str) -> Label:
         unused[""], title = title, kind if is_warning or key == "hint" else ""
     elif is_warning and kind.lower() != title.lower():
         title = f"{kind}: {title}"
-    has_more = any(v for a, v in unused.items() if a not in ("type", "value", *dialect.naming))
+    needless = ("type", "value", *dialect.naming)
+    has_more = any(value for fact, value in unused.items() if fact not in needless)
     listed = [value for a, value in given if a in ("items", "values")] if key == "tabs" else []
     tabs = _listed_tabs(listed[0]) if listed else ()
     if listed and not any(name for _, name in tabs):
