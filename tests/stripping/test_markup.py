@@ -111,6 +111,7 @@ STRIPPED = [
     (":::note Mind *this*\n\nText\n\n:::", "note: Mind this\n\nText"),
     (":::tip[Title]{.wide}\nText\n:::", "tip: Title\nText"),
     ('::: {.warning title="Hot"}\nText\n:::', "warning: Hot\nText"),
+    ('!!! tip "Mind" \n    a', "- tip: Mind\n    a"),
     (":::note\n10. Text\n:::", "note\n10. Text"),
     (":::{note}\nText\n:::", "note\nText"),
     ("::: pkg.Class", "pkg.Class"),

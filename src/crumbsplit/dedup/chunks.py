@@ -21,7 +21,7 @@ def drop_repeated_chunks(
     Contents are compared, not their MD5s: that is faster, and no collision can lose text.
     """
     options = ruler.options
-    if options.dedup == "off" or len({draft.content for draft in drafts}) == len(drafts):
+    if options.dedup == "off" or len({len(draft.content) for draft in drafts}) == len(drafts):
         return drafts, [], []
     window = options.dedup_window or len(drafts)
     kept: list[Draft] = []

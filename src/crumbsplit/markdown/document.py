@@ -12,10 +12,12 @@ from crumbsplit.markdown.blocks.nested import protected_inside
 from crumbsplit.markdown.headings.outline import Section, Trail
 from crumbsplit.markdown.offsets import Move, Rewrite, Rewrites, apply_edits
 from crumbsplit.markdown.pages.markers import PageNumbers
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Source
 from crumbsplit.markdown.wrappers import Wrapper
 
 JOINT: Final = "\n\n"  # stands in for the blocks that were dropped between two that stay
+_SOLID = compile_pattern(r"\S")
 _START = attrgetter("start")
 
 
@@ -152,9 +154,10 @@ class Document:
 
 def whole_lines(text: str, start: int, end: int) -> Span | None:
     """A range from the start of its first line of text to its last character, if it has any."""
-    content = text[start:end].rstrip()
-    first = start + len(content) - len(content.lstrip())
-    return (text.rfind("\n", 0, first) + 1, start + len(content)) if content else None
+    first = _SOLID.search(text, start, end)
+    while first and text[end - 1].isspace():
+        end -= 1
+    return (text.rfind("\n", 0, first.start()) + 1, end) if first else None
 
 
 def _gaps(

@@ -106,7 +106,7 @@ def read_label(written: str) -> Label:
 
 
 def _fenced(line: str, mark: Mark) -> Label:
-    found = _AFTER_FENCE.match(line) if len(line) < _LONGEST_LINE else None
+    found = _AFTER_FENCE.match(line.rstrip()) if len(line) < _LONGEST_LINE else None
     if not found:
         return Label("", "", True, (0, len(line)))
     name, source = found["name"] or found["role"] or "", found["attributes"] or found["bare"] or ""

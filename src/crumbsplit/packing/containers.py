@@ -150,7 +150,7 @@ def _kinds_at(document: Document, piece: Piece, wrappers: list[Wrapper]) -> dict
             (kinds.OPENER, wrapper.start, wrapper.body_start),
             (kinds.CLOSER, wrapper.body_end, wrapper.end),
         ):
-            lines = whole_lines(text, start, end)
+            lines = whole_lines(text, start, end) if text[end : end + 1] in " \t\n" else None
             if (
                 lines
                 and text[lines[1] : lines[1] + 1] in "\n"

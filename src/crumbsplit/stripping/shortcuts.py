@@ -11,11 +11,6 @@ from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.stripping.blocks import line_edits, short_delimiter_row
 
 _HEADING_ID = compile_pattern(r"""(?:[ ]\{[ ]?#[\w-]++[ ]?\}|<a name="[^"]*+"></a>)\Z""")
-_ONLY_MARKUP = compile_pattern(
-    r"""(?:(?:</div>|<(?:div|img)(?:[ ](?:class|src)="[^"]*+")++>|!\[\]\([\w./-]*+\)"""
-    r"""|<a[ ]id="[^"]*+"></a>)\n?)++"""
-    r"|(?:\[\w[^\[\]\\\n]*+\]:[ ][\w.:-]*+[/#][\w./#?=&%:+~-]*+(?:\n|\Z))++"
-)
 _ALERT = compile_pattern(r">[ ]\[!(\w++)\](?=\n)")
 _SPACES = compile_pattern(r"  ++")
 _BARE_TABLE = compile_pattern(r"<table>(?:[^<&{\n]++|</?t(?:[rdh]|able|head)>|\n(?=<t|</t))++")
@@ -27,8 +22,6 @@ def shortcut(
     text: str, kind: str, start: int, end: int, labels: dict[str, str]
 ) -> list[Edit] | None:
     """The edits for a block, or None if it must take the general path."""
-    if text[start] in "<![" and _ONLY_MARKUP.fullmatch(text, start, end):
-        return [(start, end, "")]
     if kind in (kinds.PARAGRAPH, kinds.DESCRIPTION) or (kind == kinds.IMAGE and text[start] == "!"):
         return sure_edits(text, kinds.PARAGRAPH, start, end, labels)
     if kind == kinds.HEADING:
