@@ -28,8 +28,12 @@ def python_samples(page):
     return [sample for sample in samples(page, "python") if "import ray" not in sample]
 
 
+# The README and the guide run in environments of their own, in test_samples.py.
+REFERENCE = [page for page in PAGES if page.name not in ("README.md", "guide.md")]
+
+
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if python_samples(page) or commands(page)], ids=lambda p: p.name
+    "page", [p for p in REFERENCE if python_samples(p) or commands(p)], ids=lambda p: p.name
 )
 def test_samples_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
@@ -45,10 +49,16 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`.*?`", "", read(page), flags=re.DOTALL)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / (path or page.name)
-        assert target.exists()
+        assert target.exists(), path
         if anchor:
-            titles = re.findall(r"^#+ (.*)", read(target), re.MULTILINE)
+            outside_code = re.sub(r"^```.*?^```$", "", read(target), flags=re.MULTILINE | re.DOTALL)
+            titles = re.findall(r"^#+ (.*)", outside_code, re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\((docs/[\w-]+\.md)", read(PAGES[0])))
+    assert linked == {f"docs/{page.name}" for page in PAGES[1:]}
 
 
 def test_the_readme_shows_real_chunks():
