@@ -9,7 +9,7 @@ from langchain_core.documents import Document
 from llama_index.core import Document as LlamaDocument
 
 from crumbsplit import Chunk, Chunker
-from crumbsplit.corpus import split_corpus
+from crumbsplit.corpus import CorpusError, split_corpus
 from crumbsplit.langchain import DistinctRetriever, SemanticBufferSplitter
 from crumbsplit.llama_index import DedupNodeParser, DistinctPostprocessor
 from tests.helpers import ROOT, read, records
@@ -64,7 +64,7 @@ def test_a_sync_report():
         pytest.param(
             "run-v1",
             marks=pytest.mark.xfail(
-                raises=AttributeError, strict=True, reason="Job's pickle lacks add_front_matter"
+                raises=CorpusError, strict=True, reason="Job's pickle lacks add_front_matter"
             ),
         ),
         "run-v2",
