@@ -51,7 +51,7 @@ score = lambda question, text: float(cross_encoder.score(question, text)[0])
 results = {
     "section": section(key),
     "hybrid": search("ZX-81", budget=400),
-    "reranked": search("Can a friend come along?", reranker),
+    "reranked": search("How many visitors can a member bring?", reranker),
     "prompts": {budget: make_prompt(question, budget) for budget in (100, 300, 900)},
 }
 Path("results.json").write_text(json.dumps(results))
@@ -70,17 +70,14 @@ def user(tmp_path):
     def run(line):
         command, cwd = ["sh", "-ec", line], folder
         if line.startswith("pip install "):
-            # NLTK, which LlamaIndex uses, refuses hard-linked files.
-            flags = ["--python", scripts / "python", "--link-mode=copy"]
-            flags += ["--reinstall-package", "crumbsplit"]
+            flags = ["--python", scripts / "python", "--reinstall-package", "crumbsplit"]
             command, cwd = [UV, *shlex.split(line, comments=True), *flags], ROOT
         done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
     run.folder = folder
-    yield run
-    shutil.rmtree(scripts.parent)  # up to a gigabyte
+    return run
 
 
 def stated_output(script):
