@@ -44,9 +44,7 @@ def python(code, *arguments):
 def cost(text, traced, **options):
     """Seconds, and peak bytes in a second, smaller run, since tracing is slow."""
     chunker = Chunker(oversized="split", **options)
-    start = time.process_time()
-    chunker.split(text)
-    seconds = time.process_time() - start
+    seconds = seconds_for(chunker, [text])
     tracemalloc.start()
     chunker.split(traced)
     peak = tracemalloc.get_traced_memory()[1]
@@ -70,10 +68,38 @@ def print_growth():
         )
 
 
+def joinable(texts):
+    """An unclosed fence in one file would swallow the files after it."""
+    return [text for text in texts if not text.count("```") % 2 and "\f" not in text]
+
+
+def print_whole_sites(corpora):
+    """The time for each corpus as one file, over the time for its pages one by one."""
+    print("\n| As one file | Classic rules | Preset |\n|---|--:|--:|")
+    for name, texts in (
+        corpora | {"All": [t for texts in corpora.values() for t in texts]}
+    ).items():
+        pages, ratios = joinable(texts), []
+        for chunker in (Chunker(), Chunker(preset="retrieval")):
+            rounds = [
+                [seconds_for(chunker, one) for one in (pages, ["\n\n".join(pages)])]
+                for _ in range(2)
+            ]
+            apart, whole = map(min, zip(*rounds, strict=True))
+            ratios.append(f"{whole / apart:.1f}")
+        print(f"| {name} | {' | '.join(ratios)} |", flush=True)
+
+
+def seconds_for(chunker, texts):
+    start = time.process_time()
+    for text in texts:
+        chunker.split(text)
+    return time.process_time() - start
+
+
 def print_peak_memory(texts):
     """Copies of the corpora, each with other words so that dedup spares no memory."""
-    # An unclosed fence or comment in one file would swallow the files after it.
-    whole = "\n\n".join(text for text in texts if not text.count("```") % 2 and "\f" not in text)
+    whole = "\n\n".join(joinable(texts))
     for label, base in (
         ("ASCII", whole.encode("ascii", "ignore").decode()),
         ("emoji", whole + "🙂"),
@@ -98,6 +124,7 @@ def main():
     logging.disable()
     importing, first_call = (1000 * seconds for seconds in min(python(IMPORT) for _ in range(9)))
     print(f"\nimport crumbsplit: {importing:.0f} ms; the first split: {first_call:.0f} ms")
+    print_whole_sites(corpora)
     if sys.platform == "linux":
         print_peak_memory([text for texts in corpora.values() for text in texts])
     print_growth()

@@ -212,7 +212,7 @@ class _Buffer:
             return parts
         parts = cut_prose(self.text, piece, self.options.max_size // 16 + 1, fits_alone)
         is_item = self.longest_name and piece.kind == ITEM
-        name = name_of(self.text, piece, self.longest_name) if is_item else None
+        name = name_of(self.text, piece.start, piece.end, self.longest_name) if is_item else None
         for part in parts:
             own = (name[0], min(name[1], parts[0].end)) if name and part is not parts[0] else None
             part.above = (*piece.above, own) if own else piece.above

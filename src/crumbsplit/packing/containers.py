@@ -55,19 +55,19 @@ def _group(parts: list[tuple[int, Piece]]) -> Piece:
     return group
 
 
-def name_of(text: str, piece: Piece, longest: int) -> Span:
+def name_of(text: str, start: int, end: int, longest: int) -> Span:
     """What stands for an item above its later pieces: its first sentence, or its first words."""
-    margin = _MARKERS.match(text, piece.start, piece.end)
+    margin = _MARKERS.match(text, start, end)
     assert margin
-    line = text[margin.end() : min(piece.end, margin.end() + longest + 1)]
+    line = text[margin.end() : min(end, margin.end() + longest + 1)]
     ends = [found.end() for found in _NAME_END.finditer(line) if found.end() >= _SHORTEST_NAME]
     if len(line) > longest:
         line = line[: ends[0]] if ends else line.rpartition(" ")[0] or line[:longest]
-    return piece.start, piece.start + len(text[piece.start : margin.end() + len(line)].rstrip())
+    return start, start + len(text[start : margin.end() + len(line)].rstrip())
 
 
 def _note_parents(document: Document, leaves: list[tuple[int, Piece]], longest: int) -> None:
-    """Tell each leaf which items and labelled wrappers it stands under."""
+    """Tell each leaf which items, wrappers and headings inside items it stands under."""
     text = document.source.text
     first, last = leaves[0][1], leaves[-1][1]
     ends = {w.body_start: w.end for w in document.wrappers_in(first.start, last.end)}
@@ -84,17 +84,11 @@ def _note_parents(document: Document, leaves: list[tuple[int, Piece]], longest: 
             around.pop()  # an earlier heading of this item, as DocFX writes its tabs
             leaf.above = leaf.above[:-1]
         if heading and heading["hashes"]:
-            around.append(
-                (
-                    indent - 1,
-                    last.end,
-                    name_of(text, Piece(ITEM, leaf.start, heading.end(), leaf.section), longest),
-                )
-            )
+            around.append((indent - 1, last.end, name_of(text, leaf.start, heading.end(), longest)))
         elif leaf.kind == kinds.OPENER and leaf.end in ends:
-            around.append((-1, ends[leaf.end], name_of(text, leaf, longest)))
+            around.append((-1, ends[leaf.end], name_of(text, leaf.start, leaf.end, longest)))
         elif leaf.kind == ITEM:
-            around.append((indent, last.end, name_of(text, leaf, longest)))
+            around.append((indent, last.end, name_of(text, leaf.start, leaf.end, longest)))
 
 
 def _top_level_items(text: str, piece: Piece) -> list[Piece]:
