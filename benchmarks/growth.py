@@ -76,9 +76,8 @@ def joinable(texts):
 def print_whole_sites(corpora):
     """The time for each corpus as one file, over the time for its pages one by one."""
     print("\n| As one file | Classic rules | Preset |\n|---|--:|--:|")
-    for name, texts in (
-        corpora | {"All": [t for texts in corpora.values() for t in texts]}
-    ).items():
+    everything = [text for texts in corpora.values() for text in texts]
+    for name, texts in (corpora | {"All": everything}).items():
         pages, ratios = joinable(texts), []
         for chunker in (Chunker(), Chunker(preset="retrieval")):
             rounds = [

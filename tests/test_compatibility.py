@@ -9,7 +9,7 @@ from langchain_core.documents import Document
 from llama_index.core import Document as LlamaDocument
 
 from crumbsplit import Chunk, Chunker
-from crumbsplit.corpus import CorpusError, split_corpus
+from crumbsplit.corpus import split_corpus
 from crumbsplit.langchain import DistinctRetriever, SemanticBufferSplitter
 from crumbsplit.llama_index import DedupNodeParser, DistinctPostprocessor
 from tests.helpers import ROOT, read, records
@@ -58,18 +58,7 @@ def test_a_sync_report():
     assert report.texts_embedded == 1 and "1 added, 0 deleted" in str(report)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(
-            "run-v1",
-            marks=pytest.mark.xfail(
-                raises=CorpusError, strict=True, reason="Job's pickle lacks add_front_matter"
-            ),
-        ),
-        "run-v2",
-    ],
-)
+@pytest.mark.parametrize("name", ["run-v1", "run-v2"])
 def test_a_corpus_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "kiln.md").write_text(TEXT)
@@ -77,7 +66,6 @@ def test_a_corpus_run(name, tmp_path, monkeypatch):
     assert list(unpickled(name)) == list(fresh) != []
 
 
-@pytest.mark.xfail(raises=ModuleNotFoundError, strict=True, reason="their modules were renamed")
 @pytest.mark.parametrize(
     ("name", "kind"),
     [("retriever-v2", DistinctRetriever), ("postprocessor-v2", DistinctPostprocessor)],

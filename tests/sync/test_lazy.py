@@ -32,7 +32,7 @@ def test_only_a_new_version_or_new_settings_or_reload_load_a_source(rig):
     assert rig.loaded == list(FILES)
 
 
-@pytest.mark.parametrize("version", [None, ""])
+@pytest.mark.parametrize("version", [None, "", float("nan")])
 def test_a_source_without_a_version_is_always_loaded(rig, version):
     for text in FILES.values():
         rig.index.sync([LazySource("a.md", version, lambda _, text=text: text)], rig.store)
@@ -233,3 +233,27 @@ def write_docx(path, text):
     body = f"<w:body><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:body>"
     with ZipFile(path, "w") as file:
         file.writestr("word/document.xml", f'<w:document xmlns:w="{schema}">{body}</w:document>')
+
+
+@pytest.mark.parametrize("loaded", ["", None, b""], ids=repr)
+def test_new_sources_that_give_no_rows_do_not_get_a_prune_past_its_guard(rig, loaded):
+    rig.sync(FILES, lazy=FILES)
+    moved = [LazySource(f"new/{name}", 1, lambda _: loaded) for name in FILES]
+    with pytest.raises(SyncError, match="would leave 0 sources"):
+        rig.index.sync(moved, rig.store, prune=True)
+    rig.sync(FILES, lazy=FILES, prune=True)
+    assert rig.held() == rig.fresh(FILES)
+
+
+def test_a_new_source_without_text_is_named(rig, caplog):
+    rig.index.sync([LazySource("scan.pdf", 1, lambda _: "")], rig.store)
+    assert "'scan.pdf' gave no text" in caplog.text
+
+
+def test_a_page_that_its_loader_keeps_under_source_is_still_cited(rig):
+    pages = [rig.document(page(word), source=str(n)) for n, word in ((4, "ash"), (5, "elm"))]
+    for one in pages:
+        one.metadata["file_path"] = "download.pdf"
+    splitter = rig.splitter(add_citations=True)
+    rig.index.sync([LazySource("a.pdf", 1, lambda _: pages)], rig.store, splitter)
+    assert sorted(dict(metadata)["page_number"] for _, _, metadata, _ in rig.held()) == [4, 5]

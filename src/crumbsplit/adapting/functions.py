@@ -98,6 +98,11 @@ def _digest(function: object) -> str | None:
 class _StatePickler(pickle.Pickler):
     """Writes out the user's own functions and classes, which pickle would only name."""
 
+    def persistent_id(self, value: Any) -> Any:
+        """A set's order differs from one process to the next."""
+        is_plain_set = type(value) in (set, frozenset) and {*map(type, value)} <= {str, bytes, int}
+        return repr(sorted(map(repr, value))) if is_plain_set else None
+
     def reducer_override(self, value: Any) -> Any:
         if type(value) is HuggingFaceLength:
             return tuple, (), load_tokenizer(value.model).digest
@@ -113,8 +118,9 @@ class _StatePickler(pickle.Pickler):
         if "<" not in value.__qualname__:
             if value.__module__.partition(".")[0] in _LIBRARIES:
                 return NotImplemented
-            file = getattr(sys.modules.get(value.__module__), "__file__", None) or ""
-            if "site-packages" in file:  # it may be the user's own, and change under one name
+            if file := _installed_file(
+                value
+            ):  # it may be the user's own, and change under one name
                 return tuple, (), (value.__module__, value.__qualname__, _file_digest(file))
         if isinstance(value, type):
             if _HIDES_STATE.intersection(vars(value)):
@@ -125,8 +131,18 @@ class _StatePickler(pickle.Pickler):
             return tuple, (), (type(value), value.__wrapped__, vars(value))
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         used = [value.__globals__.get(name) for name in _names(value.__code__)]
+        called = [one for one in (*cells, *used) if isinstance(one, FunctionType | type)]
+        if not _installed_file(value) and any(map(_installed_file, called)):
+            raise pickle.PicklingError  # a library may read files or its own global settings
         defaults = value.__defaults__, value.__kwdefaults__
         return tuple, (), (value.__code__, defaults, cells, used, vars(value))
+
+
+def _installed_file(value: Any) -> str:
+    """The file of a function or class, if it is in a package other than ours."""
+    module = value.__module__ or ""
+    file = getattr(sys.modules.get(module), "__file__", None) or ""
+    return file if "site-packages" in file and module.partition(".")[0] not in _LIBRARIES else ""
 
 
 def _names(code: CodeType) -> list[str]:

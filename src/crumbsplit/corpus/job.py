@@ -10,6 +10,7 @@ from crumbsplit.corpus.records import Record, front_matter_fields, line_of
 from crumbsplit.dedup.boilerplate import Boilerplate
 from crumbsplit.dedup.copies import copy_key
 from crumbsplit.errors import CrumbsplitError
+from crumbsplit.frozen import allow_older_pickles
 from crumbsplit.options import Options
 from crumbsplit.result import SplitResult
 from crumbsplit.stats import Stats
@@ -47,3 +48,6 @@ class Job:
         except Exception as error:  # one file must not take the others with it
             return Outcome.failed(item.source, f"failed with {type(error).__name__}: {error}")
         return Outcome(item.source, records, result.stats)
+
+
+allow_older_pickles(Job)

@@ -12,6 +12,7 @@ from typing import Any, Generic, TypedDict, TypeVar, Unpack
 from weakref import WeakKeyDictionary
 
 from crumbsplit.adapting.functions import describe_splitter
+from crumbsplit.adapting.inputs import Input
 from crumbsplit.checks import check_int, check_type
 from crumbsplit.errors import OptionError
 from crumbsplit.sync.calls import Calls, Queue, on_thread
@@ -194,7 +195,9 @@ class Index(ABC, Generic[Document, Target, Splitter]):
         loaded = calls.result(lazy.load(lazy.source))
         if isinstance(loaded, str):
             loaded = self._document(loaded)
-        is_many = isinstance(loaded, Iterable | AsyncIterable) and not hasattr(loaded, "metadata")
+        is_many = isinstance(loaded, Iterable | AsyncIterable) and not (
+            hasattr(loaded, "metadata") or isinstance(loaded, bytes | dict)
+        )
         documents = []
         for one in calls.iterate(loaded) if is_many else [loaded]:
             if not isinstance(one, self._document_type):
@@ -202,6 +205,9 @@ class Index(ABC, Generic[Document, Target, Splitter]):
                     f"Loading must give Markdown as a str, or Documents, and gave {one!r:.60}."
                 )
             named = {} if source_of(one, None) == lazy.source else {"source": lazy.source}
+            page = Input("", one.metadata).page
+            if named and page is not None and page == one.metadata.get("source"):
+                named["page_label"] = str(page)  # PyMuPDFReader keeps the page under "source"
             metadata = {**one.metadata, **named, **(lazy.metadata or {})}
             documents.append(_with_metadata(one, lazy.source, metadata))
             self._keep_from_model(documents[-1], list(lazy.metadata or ()))

@@ -54,7 +54,8 @@ class LazySource:
 
     def _current_version(self) -> str | None:
         """An empty version, as from a missing header, says nothing."""
-        return None if self.version in (None, "", b"") else repr(self.version)
+        is_nan = self.version != self.version
+        return None if is_nan or self.version in (None, "", b"") else repr(self.version)
 
 
 class _File(LazySource):

@@ -5,6 +5,7 @@ seen, and such a source is never skipped.
 """
 
 import hashlib
+import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from crumbsplit.sync.ledger import Ledger
 from crumbsplit.sync.plan import Plan
 from crumbsplit.sync.progress import Advance, NewBar
 from crumbsplit.sync.rows import Row, to_json
+
+logger = logging.getLogger("crumbsplit")
 
 
 class Splitting(NamedTuple):
@@ -90,7 +93,9 @@ class Planner:
                 self._fail(source, error)
             else:
                 self._plan.replace(source, rows, digest)
-                if digest:
+                if not (rows or had_rows):
+                    logger.warning("%r gave no text. Once it changes, it is loaded again.", source)
+                if digest and (rows or not had_rows):  # each emptying needs its own `force`
                     self._ledger.save_load(source, digest, rows)
                     self._ledger.database.commit()
             advance(1)

@@ -90,25 +90,28 @@ class Run:
             plan.remove(source)
         if self.prune:
             plan.remove_others()
-            present = plan.sources_with_rows + len(planner.to_load)
-            if 2 * present < before and not self.force:
-                raise SyncError(
-                    f"prune=True would leave {present} sources where there were {before}, so "
-                    "nothing was changed. Check that the loader found every file, and gave its "
-                    "text. If it did, give force=True."
-                )
+            self._guard(plan.sources_with_rows + len(planner.to_load), before)
         ledger.bind(self.store.name)
         if self.dry_run:
             for source in planner.to_load:
                 plan.leave_open(source)
         else:
             planner.load(new_bar, force=self.force)
+            self._guard(plan.sources_with_rows, before)  # new sources may have given no rows
         report = plan.close()
         is_same = not report.sources or ledger.get("settings") in (
             None,
             self.splitting.settings.digest,
         )
         return replace(report, settings_changed=not is_same)
+
+    def _guard(self, present: int, before: int) -> None:
+        if 2 * present < before and not self.force:
+            raise SyncError(
+                f"prune=True would leave {present} sources where there were {before}, so "
+                "nothing was changed. Check that the loader found every file, and gave its "
+                "text. If it did, give force=True."
+            )
 
     def _carry_out(
         self, ledger: Ledger, plan: Plan, writer: Writer, report: SyncReport, new_bar: NewBar
@@ -130,7 +133,7 @@ class Run:
         self._record(ledger, report)
 
     def _record(self, ledger: Ledger, report: SyncReport) -> None:
-        if report.sources:  # a run of none, such as a refill, says nothing of the splitter
+        if report.sources > len(report.failed):  # or it says nothing of the splitter
             ledger.set(settings=self.splitting.settings.digest)
         last_run = {
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
