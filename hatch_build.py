@@ -1,4 +1,14 @@
-"""The build hook of `make wheel`, which adds mypyc's extension modules. It is off otherwise."""
+"""The build hook of `make wheel`, which adds mypyc's extension modules. It is off otherwise.
+
+In the compiled packages:
+
+- Annotations are checked when the code runs, so a user's value is converted before it enters.
+- Objects cannot be pickled or subclassed. A module with a public or pickled name goes in `exclude`.
+- A dataclass cannot have `Final` fields, and its constructor stays interpreted. A class that is
+  made for every document, block or chunk writes its own.
+- A tuple has no identity, a generator expression may be evaluated at once, and a literal cannot
+  hold a lone surrogate.
+"""
 
 import shutil
 import tempfile
