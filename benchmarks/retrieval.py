@@ -14,6 +14,7 @@ import numpy as np
 from benchmarks.models import EMBEDDERS, embedder
 from benchmarks.passages import compare_passages
 from benchmarks.peers import LANGCHAIN_PAIR, STRIPPED_PAIR, peers
+from benchmarks.swap import SWAPS, compare_swap
 from crumbsplit import Chunker
 from crumbsplit.evaluate.chunks import chunks_of
 from crumbsplit.evaluate.dataset import Dataset
@@ -107,6 +108,17 @@ def compare(name, datasets, retriever, limit, arguments):
     return sides
 
 
+def compare_swaps(groups, arguments):
+    """All documentation shares a table. The models, which are slow, see only that."""
+    docs = [one for datasets in groups.values() if is_documentation(datasets) for one in datasets]
+    others = [one for datasets in groups.values() for one in datasets if one not in docs]
+    for framework in SWAPS:
+        for datasets in filter(None, (docs, others)):
+            compare_swap(framework, "BM25", datasets, bm25)
+    for framework, swap in SWAPS.items() if docs and not arguments.no_dense else ():
+        compare_swap(framework, swap.model, docs, embedder(swap.model))
+
+
 def limits_for(datasets, arguments):
     """Those for BM25, and those for the models."""
     if arguments.has_only:
@@ -126,6 +138,7 @@ def parse_arguments():
     parser.add_argument("--bm25", **limits, help="only these tables, as in 500 1000")
     parser.add_argument("--dense", **limits, help="only these, as in 1000 256t (t is for tokens)")
     parser.add_argument("--passages", action="store_true", help="only the passages' tables")
+    parser.add_argument("--swap", action="store_true", help="only the one-line swap's tables")
     parser.add_argument("--models", nargs="+", choices=EMBEDDERS, default=["MiniLM"])
     parser.add_argument("--no-dense", action="store_true", help="skip the embedding models")
     parser.add_argument(
@@ -133,7 +146,7 @@ def parse_arguments():
     )
     parser.add_argument("--ablations", action="store_true", help="add the preset less each rule")
     arguments = parser.parse_args()
-    arguments.has_only = bool(arguments.bm25 or arguments.dense or arguments.passages)
+    arguments.has_only = any((arguments.bm25, arguments.dense, arguments.passages, arguments.swap))
     return arguments
 
 
@@ -160,6 +173,8 @@ def main():
                 compare(name, datasets, embedder(model), limit, arguments)
             if arguments.passages or not arguments.has_only:
                 compare_passages(name, datasets, embedder(model))
+    if arguments.swap or not arguments.has_only:
+        compare_swaps(groups, arguments)
 
 
 if __name__ == "__main__":

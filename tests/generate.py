@@ -114,6 +114,10 @@ def random_options(rng):
         "length_function": rng.choice([len, len, len, costly_joins]),
         "markup": rng.choice(["keep", "keep", "strip"]),
     }
+    if not rng.randint(0, 3):
+        filled = {"chunk_size": options.pop("max_size"), "chunk_overlap": options.pop("overlap")}
+        beside = {name: value for name, value in options.items() if not rng.randint(0, 3)}
+        return filled | beside | {"preset": rng.choice([None, "retrieval"])}
     if rng.randint(0, 2):
         return options
     beside = {name: value for name, value in options.items() if rng.randint(0, 1)}

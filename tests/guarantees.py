@@ -241,7 +241,11 @@ def citations_hold(text, result):
         # A tab's label is a title with no anchor, so the heading may be any on the path.
         # The site drops tags that a title keeps as words, so a slug may have fewer letters.
         letters = re.sub(r"-\d+$|[\W_]", "", chunk.anchor)
-        is_slug = any(_has_in_order(title.lower(), letters) for title in ("", *chunk.breadcrumbs))
+        # Joined sections cite the heading that opens their text.
+        headings = (syntax.match(normal(text[first : last + 1])) for syntax in HEADINGS)
+        opening = next((found["title"] for found in headings if found), "")
+        titles = (opening, *chunk.breadcrumbs)
+        is_slug = any(_has_in_order(title.lower(), letters) for title in titles)
         # And it may keep the letters of a shortcode, which a title drops.
         is_slug = is_slug or ("{" in text[:end] and _has_in_order(text[:end].lower(), letters))
         is_own = re.search(rf"""[#("'=]{re.escape(chunk.anchor)}(?!\w)""", storable(text[:end]))

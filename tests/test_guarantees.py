@@ -11,7 +11,7 @@ from tests import generate, guarantees, properties
 from tests.helpers import DATA, ROOT, read
 
 CORPORA = sorted(path.name for path in DATA.glob("corpus/*")) or ["absent"]
-SETTINGS = [{}, {"max_size": 300, "oversized": "split"}, {"preset": "retrieval"}]
+SETTINGS = [{}, {"chunk_size": 300, "chunk_overlap": 60}, {"preset": "retrieval"}]
 FUZZ_FINDINGS = json.loads(read(ROOT / "tests" / "data" / "fuzz_findings.json"))
 
 

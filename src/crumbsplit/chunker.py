@@ -36,7 +36,7 @@ from crumbsplit.result import SplitResult, Tally
 from crumbsplit.stripping.stage import Stripper, strip_markup
 
 # Raised by any release that gives other chunks for the same input and options.
-ALGORITHM_VERSION = 3
+ALGORITHM_VERSION = 4
 
 _LARGE = 500_000  # characters
 
@@ -47,12 +47,15 @@ class Chunker:
     Args:
         preset: `"retrieval"` sets other defaults: a chunk for each section, without markup, within
             1,000 characters. Any option given beside it wins.
+        chunk_size: A hard limit to fill, in place of `max_size`. Each section has chunks of its
+            own, but a chunk under `min_size` joins a neighbour under the same parent heading.
+        chunk_overlap: In place of `overlap`. Chunks leave room for it.
         target_size: A chunk ends once its content is this large.
         min_size: Smaller content is topped up, or joins the chunk before.
         max_size: The limit on a chunk's whole `text`. Sizes left out scale from this or from
             `target_size`, in the proportions of the defaults: 1500, 800 and 2500.
         length_function: Measures every size. See `crumbsplit.sizing` for tokens.
-        overlap: How much of the previous chunk of the same section to repeat in `text`.
+        overlap: How much of the previous chunk of the same section to repeat, room permitting.
         flush_level: Headings of this level or higher always start a chunk.
         inline_size: Code, images and maths up to this size stay in the running text.
         bind: Whether a protected block takes its lead-in and caption with it.
@@ -77,11 +80,13 @@ class Chunker:
         self,
         *,
         preset: Preset | None = None,
+        chunk_size: int | None = None,
+        chunk_overlap: int | None = None,
         target_size: int | None = None,
         min_size: int | None = None,
         max_size: int | None = None,
         length_function: LengthFunction = len,
-        overlap: int = 0,
+        overlap: int | None = None,
         flush_level: int | None = None,
         inline_size: int | None = None,
         bind: bool = True,

@@ -29,8 +29,6 @@ _IGNORED = ("separator", "separators", "keep_separator", "is_separator_regex", "
 
 
 class _Keywords(AdapterOptions, total=False):
-    chunk_size: int | None
-    chunk_overlap: int | None
     add_start_index: bool
 
 
@@ -50,14 +48,13 @@ class SemanticBufferSplitter(TextSplitter):
     """Splits Markdown documents, in place of `RecursiveCharacterTextSplitter`.
 
     Args:
-        chunk_size: A hard limit in characters, or in the unit of `length_function`. Chunks aim
-            at 60% of it unless `target_size` is given.
-        chunk_overlap: The same as `overlap`.
+        chunk_size: The size to fill, in characters or in the unit of `length_function`.
+        chunk_overlap: How much to repeat between the pieces of one section.
         add_start_index: Add `start_index`, which locates the content, not the context line.
         **options: Every option of `Chunker`, and those in docs/adapters.md.
     """
 
-    def __init__(
+    def __init__(  # type: ignore[misc]  # the first two options may come by position too
         self,
         chunk_size: int | None = None,
         chunk_overlap: int | None = None,

@@ -75,8 +75,6 @@ class SyncedIndex(LlamaIndexIndex):
 
 
 class _Keywords(AdapterOptions, total=False):
-    chunk_size: int | None
-    chunk_overlap: int | None
     tokenizer: Callable[[str], Sized] | None
     include_metadata: bool
     include_prev_next_rel: bool
@@ -97,13 +95,10 @@ else:
 class DedupNodeParser(_WithOptions):
     """Parses Markdown documents into nodes, in place of `SentenceSplitter`.
 
-    Once `chunk_size`, `chunk_overlap` or `tokenizer` is set, every size is in tokens, and
-    `chunk_size` (1024, or the preset's 256, unless given) is a hard limit. Otherwise sizes are in
-    characters. It also takes every option of `Chunker`. A field is `None` unless it was given.
+    Every size, overlap included, counts tokens if `chunk_size` or `tokenizer` is given, and
+    characters if not. It takes every option of `Chunker`. A field is `None` unless it was given.
     """
 
-    chunk_size: int | None = None
-    chunk_overlap: int | None = None
     tokenizer: Callable[[str], Sized] | None = None
 
     def __init__(self, **options: Unpack[_Keywords]) -> None:
@@ -143,7 +138,7 @@ class DedupNodeParser(_WithOptions):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], **kwargs: Any) -> Self:
-        values = {**data, **kwargs}
+        values = _migrated({**data, **kwargs})
         for name in ("class_name", "algorithm_version", "global_tokenizer"):
             values.pop(name, None)
         for name in _FUNCTIONS:
@@ -235,14 +230,29 @@ def _resolve(fields: dict[str, Any]) -> Settings:
     tokenizer = fields.get("tokenizer")
     if tokenizer is not None and values["length_function"] is not None:
         raise OptionError("tokenizer and length_function both measure text: give only one.")
-    if (tokenizer, values["chunk_size"], values["chunk_overlap"]) != (None, None, None):
+    if tokenizer is not None or values["chunk_size"] is not None:
         if values["chunk_size"] is None and values["max_size"] is None:
-            is_preset_size = values["preset"] and values["target_size"] is None
-            least = max(PRESET_TOKENS, values["min_size"] or 0)
-            values["chunk_size"] = least if is_preset_size else _DEFAULT_CHUNK_SIZE
+            values["chunk_size"] = _default_tokens(values)
         if values["length_function"] is None:
             values["length_function"] = _TokenCount(tokenizer or get_tokenizer())
     return resolve(values)
+
+
+def _default_tokens(values: dict[str, Any]) -> int:
+    if values.get("preset") and values.get("target_size") is None:
+        return max(PRESET_TOKENS, values.get("min_size") or 0)
+    return _DEFAULT_CHUNK_SIZE
+
+
+def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
+    """Up to algorithm 3, `chunk_overlap` alone made sizes count tokens. They still must."""
+    is_older = stored.get("algorithm_version", ALGORITHM_VERSION) <= 3
+    if not is_older or stored.get("chunk_overlap") is None or stored.get("chunk_size"):
+        return stored
+    if stored.get("max_size") and (stored.get("tokenizer") or stored.get("length_function")):
+        return stored
+    limit = stored.get("max_size") or _default_tokens(stored)
+    return stored | {"chunk_size": limit, "max_size": None}
 
 
 class _TokenCount:

@@ -21,17 +21,15 @@ DedupScope = Literal["document", "corpus"]
 DEFAULT_MIN, DEFAULT_TARGET, DEFAULT_MAX = 800, 1500, 2500
 INLINE_PERCENT = 8
 PRESET_CHARS, PRESET_TOKENS = 1000, 256
+# The frameworks' names for two sizes, and ours. Only one of each pair may be given.
+TWINS = {"chunk_size": "max_size", "chunk_overlap": "overlap"}
 
 
 class Rules(NamedTuple):
-    """What a preset changes, apart from sizes. The first three are defaults of options."""
+    """What a preset changes, apart from where chunks end. `markup` is the option's default."""
 
-    flush_level: int = 2
-    oversized: OversizedPolicy = "keep"
     markup: Markup = "keep"
     context_label: str = "Context: "
-    tables_inline: bool = False  # `inline_size` covers tables too
-    joins_bare_headings: bool = False  # a heading with nothing under it joins a neighbour
     names_copies: bool = False  # a repeat goes only if the survivor's text names its heading
     names_documents: bool = False  # by the loader's title or the file's name, for want of another
     shows_front_matter: bool = False  # its description is text, and its title stands over H1s
@@ -42,12 +40,8 @@ class Rules(NamedTuple):
 PRESETS: dict[Preset | None, Rules] = {
     None: Rules(),
     "retrieval": Rules(
-        flush_level=6,
-        oversized="split",
         markup="strip",
         context_label="",
-        tables_inline=True,
-        joins_bare_headings=True,
         names_copies=True,
         names_documents=True,
         shows_front_matter=True,
@@ -61,11 +55,13 @@ class ChunkerOptions(TypedDict, total=False):
     """The keywords of `Chunker`. The adapters' keywords and the command's flags derive from it."""
 
     preset: Annotated[Preset | None, "retrieval: the rules that find the most answers."]
+    chunk_size: Annotated[int | None, "Fill chunks up to this hard limit, section by section."]
+    chunk_overlap: Annotated[int | None, "Repeat this much between the pieces of a section."]
     target_size: Annotated[int | None, "A chunk ends once it is this large (1500)."]
     min_size: Annotated[int | None, "Smaller text is topped up or joined (800)."]
     max_size: Annotated[int | None, "The limit on a chunk's whole text (2500)."]
     length_function: Annotated[LengthFunction, "Measures every size."]
-    overlap: Annotated[int, "How much of the previous chunk to repeat (0)."]
+    overlap: Annotated[int, "Repeat this much of the previous chunk, if there is room (0)."]
     flush_level: Annotated[int, "Headings of this level or higher start a chunk (2)."]
     inline_size: Annotated[int | None, "Smaller code, images and maths stay in the text."]
     bind: Annotated[bool, "Keep lead-ins and captions with their block (on)."]
@@ -108,6 +104,14 @@ class Options:
     preset: Preset | None = None
     anchors: Site = "github"
     add_citations: bool = False
+    fills: bool = False  # the limit came as `chunk_size`
+    joins_sections: bool = False  # a chunk under `min_size` joins a neighbouring section's
+    reserves_overlap: bool = False  # overlap takes room from the content, not only spare room
+
+    @property
+    def by_section(self) -> bool:
+        """Whether tables share a chunk with prose, and a heading with no text joins a neighbour."""
+        return self.fills or self.preset is not None
 
     @property
     def rules(self) -> Rules:
@@ -144,32 +148,49 @@ allow_older_pickles(Options)
 
 def resolve_options(given: dict[str, Any]) -> Options:
     """Fill in the options that are `None`, from the preset or from the classic rules."""
+    given = dict(given)
+    fills, overlaps = given["chunk_size"] is not None, given["chunk_overlap"] is not None
+    for theirs, ours in TWINS.items():
+        if (value := given.pop(theirs)) is not None:
+            if given[ours] is not None:
+                raise OptionError(f"{theirs} and {ours} set the same thing: give only one.")
+            check_int(theirs, value, least=int(theirs == "chunk_size"))
+            given[ours] = value
     least, target, most = given["min_size"], given["target_size"], given["max_size"]
     length, preset = given["length_function"], given["preset"]
+    by_section = fills or preset is not None
     if preset is not None:
         check_choice("preset", preset, Preset)
         if length is len and target is None and most is None:
             most = max(PRESET_CHARS, least) if isinstance(least, int) else PRESET_CHARS
     least, target, most = _resolve_sizes(least, target, most, length)
-    if preset and given["target_size"] is None and given["min_size"] is None:
+    if by_section and given["target_size"] is None and given["min_size"] is None:
         least = most - target  # so the rest of a section that fits always joins its start
+    if fills and given["target_size"] is None:
+        target = most
     defaults = {
-        "flush_level": PRESETS[preset].flush_level,
-        "inline_size": most if preset else most * INLINE_PERCENT // 100,
-        "oversized": PRESETS[preset].oversized,
+        "overlap": 0,
+        "flush_level": 6 if by_section else 2,
+        "inline_size": most if by_section else most * INLINE_PERCENT // 100,
+        "oversized": "split" if by_section else "keep",
         "markup": PRESETS[preset].markup,
     }
     left_out = {name: value for name, value in defaults.items() if given[name] is None}
     sizes = {"min_size": least, "target_size": target, "max_size": most}
-    return Options(**{**given, **left_out, **sizes})
+    return Options(
+        **{**given, **left_out, **sizes},
+        fills=fills,
+        joins_sections=fills and given["flush_level"] is None,
+        reserves_overlap=fills or overlaps,
+    )
 
 
 def options_for_model(
     name: str, max_tokens: int | None, options: Mapping[str, Any]
 ) -> dict[str, Any]:
     check_type("model", name, str)
-    for clash in ("max_size", "length_function"):
-        if clash in options:
+    for clash in ("chunk_size", "max_size", "length_function"):
+        if options.get(clash) is not None:
             raise OptionError(f"A model sets {clash}: leave it out, or lower it with max_tokens.")
     if max_tokens is not None:
         check_type("max_tokens", max_tokens, int)

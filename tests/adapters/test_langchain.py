@@ -98,9 +98,8 @@ def test_start_index_locates_each_copy_of_the_content():
 
 def test_chunk_size_is_a_hard_limit_in_characters():
     splitter = SemanticBufferSplitter(chunk_size=1000, chunk_overlap=100)
-    assert splitter.chunker.options.target_size == 600
     texts = splitter.split_text(LONG)
-    assert max(map(len, texts)) <= 1000
+    assert 950 < max(map(len, texts)) <= 1000
     assert texts[1].split("\n\n")[1] in texts[0]
     assert max(map(len, SemanticBufferSplitter(150).split_text(LONG))) <= 150
     assert max(map(len, SemanticBufferSplitter(max_size=1000).split_text(LONG))) > 3000

@@ -139,13 +139,25 @@ def test_joined_pages_keep_the_readers_numbers(first, numbers):
     ("options", "measure", "limit"),
     [
         ({"chunk_size": 200}, tokens, 200),
-        ({"chunk_overlap": 20}, tokens, 1024),
+        ({"chunk_overlap": 20, "oversized": "split"}, len, 2500),
+        ({"chunk_overlap": 20, "max_size": 400, "oversized": "split"}, len, 400),
+        ({"tokenizer": list}, len, 1024),
         ({"chunk_size": 100, "tokenizer": str.split}, lambda text: len(text.split()), 100),
         ({"oversized": "split"}, len, 2500),
     ],
 )
 def test_the_unit_follows_the_arguments(options, measure, limit):
     assert limit * 0.6 <= max(map(measure, DedupNodeParser(**options).split_text(LONG))) <= limit
+
+
+@pytest.mark.parametrize(
+    ("stored", "limit"), [({}, 1024), ({"preset": "retrieval"}, 256), ({"max_size": 300}, 300)]
+)
+def test_a_parser_stored_with_only_an_overlap_still_counts_tokens(stored, limit):
+    data = DedupNodeParser(chunk_overlap=20, **stored).to_dict()
+    assert DedupNodeParser.from_dict(data).chunker.options.length_function is len
+    options = DedupNodeParser.from_dict(data | {"algorithm_version": 3}).chunker.options
+    assert (options.max_size, options.length_function(LONG)) == (limit, tokens(LONG))
 
 
 def test_for_model():

@@ -89,7 +89,7 @@ def test_a_title_comes_from_the_loader(framework, metadata, title, join_pages):
 def test_sizes(framework):
     options = framework.adapter(chunk_size=500, **PRESET).chunker.options
     assert (options.max_size, options.markup) == (500, "strip")
-    assert DedupNodeParser(chunk_overlap=20, **PRESET).chunker.options.max_size == 256
+    assert DedupNodeParser(tokenizer=list, **PRESET).chunker.options.max_size == 256
     found = framework.adapter.for_model(MODEL, **PRESET).split_text(prose(5000))
     assert found == [c.text for c in Chunker.for_model(MODEL, **PRESET).split(prose(5000)).chunks]
 

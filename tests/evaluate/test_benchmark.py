@@ -3,9 +3,10 @@ import sys
 
 import pytest
 
-from benchmarks import models, passages, retrieval
+from benchmarks import models, passages, retrieval, swap
+from crumbsplit.evaluate.documents import Documents, ink_of
 from crumbsplit.evaluate.retrievers import Embedder
-from tests.helpers import EXAMPLES
+from tests.helpers import EXAMPLES, prose
 
 
 def test_each_group_gets_its_tables(tmp_path, monkeypatch, capsys):
@@ -21,8 +22,19 @@ def test_each_group_gets_its_tables(tmp_path, monkeypatch, capsys):
         "| manuals: BM25, mean of 500, 1000, 1500",
         *(f"| prose: BM25, {limit} characters" for limit in (700, 1500)),
         "| prose: BM25, mean of 700, 1500",
+        *["| BM25, LangChain, 4 hits"] * 2,
+        *["| BM25, LlamaIndex, 2 hits"] * 2,
     ]
     assert sum(line.startswith(f"| {retrieval.PRESET} | 100.0") for line in lines) == 7
+
+
+@pytest.mark.parametrize("chunks_of", [swap.their_chunks, swap.our_chunks])
+def test_overlap_counts_as_found_text_on_both_sides_of_the_swap(chunks_of):
+    documents = Documents({"a.md": " ".join(prose(100, f"pot{n}") for n in range(40))})
+    chunks = list(chunks_of(swap.SWAPS["LangChain"], documents))
+    assert sum(len(chunk.text) for chunk in chunks) > 4500
+    for chunk in chunks:
+        assert ink_of(documents.text_of(chunk.places[0])) == ink_of(chunk.text)
 
 
 def test_the_passages_table_with_the_models_in_8_bits(tmp_path, monkeypatch, capsys):

@@ -5,10 +5,9 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict, cast, get_type_hints
 
-from crumbsplit.checks import check_int, check_type
+from crumbsplit.checks import check_type
 from crumbsplit.chunker import Chunker
-from crumbsplit.errors import OptionError
-from crumbsplit.options import ChunkerOptions, DedupScope, check_scope
+from crumbsplit.options import TWINS, ChunkerOptions, DedupScope, check_scope
 
 GroupBy = Callable[[Mapping[str, Any]], Hashable | None]
 
@@ -31,16 +30,10 @@ class AdapterOptions(ChunkerOptions, OwnOptions, total=False):
 
 
 OPTION_TYPES = get_type_hints(AdapterOptions)
-OPTIONS = ("chunk_size", "chunk_overlap", *OPTION_TYPES)
+OPTIONS = tuple(OPTION_TYPES)
 _SWITCHES = [name for name, kind in get_type_hints(OwnOptions).items() if kind is bool]
 OWN_DEFAULTS = {"dedup_scope": "document", "group_by": None, **dict.fromkeys(_SWITCHES, False)}
-# A framework's name for an option, and ours. Assigning either clears the other.
-TWINS = {
-    "chunk_size": "max_size",
-    "max_size": "chunk_size",
-    "chunk_overlap": "overlap",
-    "overlap": "chunk_overlap",
-}
+_CLEARS = TWINS | {ours: theirs for theirs, ours in TWINS.items()}  # on assignment
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,15 +47,6 @@ class Settings:
 def resolve(values: Mapping[str, Any]) -> Settings:
     """Check the values that a user gave. `None` stands for one left out."""
     given = {name: value for name, value in values.items() if value is not None}
-    for theirs, least in (("chunk_size", 1), ("chunk_overlap", 0)):
-        if theirs in given:
-            ours = TWINS[theirs]
-            if ours in given:
-                raise OptionError(f"{theirs} and {ours} set the same thing: give only one.")
-            check_int(theirs, given[theirs], least=least)
-            given[ours] = given.pop(theirs)
-    if values.get("chunk_size") is not None:
-        given.setdefault("oversized", "split")  # users of both frameworks expect a hard limit
     own = {name: given.pop(name, default) for name, default in OWN_DEFAULTS.items()}
     chunker = Chunker(**given)
     check_scope(own["dedup_scope"], chunker.options.dedup)
@@ -74,7 +58,7 @@ def resolve(values: Mapping[str, Any]) -> Settings:
 
 
 def with_assignment(values: Mapping[str, Any], name: str, value: Any) -> dict[str, Any]:
-    cleared = {TWINS[name]: None} if name in TWINS and value is not None else {}
+    cleared = {_CLEARS[name]: None} if name in _CLEARS and value is not None else {}
     return {**values, **cleared, name: value}
 
 

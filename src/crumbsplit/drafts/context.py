@@ -1,13 +1,21 @@
 """The text to embed: a chunk's content, after the lines that say where it comes from."""
 
-from collections.abc import Sequence
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 
 from crumbsplit.markdown.document import JOINT
+from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.sentences import sentence_starts
 from crumbsplit.tokens.counter import TokenCounter
 
 ALSO_IN = "Also in: "
 SEPARATOR = " > "
 ELLIPSIS = "…"
+
+_WORD = compile_pattern(r"\S++")
+# Half a fence or table would garble the chunk that follows it.
+_PROTECTED_LINE = compile_pattern(r"^[-+*>0-9.) \t]*+(?:```|~~~|\$\$|\|).*+", re.MULTILINE)
 
 
 def embedded_text(
@@ -49,3 +57,14 @@ def _clipped_to_fit(label: str, joined: str, counter: TokenCounter, limit: int) 
 
 def _clip(text: str, kept: int) -> str:
     return text[: (kept + 1) // 2].rstrip() + ELLIPSIS + text[len(text) - kept // 2 :].lstrip()
+
+
+def last_words(previous: str, is_short_enough: Callable[[str], bool]) -> str:
+    """The most whole sentences at the end of `previous` that pass, or else the most words."""
+    floor = max((found.end() for found in _PROTECTED_LINE.finditer(previous)), default=0)
+    prose = previous[floor:]
+    for starts in ([0, *sentence_starts(prose)], [word.start() for word in _WORD.finditer(prose)]):
+        index = bisect_left(starts, True, key=lambda start: is_short_enough(prose[start:].lstrip()))
+        if index < len(starts) and (tail := prose[starts[index] :].lstrip()):
+            return tail
+    return ""

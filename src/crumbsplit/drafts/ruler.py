@@ -1,6 +1,7 @@
 """All measuring: the size of a range, and whether a chunk fits with its context line."""
 
-from crumbsplit.drafts.context import context_line, embedded_text
+from crumbsplit.drafts.context import context_line, embedded_text, last_words
+from crumbsplit.drafts.draft import Draft
 from crumbsplit.markdown.document import JOINT, Document
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.options import Options
@@ -75,6 +76,14 @@ class Ruler:
         if self.counts_chars:
             return self.fits(section, 0, len(content))
         return self.allows(embedded_text(self.context(section), content))
+
+    def overlap_after(self, draft: Draft) -> str:
+        """What the next piece of the draft's section must leave room for, ahead of its content."""
+        most = self.options.overlap
+        if not (most and self.options.reserves_overlap and draft.type == "text"):
+            return ""
+        tail = last_words(draft.content, lambda tail: self.size_of(tail) <= most)
+        return tail and tail + JOINT
 
     def allows(self, text: str) -> bool:
         return self._counter.is_within(self.options.prefix + text, self.options.max_size)

@@ -25,14 +25,17 @@ _TOPS_UP = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE})
 class Entry:
     """A piece, and the chunk that would end with it."""
 
-    __slots__ = ("cover", "head", "piece", "size", "start")
+    __slots__ = ("cover", "head", "overlap", "piece", "size", "start")
 
-    def __init__(self, piece: Piece, cover: Section, start: int, size: int, head: str) -> None:
+    def __init__(
+        self, piece: Piece, cover: Section, start: int, size: int, head: str, overlap: str
+    ) -> None:
         self.piece = piece
         self.cover = cover
         self.start = start
         self.size = size
         self.head = head  # the names of the items that the chunk starts under, each on a line
+        self.overlap = overlap  # the end of the chunk before, for which this one leaves room
 
 
 def pack_run(ruler: Ruler, run: Run, reason: FlushReason) -> list[Draft]:
@@ -56,7 +59,7 @@ def _under_target(ruler: Ruler, run: Run, reason: FlushReason) -> Draft | None:
     cover, start = opens_in, first.start
     if closes_in is not opens_in:
         cover = opens_in.shared_with(closes_in)
-        start = _opening(ruler.text, opens_in, start, cover)
+        start, _ = opening(ruler.text, opens_in, start, cover)
     content = ruler.text[start : last.end]
     if not (ruler.is_within(start, last.end, target - 1) and ruler.holds(cover, content)):
         return None
@@ -64,18 +67,22 @@ def _under_target(ruler: Ruler, run: Run, reason: FlushReason) -> Draft | None:
     return Draft(content, kind, cover, start, last.end, reason, opens_in, closes_in)
 
 
-def _opening(text: str, section: Section, start: int, cover: Section) -> int:
+def opening(text: str, section: Section, start: int, cover: Section) -> tuple[int, Section]:
     """Where a chunk under `cover` starts, if its text starts at `start` in `section`.
 
-    The headings just above that text are not in its breadcrumbs, so they are content.
+    The headings just above that text are not in its breadcrumbs, so they are content. The
+    second value is the innermost section whose title they lack, which is `cover` at best.
     """
+    unnamed: Section | None = None
     while section is not cover and section.parent:
         if heading := section.heading:
             if heading.end < start and not _BLANK.fullmatch(text, heading.end, start):
                 break
             start = heading.start
+        elif section.title:
+            unnamed = unnamed or section
         section = section.parent
-    return start
+    return start, unnamed or section
 
 
 class _Buffer:
@@ -118,15 +125,31 @@ class _Buffer:
         ruler, cover, start = self.ruler, piece.section, piece.start
         before = entries[-1] if entries else None
         head = before.head if before else self._head(piece) if piece.above else ""
+        overlap = before.overlap if before else self._overlap(piece)
         if before:
             cover, start = before.cover, before.start
             if piece.section is not before.piece.section:
                 cover = cover.shared_with(piece.section)
-                start = _opening(self.text, before.cover, start, cover)
+                start, _ = opening(self.text, before.cover, start, cover)
         size = piece.end - start if ruler.counts_chars else self._estimate(before, piece, start)
-        if ruler.fits(cover, start, piece.end, size if self.trust else None, head):
-            return Entry(piece, cover, start, size, head)
-        return None
+        estimate = size if self.trust else None
+        if not ruler.fits(cover, start, piece.end, estimate, head):
+            return None
+        # Overlap gives way to a chunk's first piece, and to what must stay with the piece before.
+        if (
+            overlap
+            and before
+            and not ruler.fits(cover, start, piece.end, estimate, overlap + head)
+            and not self._holds(before.piece, piece)
+        ):
+            return None
+        return Entry(piece, cover, start, size, head, overlap)
+
+    def _overlap(self, first: Piece) -> str:
+        """What a chunk that starts with `first` leaves room for."""
+        if self.options.overlap and self.drafts and self.drafts[-1].closes_in is first.section:
+            return self.ruler.overlap_after(self.drafts[-1])
+        return ""
 
     def _head(self, piece: Piece) -> str:
         """The outer names go if they take a third of the room, or would force a block to be cut."""

@@ -33,7 +33,7 @@ def holds_on(text: str, piece: Piece, following: Piece, options: Options) -> boo
     """Whether `piece` should be in the same chunk as `following`, in the running text."""
     if piece.kind == kinds.HEADING or following.kind == kinds.CLOSER:
         return True
-    if following.kind == kinds.HEADING and options.rules.joins_bare_headings:
+    if following.kind == kinds.HEADING and options.by_section:
         return True  # or a heading with nothing under it could end up alone
     if piece.section is not following.section:
         return False

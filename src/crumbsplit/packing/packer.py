@@ -11,6 +11,7 @@ from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.lead_ins import bound_range
 from crumbsplit.packing.buffer import Run, pack_run
 from crumbsplit.packing.holding import before_step, last_step
+from crumbsplit.packing.joining import join_small_sections
 from crumbsplit.packing.oversize import pack_alone
 
 logger = logging.getLogger("crumbsplit")
@@ -19,6 +20,8 @@ logger = logging.getLogger("crumbsplit")
 def pack(ruler: Ruler, name: str | None) -> tuple[list[Draft], list[Removed]]:
     document, options = ruler.document, ruler.options
     drafts = _Packer(ruler).walk(document.sections)
+    if options.joins_sections:
+        drafts = join_small_sections(ruler, drafts)
     for draft in drafts:
         if draft.oversized:
             offset, _ = document.source.extent(draft.start, draft.end)
@@ -39,7 +42,6 @@ class _Packer:
     def __init__(self, ruler: Ruler) -> None:
         self.ruler = ruler
         self.options = ruler.options
-        self.rules = ruler.options.rules
         self.run: Run = []
         self.drafts: list[Draft] = []
 
@@ -54,8 +56,8 @@ class _Packer:
             if section.level == 0 and run:  # no chunk runs into or out of a wrapper or a file
                 self._flush("heading")
             is_due |= section.level <= flush_level
-            # The preset waits for text, so that a bare heading has a neighbour on either side.
-            if is_due and (section.body or not self.rules.joins_bare_headings):
+            # Wait for text, so that a bare heading has a neighbour on either side.
+            if is_due and (section.body or not self.options.by_section):
                 if run:
                     self._flush_at(section)
                 is_due = False
@@ -71,8 +73,8 @@ class _Packer:
         return self.drafts
 
     def _flush_at(self, section: Section) -> None:
-        """Under the preset, a bare heading opens the next chunk, unless it ends its own parent."""
-        if not self.rules.joins_bare_headings:
+        """By section, a bare heading opens the next chunk, unless it ends its own parent."""
+        if not self.options.by_section:
             return self._flush("heading")
         run, stop = self.run, self._bare_from()
         while 0 < stop < len(run) and run[stop][0].shared_with(section) is not run[stop][0]:
@@ -100,7 +102,7 @@ class _Packer:
         for index, block in enumerate(body):
             if block.kind not in kinds.PROTECTED:
                 continue
-            may_be_inline = inline_size and (self.rules.tables_inline or block.kind != kinds.TABLE)
+            may_be_inline = inline_size and (self.options.by_section or block.kind != kinds.TABLE)
             if may_be_inline and ruler.is_within(block.start, block.end, inline_size):
                 continue
             first, last, fits = self._bind(section, index, taken)
@@ -143,13 +145,11 @@ class _Packer:
 
     def _flush(self, reason: FlushReason) -> None:
         run = self.run
-        # By the classic rules, headings with nothing under them never trail a chunk.
-        if (
-            len(run) > 1
-            and not self.rules.joins_bare_headings
-            and 0 < (bare := self._bare_from()) < len(run)
-        ):
-            self.drafts += pack_run(self.ruler, run[:bare], reason)
+        # Headings with nothing under them trail a chunk under the preset, or as small sections do.
+        fills = self.options.fills
+        may_trail = self.options.by_section and not fills
+        if len(run) > 1 and not may_trail and 0 < (bare := self._bare_from()) < len(run):
+            self.drafts += pack_run(self.ruler, run[:bare], "heading" if fills else reason)
             del run[:bare]
         self.drafts += pack_run(self.ruler, run, reason)
         run.clear()

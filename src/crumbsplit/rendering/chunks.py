@@ -1,22 +1,13 @@
 """Turn drafts into chunks: the text to embed, the caller's offsets and page numbers."""
 
-import re
-from bisect import bisect_left
-from collections.abc import Callable
 from itertools import accumulate, takewhile
 
 from crumbsplit.chunk import Chunk, Duplicate, Span, make_chunk
-from crumbsplit.drafts.context import SEPARATOR, embedded_text
+from crumbsplit.drafts.context import SEPARATOR, embedded_text, last_words
 from crumbsplit.drafts.draft import Draft
 from crumbsplit.drafts.ruler import Ruler
 from crumbsplit.markdown.pages.markers import PageNumbers
-from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.sentences import sentence_starts
 from crumbsplit.markdown.source import Lines, Source
-
-_WORD = compile_pattern(r"\S++")
-# Half a fence or table would garble the chunk that follows it.
-_PROTECTED_LINE = compile_pattern(r"^[-+*>0-9.) \t]*+(?:```|~~~|\$\$|\|).*+", re.MULTILINE)
 
 
 def render_chunks(
@@ -26,6 +17,9 @@ def render_chunks(
     occurrences: dict[int, int] = {}  # by hash, since the texts would be one more copy
     chunks: list[Chunk] = []
     lines = Lines(original)
+    # A chunk of joined sections starts with a heading's line, and cites that heading.
+    headed = document.sections if ruler.options.fills else []
+    anchors = {one.heading.start: one.anchor for one in headed if one.heading}
     prefixes = [_prefix(draft, ruler) for draft in drafts]
     lengths = {len(prefix) + len(d.content) for prefix, d in zip(prefixes, drafts, strict=True)}
     for prefix, draft in zip(prefixes, drafts, strict=True):
@@ -58,7 +52,7 @@ def render_chunks(
                 copies,
                 len(copies),
                 occurrence,
-                section.anchor,
+                anchors.get(draft.start, section.anchor),
                 whole,
                 lines.at(start),
                 lines.at(end - 1),
@@ -104,15 +98,4 @@ def _overlap(draft: Draft, also_in: list[str], ruler: Ruler) -> str:
         text = embedded_text(ruler.context(draft.section), draft.content, also_in, tail)
         return ruler.size_of(tail) <= ruler.options.overlap and ruler.allows(text)
 
-    return _last_words(draft.previous, is_short_enough)
-
-
-def _last_words(previous: str, is_short_enough: Callable[[str], bool]) -> str:
-    """The most whole sentences at the end of `previous` that pass, or else the most words."""
-    floor = max((found.end() for found in _PROTECTED_LINE.finditer(previous)), default=0)
-    prose = previous[floor:]
-    for starts in ([0, *sentence_starts(prose)], [word.start() for word in _WORD.finditer(prose)]):
-        index = bisect_left(starts, True, key=lambda start: is_short_enough(prose[start:].lstrip()))
-        if index < len(starts) and (tail := prose[starts[index] :].lstrip()):
-            return tail
-    return ""
+    return last_words(draft.previous, is_short_enough)
