@@ -26,6 +26,7 @@ def test_sizes_left_out_scale_and_are_clamped(given, sizes):
     [
         ({"min_size": 900, "max_size": 500}, OptionError, "lower min_size or raise max_size"),
         ({"target_size": 900, "max_size": 500}, OptionError, "lower target_size"),
+        ({"target_size": 900, "chunk_size": 500}, OptionError, "raise chunk_size"),
         ({"max_size": 0}, OptionError, "max_size must be at least 1"),
         ({"overlap": 3000}, OptionError, "lower overlap"),
         ({"flush_level": 7}, OptionError, "flush_level must be from 0 to 6"),

@@ -132,7 +132,7 @@ class Options:
         check_choice("section_dedup", self.section_dedup, DedupMode)
         if self.overlap > self.max_size:
             raise OptionError(
-                f"overlap ({self.overlap}) is above max_size ({self.max_size}): lower overlap."
+                f"overlap ({self.overlap}) is above the limit ({self.max_size}): lower overlap."
             )
         if self.page_marker is not None:
             _check_page_marker(self.page_marker)
@@ -163,7 +163,7 @@ def resolve_options(given: dict[str, Any]) -> Options:
         check_choice("preset", preset, Preset)
         if length is len and target is None and most is None:
             most = max(PRESET_CHARS, least) if isinstance(least, int) else PRESET_CHARS
-    least, target, most = _resolve_sizes(least, target, most, length)
+    least, target, most = _resolve_sizes(least, target, most, length, fills)
     if by_section and given["target_size"] is None and given["min_size"] is None:
         least = most - target  # so the rest of a section that fits always joins its start
     if fills and given["target_size"] is None:
@@ -202,7 +202,11 @@ def options_for_model(
 
 
 def _resolve_sizes(
-    least: int | None, target: int | None, most: int | None, length_function: LengthFunction
+    least: int | None,
+    target: int | None,
+    most: int | None,
+    length_function: LengthFunction,
+    fills: bool,
 ) -> tuple[int, int, int]:
     """Fill in the sizes that were left out, and return minimum, target and maximum."""
     if not callable(length_function):
@@ -210,7 +214,11 @@ def _resolve_sizes(
             f"length_function must be a function from str to int, such as len, "
             f"not {type(length_function).__name__}."
         )
-    named = (("min_size", least), ("target_size", target), ("max_size", most))
+    named = (
+        ("min_size", least),
+        ("target_size", target),
+        ("chunk_size" if fills else "max_size", most),
+    )
     given = [(name, size) for name, size in named if size is not None]
     for name, size in given:
         check_int(name, size, least=0 if name == "min_size" else 1)

@@ -54,6 +54,7 @@ def test_markup_stays_as_the_preset_or_its_absence_has_it():
     ("parts", "expected"),
     [
         (["# A", "One.", "# B", "Two."], ["A", "B"]),
+        (["# A", "## B", "# C", "One."], ["A", "C"]),
         (["Before.", "# A", "One."], ["", "A"]),
         (["# A", "One.", "## B", "Two."], ["A"]),
         # The end of a long section would lose its heading.
@@ -102,7 +103,7 @@ def overlaps(chunks):
 
 
 @pytest.mark.parametrize("limit", ["chunk_size", "max_size"])
-@pytest.mark.parametrize("size", [120, 330, 6000])
+@pytest.mark.parametrize("size", [120, 330, 950, 6000])
 def test_full_pieces_of_one_section_overlap(limit, size):
     body = [prose(size, f"pot{n}") for n in range(6000 // size)]
     options = {limit: 1000, "target_size": 1000, "chunk_overlap": 200}
@@ -116,6 +117,20 @@ def test_overlap_cuts_no_block_and_parts_none_from_its_lead_in():
     code = fence(45)
     chunks = split(blocks("# Kiln", prose(600), "Run:", code), chunk_size=1000, chunk_overlap=200)
     assert [chunk.content_only for chunk in chunks] == [prose(600), f"Run:\n\n{code}"]
+
+
+def test_a_long_chinese_sentence_overlaps_by_characters():
+    text = "# 窑\n\n" + "".join(chr(0x4E00 + n) + "。" * (n % 250 == 249) for n in range(2000))
+    assert {len(one) for one in overlaps(split(text, chunk_size=1000, chunk_overlap=200))} == {200}
+
+
+def test_joining_measures_the_text_a_few_times_at_any_size():
+    measured = []
+    text = blocks("# Kiln", *(f"## Part {n}\n\nWord {n} here." for n in range(2000)))
+    chunks = split(
+        text, chunk_size=9000, length_function=lambda t: measured.append(t) or len(t) // 4
+    )
+    assert len(chunks) == 2 and sum(map(len, measured)) < 20 * len(text)
 
 
 def test_overlap_crosses_no_heading():

@@ -13,7 +13,8 @@ ALSO_IN = "Also in: "
 SEPARATOR = " > "
 ELLIPSIS = "…"
 
-_WORD = compile_pattern(r"\S++")
+_UNSPACED = "\u3041-\u30fa\u3400-\u9fff"  # in Chinese and Japanese, any character may start a word
+_WORD = compile_pattern(rf"\S[^\s{_UNSPACED}]*+")
 # Half a fence or table would garble the chunk that follows it.
 _PROTECTED_LINE = compile_pattern(r"^[-+*>0-9.) \t]*+(?:```|~~~|\$\$|\|).*+", re.MULTILINE)
 

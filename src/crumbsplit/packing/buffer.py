@@ -111,6 +111,9 @@ class _Buffer:
             if entry is None:
                 self._overflow(piece)
                 continue
+            if entry.overlap and not self.entries and (parts := self._cut_for_overlap(entry)):
+                todo += reversed(parts)
+                continue
             self.entries.append(entry)
             goal = self.options.min_size if self.is_topping_up else self.options.target_size
             if entry.size >= goal and not (todo and self._holds(piece, todo[-1])):
@@ -150,6 +153,14 @@ class _Buffer:
         if self.options.overlap and self.drafts and self.drafts[-1].closes_in is first.section:
             return self.ruler.overlap_after(self.drafts[-1])
         return ""
+
+    def _cut_for_overlap(self, first: Entry) -> list[Piece]:
+        """The sentences or items of a first block that would crowd out the overlap."""
+        above = first.overlap + first.head
+        if self.ruler.fits(first.cover, first.start, first.piece.end, None, above):
+            return []
+        parts = self._cut(first.piece, fits_alone=True, is_led=False)
+        return parts if len(parts) > 1 else []
 
     def _head(self, piece: Piece) -> str:
         """The outer names go if they take a third of the room, or would force a block to be cut."""

@@ -1,9 +1,11 @@
 """Join a small chunk to a neighbouring section's, so that a hit holds a fair amount of text."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 
 from crumbsplit.drafts.draft import Draft
 from crumbsplit.drafts.ruler import Ruler
+from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.packing.buffer import opening
 
 
@@ -13,35 +15,53 @@ def join_small_sections(ruler: Ruler, drafts: list[Draft]) -> list[Draft]:
         (section.heading or section.body[0]).start
         for section in ruler.document.sections
         if section.level <= 1 and (section.heading or section.body)
-    ]
-    joined = drafts[:1]
-    for second in drafts[1:]:
-        first = joined[-1]
-        is_barred = bisect_right(barriers, first.start) < bisect_left(barriers, second.end)
-        if not is_barred and (both := _joined(ruler, first, second, joined[-2:-1])):
-            joined[-1] = both
-        else:
-            joined.append(second)
+    ] + [len(ruler.text)]
+    joined: list[Draft] = []
+    at = 0
+    while at < len(drafts):
+        first = drafts[at]
+        continues = joined and first.opens_in and joined[-1].closes_in is first.opens_in
+        overlap = ruler.overlap_after(joined[-1]) if continues else ""
+        barrier = barriers[bisect_right(barriers, first.start)]
+        joins = list(_possible_joins(ruler, drafts, at, barrier, ruler.size_of(overlap)))
+        if count := _count_that_fit(ruler, joins, overlap):
+            (cover, start, end), last = joins[count - 1], drafts[at + count]
+            content = ruler.text[start:end]
+            first = Draft(
+                content, "text", cover, start, end, last.reason, first.opens_in, last.closes_in
+            )
+        joined.append(first)
+        at += count + 1
     return joined
 
 
-def _joined(ruler: Ruler, first: Draft, second: Draft, before: list[Draft]) -> Draft | None:
-    """One draft for both, if either is small, they fit, and its text names all their headings."""
-    if first.reason != "heading" or first.parts or second.parts:
-        return None
-    if not (first.opens_in and second.opens_in):  # a protected block that was set apart
-        return None
-    small = ruler.options.min_size - 1
-    if not any(ruler.is_within(draft.start, draft.end, small) for draft in (first, second)):
-        return None
-    cover = first.section.shared_with(second.section)
-    start, named_from = opening(ruler.text, first.section, first.start, cover)
-    if named_from is not cover:
-        return None
-    content = ruler.text[start : second.end]
-    continues = before and before[0].closes_in is first.opens_in
-    if not ruler.holds(cover, (ruler.overlap_after(before[0]) if continues else "") + content):
-        return None
-    return Draft(
-        content, "text", cover, start, second.end, second.reason, first.opens_in, second.closes_in
-    )
+def _possible_joins(
+    ruler: Ruler, drafts: list[Draft], at: int, barrier: int, reserved: int
+) -> Iterator[tuple[Section, int, int]]:
+    """The covering section and the range, with one more draft each time. Sizes are estimates."""
+    last, small = drafts[at], ruler.options.min_size
+    cover, start, size = last.section, last.start, -1
+    for index in range(at + 1, len(drafts)):
+        draft = drafts[index]
+        are_running_text = all(one.opens_in and not one.parts for one in (last, draft))
+        if last.reason != "heading" or draft.end > barrier or not are_running_text:
+            return
+        size, own = ruler.size_of(last.content) if size < 0 else size, ruler.size_of(draft.content)
+        wider = cover.shared_with(draft.section)
+        earlier, named_from = opening(ruler.text, cover, start, wider)
+        if min(size, own) >= small or named_from is not wider:  # a heading would be lost
+            return
+        size += own + ruler.size_of(ruler.text[earlier:start] + ruler.text[last.end : draft.start])
+        if size + reserved > ruler.room(wider):
+            return
+        last, cover, start = draft, wider, earlier
+        yield cover, start, draft.end
+
+
+def _count_that_fit(ruler: Ruler, joins: list[tuple[Section, int, int]], overlap: str) -> int:
+    """Tokens do not add up across a join, so the final text is measured."""
+
+    def overflows(join: tuple[Section, int, int]) -> bool:
+        return not ruler.holds(join[0], overlap + ruler.text[join[1] : join[2]])
+
+    return bisect_left(joins, True, key=overflows) if joins and overflows(joins[-1]) else len(joins)

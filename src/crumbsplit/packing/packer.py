@@ -53,7 +53,8 @@ class _Packer:
             if bare and section.depth <= bare.depth:
                 self._keep_heading(bare)
                 bare = None
-            if section.level == 0 and run:  # no chunk runs into or out of a wrapper or a file
+            # No chunk runs into or out of a wrapper or a file, and no joined one across an H1.
+            if 0 <= section.level <= int(self.options.joins_sections) and run:
                 self._flush("heading")
             is_due |= section.level <= flush_level
             # Wait for text, so that a bare heading has a neighbour on either side.
