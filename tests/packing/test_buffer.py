@@ -99,6 +99,6 @@ def test_a_long_context_line_is_shortened_from_the_middle():
 
 @given(generate.markdown, generate.options)
 def test_the_shortcut_for_characters_agrees_with_the_buffer(text, options):
-    limit = {} if "chunk_size" in options else {"max_size": 1000}
-    options = limit | options | {"length_function": len}
+    limit = "chunk_size" if "chunk_size" in options else "max_size"
+    options |= {limit: 2500, "target_size": 60, "min_size": 30, "length_function": len}
     assert split(text, **options) == split(text, **options | {"length_function": str.__len__})

@@ -24,6 +24,8 @@ from tests.sync.rigs import page
 FILES = {"a.md": page("ash", "bark"), "b.md": page("clay")}
 OTHER_VALUES = {
     "preset": None,
+    "chunk_size": 1000,
+    "chunk_overlap": 0,
     "target_size": 700,
     "min_size": 10,
     "max_size": 900,
