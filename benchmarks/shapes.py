@@ -42,6 +42,7 @@ SHAPES = {
     "html headings": _numbered("<h2>Title {}</h2>\n<p>Text</p>\n"),
     "joined files": _numbered("---\ntitle: File {0}\n---\nText {0}.\n"),
     "percent comments": _numbered("%% aside %%\nText {}.\n"),
+    "alerts in one quote": _numbered("> [!NOTE]\n> Text {}.\n"),
     "quote lines": lambda n: ">>>>>>>> text\n" * n,
     "quotes that end early": lambda n: "> # h\nb\n" * (n // 10),
     "distinct environments": lambda n: "".join(

@@ -1,7 +1,8 @@
 """Citations in terms of a framework's inputs: their metadata, their pages and their lines."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -21,13 +22,25 @@ def origins(pages: Sequence[Input], options: Options) -> list[Origin | None]:
     if not options.add_citations:
         return [None] * len(pages)
     facts = [
-        {repr(pair) for pair in page.metadata.items() if isinstance(pair[1], str | int | float)}
+        {repr((key, _stable(value))) for key, value in page.metadata.items() if value is not None}
         for page in pages
     ]
     shared = set.intersection(*facts)
     document = "".join(sorted(shared)) + ("" if pages[0].source else pages[0].text)
     headings: Counter[tuple[str, ...]] = Counter()
     return [Origin(document, "".join(sorted(own - shared)), headings) for own in facts]
+
+
+def _stable(value: object) -> object:
+    """The same in every process, which a set's order and an object's address are not."""
+    if isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping | Set):
+        items = value.items() if isinstance(value, Mapping) else value
+        return sorted(repr(_stable(item)) for item in items)
+    if isinstance(value, list | tuple):
+        return [_stable(item) for item in value]
+    return re.sub(r" at 0x\w+", "", str(value))
 
 
 class Citations:

@@ -8,10 +8,11 @@ import pickle
 import sys
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from crumbsplit import chunker
@@ -83,6 +84,44 @@ def restore(option: str, description: dict[str, str]) -> Callable[..., Any]:
         f"{option} was the custom function {description.get('custom')}, which cannot be "
         f"restored from data: pass it again, as in from_dict(data, {option}=...)."
     )
+
+
+def code_digest(function: object) -> str:
+    """Covers its code and that of the user's functions that it names. Data and libraries aside."""
+    functions: dict[FunctionType, None] = {}
+    todo = [function, type(function).__call__]
+    while todo:
+        value = todo.pop()
+        if isinstance(value, partial | MethodType):
+            todo.append(value.func if isinstance(value, partial) else value.__func__)
+        elif isinstance(value, FunctionType) and value not in functions:
+            functions[value] = None
+            for cell in value.__closure__ or ():
+                with suppress(ValueError):  # a variable that is not set yet
+                    todo.append(cell.cell_contents)
+            names = _names(value.__code__) if _is_users(value.__module__) else []
+            used = [value.__globals__.get(name) for name in names]
+            for module in [one for one in used if isinstance(one, ModuleType)]:
+                used += map(vars(module).get, names)
+            todo += [one for one in used if callable(one) and _is_users(_module_of(one))]
+    written = "".join(_written(one.__code__) for one in functions)
+    return hashlib.sha256(written.encode(errors="surrogatepass")).hexdigest()
+
+
+def _module_of(function: object) -> str | None:
+    return getattr(function.func if isinstance(function, partial) else function, "__module__", None)
+
+
+def _is_users(module: str | None) -> bool:
+    file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
+    return "site-packages" not in file and (module or "").partition(".")[0] not in _LIBRARIES
+
+
+def _written(value: object) -> str:
+    """Code without its file and line numbers, the same in every process."""
+    if isinstance(value, CodeType):
+        return repr((value.co_code, value.co_names, [*map(_written, value.co_consts)]))
+    return repr(sorted(map(repr, value)) if isinstance(value, frozenset) else value)
 
 
 def _digest(function: object) -> str | None:

@@ -63,11 +63,11 @@ def document_metadata(result: SplitResult, own: OwnOptions) -> dict[str, Any]:
     return metadata
 
 
-def _flat(value: object) -> str | int | bool:
-    """Only these three types survive in every vector store."""
-    if isinstance(value, int) and abs(value) < 2**63:
+def _flat(value: object) -> str | int:
+    """Only these two types survive in every vector store. Redis, for one, takes no boolean."""
+    if type(value) is int and abs(value) < 2**63:
         return value
-    if isinstance(value, list | dict):
+    if isinstance(value, bool | list | dict):
         try:
             value = json.dumps(value, ensure_ascii=False, default=str)
         except TypeError:  # YAML allows dates as keys

@@ -1,6 +1,7 @@
 """Inputs that are the pages of one file."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from crumbsplit.adapting.inputs import Input
 from crumbsplit.adapting.settings import GroupBy
@@ -15,24 +16,39 @@ def page_groups(inputs: Sequence[Input], group_by: GroupBy | None) -> Iterator[S
             start = index
 
 
-def page_numbers(pages: Sequence[Input], first_page: int) -> list[int]:
-    """The loader's own numbers, from 1, or else a count.
+def page_numbers(documents: Sequence[Sequence[Input]], first_page: int) -> Iterator[list[int]]:
+    """For each run of pages, the loader's own numbers, from 1, or else a count.
 
     `first_page` is what the framework's loaders put in `page` for the first page of a file.
     """
+    lowest: dict[str | None, tuple[int, Input]] = {}  # it shows how all of its source is counted
+    for page in chain.from_iterable(documents):
+        for number in _stated([page]):
+            if page.source not in lowest or number < lowest[page.source][0]:
+                lowest[page.source] = number, page
+    for pages in documents:
+        numbers = _stated(pages)
+        if len(numbers) < len(pages) or numbers != sorted(set(numbers)):
+            yield list(range(1, len(pages) + 1))
+        else:
+            shift = _counts_from_0(*lowest[pages[0].source], first_page)
+            yield [number + shift for number in numbers]
+
+
+def _stated(pages: Sequence[Input]) -> list[int]:
     texts = [str(page.page) for page in pages]
-    numbers = [int(text) for text in texts if text.isdecimal() and len(text) < 10]
-    if len(numbers) < len(pages) or numbers != sorted(set(numbers)):
-        return list(range(1, len(pages) + 1))
-    metadata = pages[0].metadata
+    return [int(text) for text in texts if text.isdecimal() and len(text) < 10]
+
+
+def _counts_from_0(number: int, page: Input, first_page: int) -> bool:
+    metadata = page.metadata
     if metadata.get("page_number") is not None:
-        return numbers  # it stays in the metadata as it is, so `page_end` must count alike
-    is_from_0 = numbers[0] == 0
-    if metadata.get("page") is not None:
-        # LangChain's PDF loaders state `total_pages`. A few of its others count from 1.
-        is_from_0 |= first_page == 0 and (numbers[0] > 1 or "total_pages" in metadata)
-        is_from_0 |= metadata.get("page_label") == str(numbers[0] + 1)
-    return [number + is_from_0 for number in numbers]
+        return False  # it stays in the metadata as it is, so `page_end` must count alike
+    if number == 0 or metadata.get("page") is None:
+        return number == 0
+    # LangChain's PDF loaders state `total_pages`. A few of its others count from 1.
+    is_usual = first_page == 0 and (number > 1 or "total_pages" in metadata)
+    return is_usual or metadata.get("page_label") == str(number + 1)
 
 
 def _continues(before: Input, after: Input, group_by: GroupBy | None) -> bool:

@@ -39,14 +39,14 @@ def parts_of(inputs: Sequence[Input], settings: Settings, first_page: int) -> It
     if settings.own["drop_boilerplate"]:
         names = [*_distinct(names)]
         boilerplate = _learn(documents, names, options)
-    for pages, name in zip(documents, names, strict=True):
+    numbered = page_numbers(documents, first_page)
+    for pages, name, numbers in zip(documents, names, numbered, strict=True):
         if pages[0].is_our_chunk:
             yield _split_again(pages[0], options)
         elif settings.own["join_pages"] and len(pages) > 1:
-            yield from _split_joined(pages, name, options, boilerplate, first_page)
+            yield from _split_joined(pages, name, options, boilerplate, numbers)
         else:
             trail: Trail = ()
-            numbers = page_numbers(pages, first_page)
             for page, number, origin in zip(pages, numbers, origins(pages, options), strict=True):
                 fitted = with_room_for_metadata(options, [page])
                 result = run_stages(
@@ -72,13 +72,12 @@ def _split_joined(
     name: str | None,
     options: Options,
     boilerplate: Boilerplate | None,
-    first_page: int,
+    numbers: list[int],
 ) -> Iterator[Part]:
     text, joined = join_pages([page.text for page in pages])
     options = with_room_for_metadata(options, pages)
     origin = origins(pages, options)[0]
     result = run_stages(options, text, name, (), joined, boilerplate, pages[0].title, origin)
-    numbers = page_numbers(pages, first_page)
     by_page: list[list[Chunk]] = [[] for _ in pages]
     for chunk in result.chunks:
         first, last = (chunk.page_number or 1) - 1, (chunk.page_end or 1) - 1

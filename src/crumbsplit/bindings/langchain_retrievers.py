@@ -5,10 +5,16 @@ from typing import Any, Self
 
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import Runnable, RunnableConfig, ensure_config, patch_config
 from langchain_core.vectorstores import VectorStore
 from pydantic import ConfigDict, Field, model_validator
 
+from crumbsplit.bindings.langchain_stores import (
+    CALLBACK_ARGUMENTS,
+    async_search,
+    search,
+    search_arguments,
+)
 from crumbsplit.errors import OptionError
 from crumbsplit.passages.hits import ALSO_IN, Hit, distinct, hit_of
 from crumbsplit.passages.joining import Link
@@ -35,30 +41,34 @@ class DistinctRetriever(BaseRetriever):
     def _get_relevant_documents(
         self, query: str, *, run_manager: Any, **kwargs: Any
     ) -> list[Document]:
-        k, widths, arguments = self._search(kwargs)
-        for width in widths:
-            hits = self.vectorstore.similarity_search(query, k=width, **arguments)
-            # One passage more than is wanted shows that the last one's copies are all in.
-            if len(folded := self._fold(hits)) > k or len(hits) < width:
+        arguments = search_arguments(self.k, self.search_kwargs, kwargs)
+        k, hits = arguments["k"], list[Document]()
+        for width in _widths(k):
+            fewer, hits = hits, search(self.vectorstore, query, arguments | {"k": width})
+            if self._is_enough(k, fewer, hits):
                 break
-        return folded[:k]
+        return self._fold(hits)[:k]
 
     async def _aget_relevant_documents(
         self, query: str, *, run_manager: Any, **kwargs: Any
     ) -> list[Document]:
-        k, widths, arguments = self._search(kwargs)
-        for width in widths:
-            hits = await self.vectorstore.asimilarity_search(query, k=width, **arguments)
-            if len(folded := self._fold(hits)) > k or len(hits) < width:
+        arguments = search_arguments(self.k, self.search_kwargs, kwargs)
+        k, hits = arguments["k"], list[Document]()
+        for width in _widths(k):
+            fewer, hits = (
+                hits,
+                await async_search(self.vectorstore, query, arguments | {"k": width}),
+            )
+            if self._is_enough(k, fewer, hits):
                 break
-        return folded[:k]
+        return self._fold(hits)[:k]
 
-    def _search(self, given: dict[str, Any]) -> tuple[int, list[int], dict[str, Any]]:
-        arguments = _search_arguments(self.k, self.search_kwargs | given)
-        k = arguments.pop("k")
-        most = max(k, _MOST_HITS)
-        widths = {min(k * _WIDENING**step, most) for step in range(1, 6)}
-        return k, sorted(widths), arguments
+    def _is_enough(self, k: int, fewer: list[Document], hits: list[Document]) -> bool:
+        """One passage more than is wanted shows that the last one's copies are all in.
+
+        A short reply does not show that the store has no more: only one that stops growing does.
+        """
+        return len(hits) <= len(fewer) or len(self._fold(hits)) > k
 
     def _fold(self, hits: list[Document]) -> list[Document]:
         return [
@@ -102,25 +112,36 @@ class PassageRetriever(BaseRetriever):
             )
         return self
 
+    # LangChain keeps a call's config from the methods below, and it may hold a filter.
+    def invoke(
+        self, input: str, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> list[Document]:
+        return super().invoke(input, config, call_config=ensure_config(config), **kwargs)
+
+    async def ainvoke(
+        self, input: str, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> list[Document]:
+        return await super().ainvoke(input, config, call_config=ensure_config(config), **kwargs)
+
     def _get_relevant_documents(
-        self, query: str, *, run_manager: Any, **kwargs: Any
+        self, query: str, *, run_manager: Any, call_config: Any = None, **kwargs: Any
     ) -> list[Document]:
         if self.retriever is not None:
-            hits = self.retriever.invoke(query, {"callbacks": run_manager.get_child()}, **kwargs)
+            hits = self.retriever.invoke(query, _child_config(call_config, run_manager, kwargs))
         elif self.vectorstore is not None:
-            arguments = _search_arguments(self.candidates, self.search_kwargs | kwargs)
-            hits = self.vectorstore.similarity_search(query, **arguments)
+            arguments = search_arguments(self.candidates, self.search_kwargs, kwargs)
+            hits = search(self.vectorstore, query, arguments)
         return self._passages(query, hits)
 
     async def _aget_relevant_documents(
-        self, query: str, *, run_manager: Any, **kwargs: Any
+        self, query: str, *, run_manager: Any, call_config: Any = None, **kwargs: Any
     ) -> list[Document]:
         if self.retriever is not None:
-            callbacks = run_manager.get_child()
-            hits = await self.retriever.ainvoke(query, {"callbacks": callbacks}, **kwargs)
+            config = _child_config(call_config, run_manager, kwargs)
+            hits = await self.retriever.ainvoke(query, config)
         elif self.vectorstore is not None:
-            arguments = _search_arguments(self.candidates, self.search_kwargs | kwargs)
-            hits = await self.vectorstore.asimilarity_search(query, **arguments)
+            arguments = search_arguments(self.candidates, self.search_kwargs, kwargs)
+            hits = await async_search(self.vectorstore, query, arguments)
         return self._passages(query, hits)
 
     def _passages(self, query: str, hits: list[Document]) -> list[Document]:
@@ -134,9 +155,18 @@ class PassageRetriever(BaseRetriever):
         return [Document(one.text, metadata=one.metadata, id=hits[one.best].id) for one in passages]
 
 
-def _search_arguments(k: int, given: dict[str, Any]) -> dict[str, Any]:
-    """`invoke` passes on `verbose`, which is meant for the callbacks."""
-    return {"k": k} | {name: value for name, value in given.items() if name != "verbose"}
+def _widths(k: int) -> list[int]:
+    return sorted({min(k * _WIDENING**step, max(k, _MOST_HITS)) for step in range(1, 6)})
+
+
+def _child_config(config: Any, run_manager: Any, arguments: dict[str, Any]) -> RunnableConfig:
+    """A retriever may drop a call's arguments in silence, as `EnsembleRetriever` does."""
+    if names := sorted(arguments.keys() - CALLBACK_ARGUMENTS):
+        raise OptionError(
+            f"{names[0]}= cannot be passed on to retriever, which might ignore it: set it on that "
+            f"retriever, or give PassageRetriever a vectorstore."
+        )
+    return patch_config(config, callbacks=run_manager.get_child())
 
 
 def _hits(documents: list[Document], source_key: SourceKey) -> list[Hit]:

@@ -73,6 +73,10 @@ class LangChainIndex(Index[Document, VectorStore, TextSplitter]):
         self._embeddings = _SavedEmbeddings(embeddings, model)
 
     @property
+    def _model_object(self) -> object:
+        return self._embeddings.inner
+
+    @property
     def embeddings(self) -> Embeddings:
         """Build the store with this, in place of the model."""
         return self._embeddings
@@ -114,11 +118,10 @@ class _Store(Store):
     def __init__(self, store: VectorStore, embeddings: _SavedEmbeddings, calls: Calls) -> None:
         super().__init__(store, calls)
         self._store, self._embeddings = store, embeddings
-        self._shares_ids = any(kind.__name__ == "PGVector" for kind in type(store).__mro__)
 
     def given_id(self, id: str) -> str:
         """PGVector's collections share a table and its ids, and would take each other's rows."""
-        return store_key(self.name, id) if self._shares_ids else id
+        return store_key(self.name, id) if self.is_a("PGVector") else id
 
     def add(self, entries: list[Entry]) -> list[str]:
         store, ids = self._store, [self.given_id(entry.id) for entry in entries]

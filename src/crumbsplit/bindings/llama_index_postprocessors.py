@@ -20,17 +20,24 @@ from crumbsplit.passages.selection import DEFAULT_BUDGET, choose
 from crumbsplit.sync.sources import SourceKey
 
 
-class DistinctPostprocessor(BaseNodePostprocessor):
+class _Postprocessor(BaseNodePostprocessor):
+    model_config = ConfigDict(extra="forbid")
+
+    source_key: SourceKey = None
+
+    # The base class's own pair drops a lambda from the live object, and says nothing.
+    __getstate__ = BaseModel.__getstate__
+    __setstate__ = BaseModel.__setstate__
+
+
+class DistinctPostprocessor(_Postprocessor):
     """Keeps the first `k` hits that differ in content or breadcrumbs, or all of them.
 
     It sees only what was retrieved, so set `similarity_top_k` to several times `k`. Each hit's
     `also_in` lists the other sources in which the search found it.
     """
 
-    model_config = ConfigDict(extra="forbid")
-
     k: int | None = Field(default=None, ge=1)
-    source_key: SourceKey = None
 
     @classmethod
     def class_name(cls) -> str:
@@ -48,7 +55,7 @@ class DistinctPostprocessor(BaseNodePostprocessor):
         ]
 
 
-class PassagePostprocessor(BaseNodePostprocessor):
+class PassagePostprocessor(_Postprocessor):
     """Turns many hits into a few cited passages that fit a budget, best first.
 
     It sees only what was retrieved, so set `similarity_top_k` to about 100.
@@ -60,16 +67,9 @@ class PassagePostprocessor(BaseNodePostprocessor):
         source_key: As for `SyncedIndex`.
     """
 
-    model_config = ConfigDict(extra="forbid")
-
     budget: int = Field(default=DEFAULT_BUDGET, ge=1)
     length_function: Callable[[str], int] | None = None
     link: Link | None = None
-    source_key: SourceKey = None
-
-    # The base class's own pair drops a lambda from the live object, and says nothing.
-    __getstate__ = BaseModel.__getstate__
-    __setstate__ = BaseModel.__setstate__
 
     @classmethod
     def class_name(cls) -> str:

@@ -1,6 +1,8 @@
 """Sync for LlamaIndex's documents, embedding models and vector stores."""
 
+import string
 from typing import Any
+from urllib.parse import quote
 
 from llama_index.core import VectorStoreIndex
 from llama_index.core.base.embeddings.base import BaseEmbedding
@@ -48,6 +50,10 @@ class LlamaIndexIndex(Index[Document, Target, NodeParser]):
         batch_size = embed_model.embed_batch_size if batch_size is None else batch_size
         super().__init__(ledger, model, namespace, source_key, batch_size, concurrency)
         self._embed_model = embed_model
+
+    @property
+    def _model_object(self) -> object:
+        return self._embed_model
 
     def _document(self, text: str) -> Document:
         return Document(text=text)
@@ -112,8 +118,10 @@ def _fields(node: Any) -> dict[str, Any]:
     }
 
 
-def _node(entry: Entry) -> BaseNode:
-    source = RelatedNodeInfo(node_id=entry.source, node_type=ObjectType.DOCUMENT)
+def _node(entry: Entry, has_ascii_ids: bool = False) -> BaseNode:
+    """Pinecone puts the source into a row's id, which must be up to 512 characters of ASCII."""
+    name = quote(entry.source, string.punctuation + " ")[:400] if has_ascii_ids else entry.source
+    source = RelatedNodeInfo(node_id=name, node_type=ObjectType.DOCUMENT)
     return TextNode(
         id_=entry.id,
         text=entry.row.text,
@@ -133,7 +141,8 @@ class _Store(Store):
         self._store = store
 
     def add(self, entries: list[Entry]) -> list[str]:
-        return self.calls.write((self._store.add, self._store.async_add), list(map(_node, entries)))
+        nodes = [_node(entry, self.is_a("PineconeVectorStore")) for entry in entries]
+        return self.calls.write((self._store.add, self._store.async_add), nodes)
 
     def delete(self, ids: list[Any]) -> None:
         store = self._store
@@ -141,16 +150,16 @@ class _Store(Store):
             ids
         ):
             return  # it would go through all its rows
-        if self._exists():
-            self.calls.write((store.delete_nodes, store.adelete_nodes), node_ids=ids)
+        for some in self._batches(ids):
+            self.calls.write((store.delete_nodes, store.adelete_nodes), node_ids=some)
 
     def fetch(self, ids: list[Any]) -> list[Hit]:
         store = self._store
         if isinstance(store, SimpleVectorStore):
             return [Hit(id, None, {}) for id in ids if id in store.data.embedding_dict]
-        if not self._exists():
-            return []
-        return list(map(_hit, self.calls.read((store.get_nodes, store.aget_nodes), node_ids=ids)))
+        pair = (store.get_nodes, store.aget_nodes)
+        found = (self.calls.read(pair, node_ids=some) for some in self._batches(ids))
+        return [_hit(node) for nodes in found for node in nodes]
 
     def search(self, vector: Vector, count: int) -> list[Hit]:
         query = VectorStoreQuery(query_embedding=vector, similarity_top_k=count)
@@ -158,6 +167,11 @@ class _Store(Store):
         if result.nodes:
             return list(map(_hit, result.nodes))
         return [Hit(id, None, {}) for id in result.ids or ()]
+
+    def _batches(self, ids: list[Any]) -> list[list[Any]]:
+        """The Redis store nests a bracket for each id, and the server parses only so deep."""
+        size = 90 if self.is_a("RedisVectorStore") else len(ids)
+        return [ids[at : at + size] for at in range(0, len(ids), size)] if self._exists() else []
 
     def _exists(self) -> bool:
         """Qdrant's collection is made by the first add, and every other call fails until then."""

@@ -85,9 +85,12 @@ def find_wrappers(text: str, blocks: list[Block], short: int) -> list[Wrapper]:
     if not marks:
         return wrappers
     levels = [_Level(len(text) + 1)]  # the text, and each indented body that is open
+    quote_end = 0
     for mark in marks:
         while levels[-1].end <= mark.start:
             levels.pop()
+        if mark.dialect is dialects.ALERT and mark.start < quote_end:
+            continue  # only a quote's first such line opens an alert
         if mark.dialect is dialects.INDENTED or mark.dialect is dialects.ALERT:
             lines = _INDENTED_BODY if mark.dialect is dialects.INDENTED else _QUOTED_BODY
             body = lines.match(text, text.rfind("\n", 0, mark.start) + 1)
@@ -95,6 +98,7 @@ def find_wrappers(text: str, blocks: list[Block], short: int) -> list[Wrapper]:
             end = mark.start + len(text[mark.start : body.end()].rstrip())
             wrappers.append(_wrapper(mark, end, end))
             levels.append(_Level(end))
+            quote_end = end if mark.dialect is dialects.ALERT else quote_end
         elif wrapper := levels[-1].take(text, mark):
             wrappers.append(wrapper)
     wrappers.sort(key=_START)

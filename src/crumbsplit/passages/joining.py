@@ -1,10 +1,12 @@
 """Make one cited passage of chunks that follow each other in their document."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from crumbsplit.adapting.inputs import ANCHOR, CONTENT_MD5
 from crumbsplit.passages.hits import ALSO_IN, Hit
@@ -14,6 +16,8 @@ CITATION = "citation"
 
 Link = Callable[[str], str]
 
+_PDF = re.compile(r"\.pdf(?:[?#]|\Z)", re.IGNORECASE)
+_WEB_PAGE = re.compile(r"(?:\.(?:mdx?|markdown|[qr]md|html?)|/)(?:[?#][^/]*)?\Z", re.IGNORECASE)
 _STARTS = ("start_line", "start_index", "page_number", "chunk_index")
 _ENDS = ("end_line", "end_index", "page_end")
 
@@ -87,5 +91,13 @@ def _citation(hit: Hit, link: Link | None) -> str:
     if not isinstance(address, str):
         raise TypeError(f"link must return str, and gave {address!r} for {hit.source!r}.")
     page = str(hit.metadata.get("page_number")).removesuffix(".0")  # some stores give floats
-    fragment = f"page={page}" if page.isdecimal() and page != "0" else hit.metadata.get(ANCHOR)
-    return f"{address}#{fragment}" if fragment else address
+    # A web page has no pages to lead to, though it may have breaks for printing.
+    has_pages = _PDF.search(address) or not _WEB_PAGE.search(hit.source)
+    is_paged = has_pages and page.isdecimal() and page != "0"
+    fragment = f"page={page}" if is_paged else hit.metadata.get(ANCHOR)
+    # In a file's name these signs are text. In a URL they have a meaning already.
+    signs = "" if "://" in hit.source else "".join(set("#?").intersection(hit.source))
+    address = re.sub(rf"[\s{signs}]|%(?![0-9A-Fa-f]{{2}})", lambda sign: quote(sign[0]), address)
+    path, _, own = address.partition("#")
+    is_route = own.startswith(("/", "!"))  # on such a site, the fragment names the page
+    return f"{path}#{fragment}" if fragment and not is_route else address

@@ -1,7 +1,8 @@
 """Choose the hits that fill a budget: fold copies, score, lift neighbours, then join."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from crumbsplit.checks import check_int, check_type
 from crumbsplit.errors import OptionError
@@ -14,13 +15,16 @@ DEFAULT_BUDGET = 4000
 DEFAULT_CANDIDATES = 100
 
 _LIFT = 0.15  # the share of a neighbour's score that a hit gains
+_LONGEST_MEASURED = 16  # chunks in a run
 _ALONE = Adjacency("", "", 0, 0, "")
 
 
-class _Run(NamedTuple):
-    """Chosen chunks that adjoin, in document order."""
+Members = tuple[Candidate, ...]  # chosen chunks that adjoin, in document order
 
-    members: tuple[Candidate, ...]
+
+@dataclass(eq=False)
+class _Run:
+    members: Members
     size: int
 
 
@@ -74,6 +78,23 @@ def choose(
     """`size_of` gets a whole passage, since LlamaIndex shows the model its metadata too."""
     if not hits:
         return []
+    candidates = _candidates(question, hits)
+    # Measuring a long run at each step would take quadratic time, so it is tried without first.
+    for longest_measured in (_LONGEST_MEASURED, len(hits)):
+        runs = _fill(candidates, budget, lambda run: size_of(join(run, link)), longest_measured)
+        passages = [join(run, link) for run in runs]
+        if max(map(len, runs)) <= longest_measured or sum(map(size_of, passages)) <= budget:
+            break
+    return sorted(passages, key=lambda passage: (-passage.score, passage.best))
+
+
+def _fill(
+    candidates: list[list[Candidate]],
+    budget: int,
+    size_of: Callable[[Members], int],
+    longest_measured: int,
+) -> list[Members]:
+    """A longer run gets a high estimate of its size, and is measured when room runs short."""
     runs: dict[int, _Run] = {}  # by the rank of the first member
     ending_at: dict[str, _Run] = {}  # by the key of the last member
     starting_after: dict[str, _Run] = {}  # by the key that the first member follows
@@ -84,18 +105,30 @@ def choose(
         key, follows = copy.adjacency.key, copy.adjacency.follows
         return ending_at.get(follows, _NO_RUN), starting_after.get(key, _NO_RUN)
 
-    room = budget
-    for copies in _candidates(question, hits):
+    room, estimated = budget, set[_Run]()
+    for copies in candidates:
         # Keeping to a source that is shown already lets a later chunk bridge the gap to it.
         copy = min(copies, key=lambda c: (neighbours(c).count(_NO_RUN), c.hit.source not in shown))
         before, after = neighbours(copy)
         members = (*before.members, copy, *after.members)
-        # Lengths in tokens do not add up across a join, so the joined text is measured.
-        run = _Run(members, size_of(join(members, link)))
-        growth = run.size - before.size - after.size
+        is_estimate = len(members) > longest_measured
+        growth = 2 * size_of((copy,)) if is_estimate else 0
+        if not is_estimate or growth > room:
+            # Lengths in tokens do not add up across a join, so the joined text is measured.
+            is_estimate, growth = False, size_of(members) - before.size - after.size
+        if growth > room and estimated:
+            while estimated:
+                run = estimated.pop()
+                size = size_of(run.members)
+                room, run.size = room + run.size - size, size
+            growth = size_of(members) - before.size - after.size
         if growth > room:
             refused.append(growth)
             continue
+        run = _Run(members, before.size + growth + after.size)
+        estimated -= {before, after}
+        if is_estimate:
+            estimated.add(run)
         room -= growth
         shown.add(copy.hit.source)
         ending_at.pop(copy.adjacency.follows, None)
@@ -111,8 +144,7 @@ def choose(
             f"No hit fits the budget of {budget:,}: the shortest takes {min(refused):,}. "
             f"Raise budget, or split into smaller chunks."
         )
-    passages = [join(run.members, link) for run in runs.values()]
-    return sorted(passages, key=lambda passage: (-passage.score, passage.best))
+    return [run.members for run in runs.values()]
 
 
 def _candidates(question: str, hits: Sequence[Hit]) -> list[list[Candidate]]:

@@ -10,6 +10,7 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import takewhile
 from typing import NoReturn
 
 from crumbsplit.sync.errors import SyncError, named
@@ -22,6 +23,7 @@ from crumbsplit.sync.store import OUTAGES, Store
 PATIENCE = 60.0  # seconds after a write, for a store that has shown rows late
 GRACE = 2.0  # for any other
 SEARCHES = 10  # for a batch, in a store that cannot fetch
+RUNS_PER_ROUND = 30  # in which every row is looked up once
 
 _FAULTS = ("missing", "wrong", "undeleted")
 _REWRITE = "sync(..., rewrite=True), which uses the saved vectors"
@@ -32,6 +34,11 @@ _BEFORE_WRITING = (
 _AFTER_ADDING = (
     "It took them without an error. Look in its log for rejected rows, correct their metadata or "
     "the collection's schema and dimensions, and sync again. The vectors are saved."
+)
+_AFTER_LOSING_KEYS = (
+    "A filter on it would fail. Take it out of the documents, or make a collection that holds it: "
+    "in Milvus with enable_dynamic_field=True, elsewhere with a field for each key. Fill a new "
+    f"one with {_REWRITE}."
 )
 _AFTER_WRITING = (
     "It had taken them before, so a later add or delete has harmed them. If the store overwrites "
@@ -70,22 +77,30 @@ class Checker:
         verdicts = self._look(sample, is_audit=True) if sample else {}
         _, name = ledger.bound_to() or ("", self._store.name)
         is_same = reader.fetches and set(verdicts.values()) == {"found"}
+        if not name:  # it could not be read, so it proves nothing against one that can
+            is_same = "found" in verdicts.values() or not ledger.get("is_readable")
         if name != self._store.name and not is_same:
             raise SyncError(
                 f"The namespace {ledger.namespace!r} belongs to the collection {name!r}, not to "
                 f"{self._store.name!r}. Give each collection its own namespace=, or move to this "
                 f"one with {_REWRITE}."
             )
-        if sample and not verdicts and reader.error and ledger.get("is_readable"):
-            if isinstance(reader.error, OUTAGES):
-                raise reader.error
-            raise SyncError(
-                f"The store gave rows back in earlier runs, and now fails to ({reader.error!r}). "
-                f"If it is down, sync again later. If it is new or empty, fill it with {_REWRITE}."
-            ) from reader.error
-        self._confirm_present("live", _BEFORE_WRITING, len(verdicts), is_audit=True)
+        looked_up = verdicts.keys() | self._go_round()
+        self._confirm_present("live", _BEFORE_WRITING, len(looked_up), is_audit=True)
         if deleted := ledger.deletions("NOT is_due", sample=True):
             self._confirm([deleted], self._fetch_deleted, _BEFORE_WRITING)
+
+    def _go_round(self) -> set[str]:
+        """Look up the next share of all rows. Searches are costly, so they cover what they can."""
+        looked_up: set[str] = set()
+        for entries in self._ledger.next_to_check(RUNS_PER_ROUND):
+            verdicts = self._look(entries, is_audit=True, keeps_order=True)
+            looked_up.update(verdicts)
+            if reached := list(takewhile(verdicts.__contains__, (entry.id for entry in entries))):
+                self._ledger.set(checked_to=reached[-1])
+            if not self.reader.fetches:
+                break
+        return looked_up
 
     def after_add(self, entries: list[Entry]) -> None:
         self._ledger.doubt([], (entry.id for entry in entries), present=False)
@@ -151,6 +166,8 @@ class Checker:
                     break
             if not verdicts and isinstance(reader.error, OUTAGES):
                 raise reader.error
+            if not verdicts:
+                self._raise_if_it_could_read()
             fetched = reader.fetch(entries) or {}
             for entry in entries:
                 is_same = all(agrees(entry, hit) for hit in fetched.get(entry.id, []))
@@ -173,10 +190,25 @@ class Checker:
         )
         return ordered, len(doubted)
 
-    def _look(self, entries: list[Entry], *, is_audit: bool = False) -> Mapping[str, str]:
+    def _raise_if_it_could_read(self) -> None:
+        """Clients have their own classes for an outage, so any error counts if reads worked."""
+        error = self.reader.error
+        if error and self._ledger.get("is_readable"):
+            if isinstance(error, OUTAGES):
+                raise error
+            raise SyncError(
+                f"The store gave rows back earlier, and now fails to ({error!r}). If it is down, "
+                f"try again later. If it is new or empty, fill it with {_REWRITE}."
+            ) from error
+
+    def _look(
+        self, entries: list[Entry], *, is_audit: bool = False, keeps_order: bool = False
+    ) -> Mapping[str, str]:
         """The verdicts, with the ledger's doubts brought up to date. Empty if reading fails."""
-        ordered, doubts = self._in_order(entries, present=True)
+        ordered, doubts = (entries, 0) if keeps_order else self._in_order(entries, present=True)
         verdicts = self.reader.look(ordered, doubts + SEARCHES, is_audit=is_audit) or {}
+        if not verdicts:
+            self._raise_if_it_could_read()
         self._is_unsure |= not verdicts or "unsure" in verdicts.values()
         if "found" in verdicts.values() and not self._ledger.get("is_readable"):
             self._ledger.set(is_readable=True)
@@ -195,7 +227,9 @@ class Checker:
 
     def _undeleted(self, entries: list[Entry], searches: int) -> dict[str, str]:
         copies = self._count(entries, searches)
-        self._is_unsure |= copies is None
+        if copies is None:
+            self._raise_if_it_could_read()
+            self._is_unsure = True
         before = {entry.id: self._copies.pop(entry.id, 0) for entry in entries}
         left = [id for id, count in (copies or {}).items() if count >= max(before[id], 1)]
         self._copies |= {id: before[id] for id in left}
@@ -241,6 +275,9 @@ class Checker:
         problem = ", and ".join(problems[fault] for fault in _FAULTS if faults[fault])
         sources = [row.source for row in rows if row.source and not faults["undeleted"]]
         where = f" (of {named(sources)})" if sources else ""
+        if faults["wrong"] and self.reader.lost_keys:
+            problem = f"drops the metadata {', '.join(map(repr, sorted(self.reader.lost_keys)))}"
+            advice = _AFTER_LOSING_KEYS
         raise SyncError(f"The store {problem}{where}. {advice}") from self.reader.error
 
     def _note_lateness(self, may_be_late: bool) -> None:

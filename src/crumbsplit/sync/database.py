@@ -49,7 +49,12 @@ _FORMAT_2 = (
     """CREATE TABLE loads (
         namespace TEXT, source TEXT, digest BLOB, rows TEXT, PRIMARY KEY (namespace, source))""",
 )
-_FORMATS = (_FORMAT_1, _FORMAT_2)  # each builds on the one before
+_FORMAT_3 = (
+    "ALTER TABLE namespaces ADD COLUMN checked_to TEXT",  # the last id of the rotating check
+    # The class of the object that last embedded under a name, and its own name for its model.
+    "CREATE TABLE models (name TEXT PRIMARY KEY, identity TEXT NOT NULL)",
+)
+_FORMATS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)  # each builds on the one before
 VERSION = len(_FORMATS)
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 

@@ -1,5 +1,6 @@
 """Call the model, one batch or several at a time, and save every batch that it returns."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
@@ -16,6 +17,35 @@ Vectors = Sequence[Sequence[float]]
 Embed = Callable[[list[str]], Vectors]
 Batch = list[tuple[str, str]]  # texts, each after its source
 Embedded = tuple[Sequence[str], Vectors]
+
+_MODEL_NAMES = ("model", "model_name", "model_id", "model_path", "deployment", "azure_deployment")
+_TOLERANCE = 0.15  # of a vector's length: a cosine of 0.99, which allows for another machine
+
+
+def model_identity(model: object) -> str:
+    """Its class and its own names for its model, and those of one that it wraps in a cache."""
+    names = [getattr(model, attribute, None) for attribute in _MODEL_NAMES]
+    inner = getattr(model, "underlying_embeddings", None)
+    kind = f"{type(model).__module__}.{type(model).__qualname__}"
+    own = [name for name in names if isinstance(name, str)]
+    return " ".join([kind, *own, *([model_identity(inner)] if inner else [])])
+
+
+def check_identity(ledger: Ledger, identity: str, embed: Embed) -> None:
+    """Another object under the same `model=` name must give the vectors that are saved."""
+    known = ledger.model_identity()
+    if known == identity:
+        return
+    for entry in ledger.any_embedded_row() if known else ():
+        vectors = embed([entry.row.embedded])
+        check_vectors(vectors, 1, len(entry.vector))
+        if math.dist(vectors[0], entry.vector) > _TOLERANCE * math.hypot(*entry.vector):
+            raise SyncError(
+                f"model={ledger.model!r} stood for {known}, and {identity} gives other vectors. "
+                "Give the new model its own name in model=, its own namespace= and its own "
+                "collection."
+            )
+    ledger.save_model_identity(identity)
 
 
 class Embedder:

@@ -1,5 +1,6 @@
 """The methods of `SyncedIndex`. A binding adds what is particular to its framework."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from crumbsplit.checks import check_int, check_type
 from crumbsplit.errors import OptionError
 from crumbsplit.sync.calls import Calls, Queue, on_thread
 from crumbsplit.sync.database import open_database
+from crumbsplit.sync.embedding import model_identity
 from crumbsplit.sync.lazy import LazySource
 from crumbsplit.sync.ledger import Ledger
 from crumbsplit.sync.planner import Splitting
@@ -155,7 +157,8 @@ class Index(ABC, Generic[Document, Target, Splitter]):
         with self._turn(store, calls) as run:
             settings = describe_splitter(splitter, self._settings_of(splitter))
             splitting = Splitting(settings, self._content, partial(self._load, calls), split)
-            return run(self._with_sources(calls.iterate(documents)), splitting, **flags)()
+            given = self._with_sources(calls.iterate(documents))
+            return run(given, splitting, identity=model_identity(self._model_object), **flags)()
 
     def _remove(
         self, sources: Iterable[Name], store: Target, dry_run: bool, calls: Calls
@@ -204,17 +207,17 @@ class Index(ABC, Generic[Document, Target, Splitter]):
                 raise TypeError(
                     f"Loading must give Markdown as a str, or Documents, and gave {one!r:.60}."
                 )
-            named = {} if source_of(one, None) == lazy.source else {"source": lazy.source}
-            page = Input("", one.metadata).page
-            if named and page is not None and page == one.metadata.get("source"):
-                named["page_label"] = str(page)  # PyMuPDFReader keeps the page under "source"
-            metadata = {**one.metadata, **named, **(lazy.metadata or {})}
+            metadata = {**one.metadata, **_naming(one, lazy.source), **(lazy.metadata or {})}
             documents.append(_with_metadata(one, lazy.source, metadata))
             self._keep_from_model(documents[-1], list(lazy.metadata or ()))
         return documents
 
     def _keep_from_model(self, document: Document, keys: list[str]) -> None:
         """For a framework that embeds metadata with the text."""
+
+    @property
+    @abstractmethod
+    def _model_object(self) -> object: ...
 
     @abstractmethod
     def _document(self, text: str) -> Document: ...
@@ -242,6 +245,20 @@ class Index(ABC, Generic[Document, Target, Splitter]):
 
     @abstractmethod
     def _bind(self, store: Target, calls: Calls) -> Store: ...
+
+
+def _naming(document: Any, source: str) -> dict[str, str]:
+    """The keys that must name a lazy source, where its loader named its own copy of the file."""
+    metadata = document.metadata
+    names = {"file_path": source, "file_name": re.split(r"[/\\]", source)[-1]}
+    names = {key: name for key, name in names.items() if key in metadata}
+    is_path = re.search(r"[/\\]", str(metadata.get("source")))  # or it is a label or a page
+    if is_path or source_of(document, None) != source:
+        names["source"] = source
+        page = Input("", metadata).page
+        if page is not None and page == metadata.get("source"):
+            names["page_label"] = str(page)  # PyMuPDFReader keeps the page under "source"
+    return names
 
 
 def _with_metadata(document: Any, source: str, metadata: dict[str, Any]) -> Any:

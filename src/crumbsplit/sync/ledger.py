@@ -156,6 +156,31 @@ class Ledger:
                 for _, id, source, text, embedded, fields, vector, store_id in found
             ]
 
+    def next_to_check(self, runs: int) -> Batches:
+        """The live rows after `checked_to`, in a ring of ids: as many as go round in `runs`."""
+        live = "WHERE namespace = :namespace AND state = 'live'"
+        left = -(-self.column(f"SELECT count(*) FROM rows {live}")[0] // runs)
+        # The unary plus keeps SQLite on the index of ids, which needs no sorting.
+        numbers = """SELECT number FROM rows WHERE +namespace = :namespace AND +state = 'live'
+            AND id > :last ORDER BY id LIMIT :count"""
+        last = self.get("checked_to") or ""
+        while left:
+            found = sorted(self.select(numbers, last=last, count=min(left, ROWS_AT_ONCE)))
+            left, last = left - len(found), found[-1].id if found else ""
+            if found:
+                yield found
+
+    def model_identity(self) -> str | None:
+        return next(iter(self.column("SELECT identity FROM models WHERE name = :model")), None)
+
+    def save_model_identity(self, identity: str) -> None:
+        self.query("REPLACE INTO models VALUES (:model, :identity)", identity=identity)
+
+    def any_embedded_row(self) -> list[Entry]:
+        """One of the model's rows that has its vector, if there is one, in any namespace."""
+        sql = "SELECT number FROM vectors JOIN rows USING (key) WHERE model = :model LIMIT 1"
+        return self.select(sql)
+
     def twins(self, entry: Entry) -> list[Entry]:
         """Rows with the same embedded text that stay, in any namespace that may share the store."""
         return self.select(

@@ -2,8 +2,10 @@
 
 import pickle
 import random
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Any
 
 from crumbsplit.sync.ledger import Ledger
@@ -19,6 +21,7 @@ _TABLES = (
     "CREATE TEMP TABLE outgoing (source TEXT, id TEXT, PRIMARY KEY (source, id)) WITHOUT ROWID",
     "CREATE TEMP TABLE missing (key BLOB PRIMARY KEY, source TEXT, text TEXT)",
 )
+_BATCH_BYTES = 300_000  # OpenAI takes that many tokens in a call, and a token has a byte or more
 _CURRENT = ("live", "lost")
 _INCOMING = "state = 'planned' AND source IN given"
 _REPLACES_NONE = "NOT EXISTS (SELECT 1 FROM outgoing WHERE source = rows.source)"
@@ -180,6 +183,8 @@ class Plan:
         sql = "SELECT source, text FROM missing WHERE rowid > :done ORDER BY rowid LIMIT :count"
         done = 0
         while texts := self._ledger.query(sql, done=done, count=count):
+            sizes = list(accumulate(len(text.encode()) for _, text in texts))
+            texts = texts[: max(bisect_right(sizes, _BATCH_BYTES), 1)]
             done += len(texts)
             yield texts
 

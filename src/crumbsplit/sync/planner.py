@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from crumbsplit.adapting.functions import Description
+from crumbsplit.adapting.functions import Description, code_digest
 from crumbsplit.sync.errors import SyncError, noted
 from crumbsplit.sync.lazy import LazySource
 from crumbsplit.sync.ledger import Ledger
@@ -132,7 +132,8 @@ class Planner:
     def _lazy_digest(self, source: str) -> bytes | None:
         lazy = self._lazy[source]
         version = lazy._current_version()
-        return self._digest({"version": version, "metadata": lazy.metadata}) if version else None
+        inputs = {"version": version, "metadata": lazy.metadata, "load": code_digest(lazy.load)}
+        return self._digest(inputs) if version else None
 
     def _digest(self, content: object, earlier: bytes | None = None) -> bytes | None:
         """`earlier` is the digest of the source's documents before this one."""

@@ -34,6 +34,7 @@ class Reader:
         self._shows_ids = False  # a row came back under its id
         self.fetches: bool | None = None  # whether a fetch gives rows that are there
         self.undeleted: set[str] = set()  # remembered deletions that came back
+        self.lost_keys: set[str] = set()  # of the metadata of rows that came back
         self.without_ids: set[str] = set()  # rows that may be there under an id we never learnt
         self._ranked_first: set[str | None] = set()  # texts that their own vectors put first
 
@@ -51,7 +52,7 @@ class Reader:
             self.fetches = bool(fetched)
         if fetched is None:
             return self._look_by_search(entries, searches, is_audit)
-        return {entry.id: _verdict(entry, fetched.get(entry.id, [])) for entry in entries}
+        return {entry.id: self._verdict(entry, fetched.get(entry.id, [])) for entry in entries}
 
     def fetch(self, entries: list[Entry]) -> Matches | None:
         if self.fetches is False:
@@ -97,6 +98,12 @@ class Reader:
                     copies[other.id] = max(copies.get(other.id, 0), extra)
         return copies
 
+    def _verdict(self, entry: Entry, hits: list[Hit]) -> Verdict:
+        if hits and (lost := _lost_keys(entry, hits[0])):
+            self.lost_keys.update(lost)
+            return "wrong"
+        return _verdict(entry, hits)
+
     def _look_by_search(
         self, entries: list[Entry], searches: int, is_audit: bool
     ) -> dict[str, Verdict] | None:
@@ -113,7 +120,7 @@ class Reader:
             matches = self._match(entries, hits)
             for other in entries:
                 if other.id in matches and other.id not in verdicts:
-                    verdicts[other.id] = _verdict(other, matches[other.id][:1])
+                    verdicts[other.id] = self._verdict(other, matches[other.id][:1])
             if entry.id not in matches:
                 misses.append((entry, hits, is_all))
             elif hits[0] in matches[entry.id] and len(self._ranked_first) < 2:
@@ -221,6 +228,26 @@ def _contradictions(entry: Entry, hit: Hit) -> Iterator[tuple[str, str]]:
             values = _words(str(ours)), _words(str(theirs))
             if values[0] != values[1] and not (key.startswith("_") or _DATE.match(str(ours))):
                 yield values
+
+
+def _lost_keys(entry: Entry, hit: Hit) -> list[str]:
+    """Stores may drop empty values, respell keys and flatten mappings. Some return no metadata."""
+    ours = entry.row.fields["metadata"]
+    absent = [key for key, value in ours.items() if hit.metadata.get(key) is None]
+    if not absent or len(absent) == len(ours):
+        return []
+    held = [_letters(key) for key, value in hit.metadata.items() if value is not None]
+    return [
+        key
+        for key in absent
+        if ours[key] not in (None, "", [], {}) and not key.startswith("_")
+        if _letters(key) not in held
+        if not (isinstance(ours[key], dict) and any(k.startswith(_letters(key)) for k in held))
+    ]
+
+
+def _letters(key: str) -> str:
+    return "".join(filter(str.isalnum, key)).lower()
 
 
 def _verdict(entry: Entry, hits: list[Hit]) -> Verdict:

@@ -10,7 +10,7 @@ from typing import Any
 from crumbsplit.adapting.functions import Description
 from crumbsplit.sync.checks import Checker, check_model
 from crumbsplit.sync.database import open_database, require_ledger
-from crumbsplit.sync.embedding import Embed, Embedder
+from crumbsplit.sync.embedding import Embed, Embedder, check_identity
 from crumbsplit.sync.errors import SyncError
 from crumbsplit.sync.ledger import Ledger
 from crumbsplit.sync.plan import Plan
@@ -39,6 +39,7 @@ class Run:
     splitting: Splitting = _NO_SPLITTER
     removed: Sequence[str] = ()
     concurrency: int = 1
+    identity: str = ""  # of the model object, in a run that may call it
     prune: bool = False
     dry_run: bool = False
     rewrite: bool = False
@@ -53,6 +54,8 @@ class Run:
         ):
             ledger = Ledger(database, self.namespace, self.model)
             check_model(ledger)
+            if self.identity and not self.dry_run:
+                check_identity(ledger, self.identity, self.embed)
             plan, checker = Plan(ledger), Checker(ledger, self.store)
             planner = Planner(ledger, plan, self.splitting)
             planner.read(self.documents, new_bar("Read documents", None))

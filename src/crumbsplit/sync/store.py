@@ -2,13 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 from crumbsplit.sync.calls import Calls
 from crumbsplit.sync.rows import Entry, StoreId
 from crumbsplit.sync.vectors import Vector
 
-_NAME_ATTRIBUTES = ("collection_name", "_collection_name", "table_name", "index_name")
+# Where stores keep the name of their collection. The first that is a string counts.
+_NAMES = (
+    "collection_name",
+    "_collection_name",
+    "table_name",
+    "index_name",
+    "_collection.name",
+    "_table_name",  # LanceDB
+    "_index_name",  # Azure AI Search
+    "_store.index",  # Elasticsearch
+)
 
 OUTAGES = (ConnectionError, TimeoutError)  # errors that say nothing about what a store can do
 
@@ -25,10 +36,13 @@ class Store(ABC):
     """No call gets an empty list, on which some stores fail and others delete everything."""
 
     def __init__(self, store: object, calls: Calls) -> None:
-        names = [getattr(store, attribute, None) for attribute in _NAME_ATTRIBUTES]
-        names.append(getattr(getattr(store, "_collection", None), "name", None))
+        names = (reduce(lambda o, a: getattr(o, a, None), at.split("."), store) for at in _NAMES)
         self.name = next((name for name in names if name and isinstance(name, str)), "")
         self.calls = calls
+        self._classes = {kind.__name__ for kind in type(store).__mro__}
+
+    def is_a(self, class_name: str) -> bool:
+        return class_name in self._classes
 
     def given_id(self, id: str) -> str:
         """The id that `add` asks the store to use for a row."""
