@@ -257,3 +257,24 @@ def test_one_inserted_paragraph_re_embeds_one_chunk():
     assert load()["num_added"] == 50
     sections[2] += "\n\nA new paragraph."
     assert load() == {"num_added": 1, "num_updated": 0, "num_skipped": 49, "num_deleted": 1}
+
+
+@pytest.mark.parametrize(
+    ("key", "pages", "numbers"),
+    [
+        ("url", [0, 1, 2, 3], [1, 2, 3, 4]),
+        ("url", [1, 2, 3], [1, 2, 3]),
+        ("source", [0, 0, 1, 1, 2], [1, 1, 2, 2, 3]),
+        ("source", [3, 2, 1], [3, 2, 1]),
+    ],
+)
+def test_all_pages_of_one_file_are_counted_alike(key, pages, numbers):
+    documents = [Document("Text.", metadata={key: "a.pdf", "page": page}) for page in pages]
+    chunks = SemanticBufferSplitter(add_citations=True).split_documents(documents)
+    assert [chunk.metadata["page_number"] for chunk in chunks] == numbers
+
+
+def test_a_boolean_in_front_matter_becomes_a_string_since_redis_takes_none():
+    splitter = SemanticBufferSplitter(add_front_matter=True)
+    (chunk,) = splitter.create_documents(["---\ndraft: true\nweight: 1\n---\nText."])
+    assert [chunk.metadata[f"front_matter_{key}"] for key in ("draft", "weight")] == ["true", 1]

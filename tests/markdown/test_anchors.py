@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from crumbsplit import Chunker
@@ -57,3 +59,33 @@ def test_a_chunk_that_no_heading_covers_has_the_document_for_its_section():
     text = "Top.\n\n### A\n\nOne."
     (chunk,) = Chunker().split(text, breadcrumbs=["Guide"]).chunks
     assert (chunk.anchor, chunk.section_span) == (None, (0, len(text)))
+
+
+@pytest.mark.parametrize(
+    ("before", "anchor"),
+    [
+        ('<Tabs>\n<TabItem label="Linux">\n\n## Use\n\nRun it.\n\n</TabItem>\n</Tabs>', "use-1"),
+        ("!!! note\n\n    ## Use\n\n    In a note.", "use-1"),
+        ("> ## Use\n> Quoted.\n\n- ## Use", "use-2"),
+        ("> ```sh\n> ## Use\n> ```", "use"),
+        ("> ## Use {#own}", "use"),
+    ],
+)
+def test_a_heading_that_opens_no_section_still_takes_its_id(before, anchor):
+    text = f"# A\n\n{before}\n\n## Use\n\nThe real one."
+    assert split(text, preset="retrieval")[-1].anchor == anchor
+
+
+@pytest.mark.parametrize("label", ["my_label", "syntax/targets", "sec:Intro"])
+def test_a_myst_label_becomes_an_id_as_in_docutils(label):
+    nodes = pytest.importorskip("docutils.nodes")
+    (chunk,) = split(f"({label})=\n## Title\n\nText.", preset="retrieval", anchors="sphinx")
+    assert chunk.anchor == nodes.make_id(label)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_mkdocs_gives_no_heading_an_id_that_the_page_sets(order):
+    markdown = pytest.importorskip("markdown")
+    text = "\n\n".join(["## Install {#setup}\n\nFirst.", "## Setup\n\nSecond."][::order])
+    html = markdown.markdown(text, extensions=["toc", "attr_list"])
+    assert [c.anchor for c in split(text, anchors="mkdocs")] == re.findall(' id="(.+?)"', html)

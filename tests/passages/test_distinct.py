@@ -44,7 +44,8 @@ def test_the_retriever_passes_filters_on_and_has_an_async_form(open_rig):
     hits = retriever.invoke(query)
     assert [hit.metadata["source"] for hit in hits] == ["v07.md", "other.md"]
     assert hits[0].metadata["also_in"] == []
-    check([hit.metadata for hit in asyncio.run(retriever.ainvoke(query, filter=None, k=3))], 3)
+    retriever = DistinctRetriever(vectorstore=rig.store)
+    check([hit.metadata for hit in asyncio.run(retriever.ainvoke(query, k=3))], 3)
 
 
 def test_equal_words_under_other_headings_are_no_copies(open_rig):

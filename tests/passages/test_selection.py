@@ -155,3 +155,46 @@ def test_a_source_under_a_key_of_the_users():
 def test_bad_arguments_are_named(question, hits, options, message):
     with pytest.raises((TypeError, OptionError), match=message):
         select_passages(question, hits, **options)
+
+
+def citations(text, source, **options):
+    chunks = Chunker(preset="retrieval", add_citations=True).split(text, source=source).chunks
+    passages = [select_passages("", [(c.text, c.citation)], **options)[0] for c in chunks]
+    return [passage.metadata["citation"] for passage in passages]
+
+
+@pytest.mark.parametrize(
+    ("source", "address"),
+    [
+        ("C#/first steps.md", "C%23/first%20steps.md#use"),
+        ("why?/100%.md", "why%3F/100%25.md#use"),
+        ("café.md", "café.md#use"),
+        ("https://example.org/a%20b?v=2#top", "https://example.org/a%20b?v=2#use"),
+        ("https://example.org/#/guide", "https://example.org/#/guide"),
+    ],
+)
+def test_a_citation_is_a_working_address(source, address):
+    assert citations("## Use\n\nRun it.", source) == [address]
+
+
+def test_only_a_paged_file_is_cited_by_its_pages():
+    text = "## One\n\nFirst.\n\n<!-- pagebreak -->\n\n## Two\n\nSecond."
+    assert citations(text, "a.md") == ["a.md#one", "a.md#two"]
+    assert citations(text, "a.pdf") == ["a.pdf#page=1", "a.pdf#page=2"]
+    assert citations(text, "a.md", link=lambda _: "a.pdf") == ["a.pdf#page=1", "a.pdf#page=2"]
+
+
+@pytest.mark.parametrize("budget", [3000, 9000, 10**6])
+def test_a_long_run_of_hits_is_measured_a_linear_amount_and_keeps_to_the_budget(budget):
+    text = "# T\n\n" + "".join(f"## S{n}\n\nThe words of part {n} go on.\n\n" for n in range(400))
+    chunks = Chunker(preset="retrieval", add_citations=True).split(text, source="a").chunks
+    measured = []
+
+    def length(text):
+        measured.append(len(text))
+        return len(text)
+
+    hits = [(chunk.text, chunk.citation) for chunk in chunks]
+    found = select_passages("words", hits, budget=budget, length_function=length)
+    assert min(budget, len(text)) * 0.95 < sum(len(one.text) for one in found) <= budget
+    assert budget < len(text) or sum(measured) < 10 * len(text)

@@ -1,12 +1,16 @@
 """The real classes of hosted stores, each with a stand-in for its client. None is contacted."""
 
 import sqlite3
+from collections import defaultdict
 from contextlib import closing, nullcontext
+from functools import partial
 from types import SimpleNamespace as Object
 from unittest.mock import MagicMock
 
 import pytest
+from llama_index.core.vector_stores.types import BasePydanticVectorStore
 
+from crumbsplit.langchain import DistinctRetriever, PassageRetriever
 from crumbsplit.sync import SyncError
 from tests.sync.rigs import page
 
@@ -141,3 +145,75 @@ def test_langchains_opensearch_store(open_rig, monkeypatch, is_serverless):
     else:
         rig.sync(EDITED)
         assert sorted(row[2]["text"] for row in rows.values()) == texts(rig, EDITED)
+
+
+def test_pinecone_gets_ascii_ids_whatever_the_source_is_called(open_rig):
+    pinecone = pytest.importorskip("llama_index.vector_stores.pinecone")
+    rig, client = open_rig("llama-index-memory"), PineconeIndex()
+    rig.store = pinecone.PineconeVectorStore(client)
+    rig.sync({"café.md": page("ash"), "窯" * 200: page("elm")})
+    assert all(id.isascii() and len(id) <= 512 for id in client.rows)
+    rig.index.remove(["café.md"], rig.store)
+    assert [metadata["source"] for *_, metadata in client.rows.values()] == ["窯" * 200]
+
+
+def test_llama_indexs_redis_store_gets_at_most_90_ids_in_a_call(open_rig):
+    rig, rows, counts = open_rig("llama-index-memory"), {}, []
+
+    class RedisVectorStore(BasePydanticVectorStore):  # the real one needs an older numpy
+        stores_text: bool = True
+        client = delete = query = None
+
+        def add(self, nodes):
+            rows.update({node.id_: node for node in nodes})
+            return [node.id_ for node in nodes]
+
+        def get_nodes(self, node_ids):
+            counts.append(len(node_ids))
+            return [rows[id] for id in node_ids if id in rows]
+
+        def delete_nodes(self, node_ids):
+            for node in self.get_nodes(node_ids):
+                del rows[node.id_]
+
+    rig.store = RedisVectorStore()
+    rig.sync({"a.md": page(*map(str, range(300)))})
+    rig.index.remove(["a.md"], rig.store)
+    assert (max(counts), rows) == (90, {})
+
+
+@pytest.fixture
+def elasticsearch(open_rig, monkeypatch):
+    """A rig whose `new_store` makes LangChain's store. Each index's rows are in `indexes`."""
+    stores = pytest.importorskip("langchain_elasticsearch")
+    rig, client = open_rig("langchain-memory"), MagicMock(_headers={})
+    rig.indexes, client.options.return_value = defaultdict(dict), client
+
+    def bulk(client, actions, **_):
+        for action in actions:
+            rig.indexes[action["_index"]][action["_id"]] = action
+            if action["_op_type"] == "delete":
+                del rig.indexes[action["_index"]][action["_id"]]
+        return len(actions), []
+
+    def search(index, knn, **_):
+        assert knn["num_candidates"] >= knn["k"], "the server refuses this"
+        rows = [*rig.indexes[index].items()][: knn["k"]]
+        return {"hits": {"hits": [{"_id": i, "_score": 1, "_source": dict(r)} for i, r in rows]}}
+
+    monkeypatch.setattr("elasticsearch.helpers.vectorstore._sync.vectorstore.bulk", bulk)
+    client.search, embeddings = search, rig.index.embeddings
+    rig.new_store = partial(stores.ElasticsearchStore, embedding=embeddings, client=client)
+    rig.store = rig.new_store("staging")
+    return rig
+
+
+@pytest.mark.filterwarnings("ignore:Sync could not check")
+def test_elasticsearch_is_known_by_its_index_and_gives_many_hits(elasticsearch):
+    rig, files = elasticsearch, {f"{n}.md": page(f"kiln {n}") for n in range(120)}
+    rig.sync(files)
+    assert len(PassageRetriever(vectorstore=rig.store, budget=10**6).invoke("kiln")) == 100
+    assert len(DistinctRetriever(vectorstore=rig.store, k=13).invoke("kiln")) == 13
+    rig.store = rig.new_store("production")
+    with pytest.raises(SyncError, match="collection 'staging', not to 'production'"):
+        rig.sync(files)

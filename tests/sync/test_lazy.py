@@ -257,3 +257,26 @@ def test_a_page_that_its_loader_keeps_under_source_is_still_cited(rig):
     splitter = rig.splitter(add_citations=True)
     rig.index.sync([LazySource("a.pdf", 1, lambda _: pages)], rig.store, splitter)
     assert sorted(dict(metadata)["page_number"] for _, _, metadata, _ in rig.held()) == [4, 5]
+
+
+def test_an_edited_converter_or_helper_loads_again_and_a_moved_one_does_not(rig):
+    def sync(helper, padding=""):
+        scope = {"__name__": "__main__", "loaded": rig.loaded}
+        load = "def load(name):\n    loaded.append(name)\n    return helper()"
+        exec(f"{padding}def helper(): return {helper!r}\n{load}", scope)
+        rig.index.sync([LazySource("a.md", 1, scope["load"])], rig.store)
+
+    sync(page("ash"))
+    sync(page("ash"), padding="# A comment.\n\n")
+    assert len(rig.loaded) == 1
+    sync(page("elm"))
+    assert rig.held() == rig.fresh({"a.md": page("elm")})
+
+
+@pytest.mark.parametrize("keys", [["source"], ["file_path", "source"], ["file_path", "file_name"]])
+def test_a_loaders_temporary_file_is_in_no_row(rig, keys):
+    for copy in ("downloads/tmpk3j2.pdf", "downloads/tmp9x7q.pdf"):
+        loaded = rig.document("The fee is ten euros.", **dict.fromkeys(keys, copy))
+        source = LazySource("https://example.org/fees.pdf", copy, lambda _, one=loaded: one)
+        rig.index.sync([source], rig.store)
+    assert "tmp" not in str(rig.held()) and len(rig.model.texts) == 1

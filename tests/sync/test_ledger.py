@@ -54,14 +54,14 @@ def test_a_ledger_of_format_1_opens_whole(open_rig, framework, splitter):
     assert (report.rows_unchanged, report.rows_added, rig.model.texts) == (2, 1, [])
 
 
-SAVED = ROOT / "tests" / "data" / "sync-0.2"
 SAVED_FILES = {"a.md": page("ash", "bark"), "b.md": page("clay"), "c.md": page("dust")}
 
 
-def open_saved(rig, run):
-    """A ledger and its store, as release 0.2 left them. Never write them again."""
+def open_saved(rig, run, release="0.2"):
+    """A ledger and its store, as that release left them. Never write them again."""
     is_langchain = rig.module is langchain
-    folder = SAVED / f"{'langchain' if is_langchain else 'llama-index'}-{run}"
+    name = f"{'langchain' if is_langchain else 'llama-index'}-{run}"
+    folder = ROOT / "tests" / "data" / f"sync-{release}" / name
     shutil.copytree(folder, rig.folder, dirs_exist_ok=True)
     saved = json.loads((folder / "store.json").read_text())
     if is_langchain:
@@ -72,14 +72,15 @@ def open_saved(rig, run):
         rig.store = load_index_from_storage(context, **options)
 
 
-def test_what_release_0_2_stored_opens_with_nothing_embedded_or_written(rig):
-    open_saved(rig, "finished")
+@pytest.mark.parametrize("release", ["0.2", "0.3"])
+def test_what_a_release_stored_opens_with_nothing_embedded_or_written(rig, release):
+    open_saved(rig, "finished", release)
     saved = rig.ledger.read_bytes()
     assert rig.sync(SAVED_FILES, dry_run=True).rows_unchanged == 4
     assert rig.index.verify(rig.store).ok and rig.ledger.read_bytes() == saved
     with patch.object(*rig.store_calls()[0], side_effect=AssertionError):
         assert rig.sync(SAVED_FILES, prune=True).rows_unchanged == 4
-    assert execute(rig.ledger, "PRAGMA user_version") == [(2,)] and not rig.model.texts
+    assert execute(rig.ledger, "PRAGMA user_version") == [(3,)] and not rig.model.texts
     rig.sync({"a.md": page("dust")})
     assert rig.held() == rig.fresh(SAVED_FILES | {"a.md": page("dust")}) and not rig.model.texts
 
@@ -97,9 +98,9 @@ def test_a_run_of_release_0_2_that_was_killed_is_undone_and_keeps_its_vectors(ri
 
 def test_a_migration_that_fails_leaves_format_1(rig, monkeypatch):
     open_saved(rig, "finished")
-    saved, (first, second) = rig.ledger.read_bytes(), database._FORMATS
-    for done in range(len(second) + 1):
-        monkeypatch.setattr(database, "_FORMATS", (first, (*second[:done], "fail here")))
+    saved, (*earlier, last) = rig.ledger.read_bytes(), database._FORMATS
+    for done in range(len(last) + 1):
+        monkeypatch.setattr(database, "_FORMATS", (*earlier, (*last[:done], "fail here")))
         with pytest.raises(SyncError, match="syntax error"):
             rig.sync(SAVED_FILES)
         assert rig.ledger.read_bytes() == saved
@@ -182,8 +183,8 @@ def test_a_damaged_vector_never_reaches_the_store(rig):
 
 def test_a_ledger_from_a_newer_release(rig):
     rig.sync(FILES)
-    execute(rig.ledger, "PRAGMA user_version = 3")
-    with pytest.raises(SyncError, match=r"format 3, from a newer release.*upgrade"):
+    execute(rig.ledger, "PRAGMA user_version = 4")
+    with pytest.raises(SyncError, match=r"format 4, from a newer release.*upgrade"):
         rig.sync(FILES)
 
 

@@ -223,3 +223,66 @@ def test_a_bare_simple_vector_store(open_rig):
     rig.index.sync(rig.documents(FILES), store)
     rig.index.remove(["a.md"], store)
     assert list(store.data.text_id_to_ref_doc_id.values()) == ["b.md"]
+
+
+def test_metadata_that_milvus_drops_is_a_failed_check(open_rig):
+    rig = open_rig("langchain-milvus")
+    rig.sync(FILES)
+    with pytest.raises(SyncError, match=r"drops the metadata 'secret'.*enable_dynamic_field"):
+        rig.index.sync(rig.documents(FILES, secret=True), rig.store)
+    assert rig.held() == rig.fresh(FILES)
+
+
+@pytest.mark.parametrize("sign", [1, -1], ids=["the same vectors", "other vectors"])
+def test_another_model_object_under_the_same_name_must_give_the_same_vectors(rig, sign):
+    rig.sync(FILES)
+    first, embed = rig.embedder(), rig.model.embed
+    rig.model.embed = lambda texts: [[sign * x for x in vector] for vector in embed(texts)]
+    other = type("Other", (type(first),), {"__module__": __name__})
+    rig.embedder = lambda: other(rig.model) if hasattr(first, "model") else other(counter=rig.model)
+    rig.index = rig.new_index()
+    if hasattr(rig.store, "embedding"):
+        rig.store.embedding = rig.index.embeddings
+    if sign < 0:
+        with pytest.raises(SyncError, match="Other gives other vectors"):
+            rig.sync({"c.md": page("elm")})
+    else:
+        rig.sync(FILES), rig.sync(FILES)
+    assert (rig.held(), len(rig.model.texts)) == (rig.fresh(FILES), 4)
+
+
+@pytest.mark.parametrize("at", [0, 1, -1])
+def test_any_row_that_is_deleted_from_outside_is_noticed_within_30_runs(open_rig, monkeypatch, at):
+    rig = open_rig("langchain-memory")
+    rig.sync({f"{n}.md": page(*(f"kiln {n} {m}" for m in range(20))) for n in range(50)})
+    for _ in range(7):
+        rig.sync({})
+    del rig.store.store[sorted(rig.store.store)[at]]
+    with pytest.raises(SyncError, match="lacks 1 of"):
+        for _ in range(30):
+            rig.sync({})
+
+
+def test_a_read_that_worked_and_now_fails_is_an_error(open_rig):
+    rig = open_rig("langchain-postgres")
+    rig.sync(FILES)
+    from sqlalchemy import create_engine
+    from sqlalchemy.exc import OperationalError
+
+    gone = rig.url("+psycopg") + "_gone"  # the client fails as it does when the server is down
+    rig.store.session_maker.configure(bind=create_engine(gone))
+    for run in (lambda: rig.index.verify(rig.store), lambda: rig.sync(FILES)):
+        with pytest.raises(SyncError, match="now fails to") as caught:
+            run()
+        assert isinstance(caught.value.__cause__, OperationalError)
+
+
+def test_a_batch_stays_within_the_300_000_tokens_that_openai_takes(rig):
+    sizes, embed = [], rig.model.embed
+    rig.model.embed = lambda texts: sizes.append(len("".join(texts).encode())) or embed(texts)
+    files = {f"{n}.md": f"{n} " + "窯" * 7000 for n in range(40)}
+    rig.index = rig.new_index(batch_size=100)
+    if hasattr(rig.store, "embedding"):
+        rig.store.embedding = rig.index.embeddings
+    rig.index.sync(rig.documents(files), rig.store, rig.splitter(max_size=8000))
+    assert max(sizes) <= 300_000 and sum(sizes) > 840_000
