@@ -102,6 +102,7 @@ SETTINGS = {
     ),
     "model": lambda folder: each_file(folder, partial(Chunker.for_model, MODEL)),
     "preset": lambda folder: each_file(folder, preset="retrieval"),
+    "citations": lambda folder: each_file(folder, preset="retrieval", add_citations=True),
     "pages": as_pages,
     "corpus": across_files,
     "langchain": through_langchain,

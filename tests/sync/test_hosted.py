@@ -162,7 +162,7 @@ def test_llama_indexs_redis_store_gets_at_most_90_ids_in_a_call(open_rig):
 
     class RedisVectorStore(BasePydanticVectorStore):  # the real one needs an older numpy
         stores_text: bool = True
-        client = delete = query = None
+        client = delete = query = property()
 
         def add(self, nodes):
             rows.update({node.id_: node for node in nodes})
@@ -208,10 +208,10 @@ def elasticsearch(open_rig, monkeypatch):
     return rig
 
 
-@pytest.mark.filterwarnings("ignore:Sync could not check")
 def test_elasticsearch_is_known_by_its_index_and_gives_many_hits(elasticsearch):
     rig, files = elasticsearch, {f"{n}.md": page(f"kiln {n}") for n in range(120)}
-    rig.sync(files)
+    with pytest.warns(UserWarning, match="could not check"):
+        rig.sync(files)
     assert len(PassageRetriever(vectorstore=rig.store, budget=10**6).invoke("kiln")) == 100
     assert len(DistinctRetriever(vectorstore=rig.store, k=13).invoke("kiln")) == 13
     rig.store = rig.new_store("production")

@@ -244,7 +244,7 @@ def test_another_model_object_under_the_same_name_must_give_the_same_vectors(rig
     if hasattr(rig.store, "embedding"):
         rig.store.embedding = rig.index.embeddings
     if sign < 0:
-        with pytest.raises(SyncError, match="Other gives other vectors"):
+        with pytest.raises(SyncError, match="Other .*gives other vectors"):
             rig.sync({"c.md": page("elm")})
     else:
         rig.sync(FILES), rig.sync(FILES)
@@ -270,6 +270,7 @@ def test_a_read_that_worked_and_now_fails_is_an_error(open_rig):
     from sqlalchemy.exc import OperationalError
 
     gone = rig.url("+psycopg") + "_gone"  # the client fails as it does when the server is down
+    rig.store.session_maker.remove()
     rig.store.session_maker.configure(bind=create_engine(gone))
     for run in (lambda: rig.index.verify(rig.store), lambda: rig.sync(FILES)):
         with pytest.raises(SyncError, match="now fails to") as caught:

@@ -68,6 +68,10 @@ class Run:
                 writer.settle()
                 report = self._plan(ledger, plan, planner, new_bar)
                 self._carry_out(ledger, plan, writer, report, new_bar)
+            except SyncError:
+                if checker.reader.lost_keys:  # without their keys, rows would pass a filter
+                    writer.settle()
+                raise
             finally:
                 self.store.finish()
         checker.warn_if_unsure()
