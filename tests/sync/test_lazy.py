@@ -1,6 +1,7 @@
 """Sources that are loaded only when they have changed."""
 
 import asyncio
+import functools
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -280,3 +281,23 @@ def test_a_loaders_temporary_file_is_in_no_row(rig, keys):
         source = LazySource("https://example.org/fees.pdf", copy, lambda _, one=loaded: one)
         rig.index.sync([source], rig.store)
     assert "tmp" not in str(rig.held()) and len(rig.model.texts) == 1
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "@functools.cache\ndef load(name): return '{}'",
+        "class C:\n def run(self): return '{}'\nc = C()\nload = lambda name: c.run()",
+        "class C:\n @staticmethod\n def run(): return '{}'\nload = lambda name: C.run()",
+        "def load(name, word='{}'): return word",
+        "load = functools.partial(lambda name, word: word, word='{}')",
+        "by_suffix = dict(md=lambda: '{}')\nload = lambda name: by_suffix['md']()",
+    ],
+)
+def test_an_edit_anywhere_in_the_users_converter_loads_again(open_rig, program):
+    rig = open_rig("langchain-memory")
+    for word, changes in (("Old", 1), ("Old", 0), ("New", 1)):
+        names = {"__name__": "script", "functools": functools}
+        exec(program.format(word), names)
+        report = rig.index.sync([LazySource("a.md", "1", names["load"])], rig.store)
+        assert report.rows_added == changes and rig.held()[0][1].endswith(word)

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
 from functools import cache, partial
+from inspect import getattr_static
+from itertools import islice
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
@@ -22,6 +24,7 @@ from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
 from crumbsplit.tokens.huggingface import load_tokenizer
 
 _LIBRARIES = sys.stdlib_module_names | {"crumbsplit"}
+_PLAIN = (str, int, float)
 _IMPORT = dis.opmap["IMPORT_NAME"]
 _HIDES_STATE = {"open", "read_text", "read_bytes", "getenv", "globals", "eval", "exec"}
 _HIDES_STATE |= {"__getstate__", "__reduce__", "__reduce_ex__", "from_file", "from_pretrained"}
@@ -87,15 +90,22 @@ def restore(option: str, description: dict[str, str]) -> Callable[..., Any]:
 
 
 def code_digest(function: object) -> str:
-    """Covers its code and that of the user's functions that it names. Data and libraries aside."""
-    functions: dict[FunctionType, None] = {}
-    todo = [function, type(function).__call__]
+    """Covers its code and defaults, and the user's functions and classes that it names."""
+    seen: dict[int, object] = {}
+    written: list[object] = []
+    todo = [function]
     while todo:
-        value = todo.pop()
-        if isinstance(value, partial | MethodType):
-            todo.append(value.func if isinstance(value, partial) else value.__func__)
-        elif isinstance(value, FunctionType) and value not in functions:
-            functions[value] = None
+        if id(value := todo.pop()) in seen:
+            continue
+        seen[id(value)] = value
+        if isinstance(value, partial):
+            written += [one for one in value.keywords.items() if isinstance(one[1], _PLAIN)]
+            todo.append(value.func)
+        elif isinstance(value, MethodType):
+            todo += [value.__func__, value.__self__]
+        elif isinstance(value, FunctionType):
+            defaults = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+            written += [value.__code__, *(one for one in defaults if isinstance(one, _PLAIN))]
             for cell in value.__closure__ or ():
                 with suppress(ValueError):  # a variable that is not set yet
                     todo.append(cell.cell_contents)
@@ -103,13 +113,17 @@ def code_digest(function: object) -> str:
             used = [value.__globals__.get(name) for name in names]
             for module in [one for one in used if isinstance(one, ModuleType)]:
                 used += map(vars(module).get, names)
-            todo += [one for one in used if callable(one) and _is_users(_module_of(one))]
-    written = "".join(_written(one.__code__) for one in functions)
-    return hashlib.sha256(written.encode(errors="surrogatepass")).hexdigest()
-
-
-def _module_of(function: object) -> str | None:
-    return getattr(function.func if isinstance(function, partial) else function, "__module__", None)
+            todo += [x for x in used if not isinstance(x, FunctionType) or _is_users(x.__module__)]
+        elif isinstance(value, type):
+            kinds = [kind for kind in value.__mro__ if _is_users(kind.__module__)]
+            todo += [member for kind in kinds for member in vars(kind).values()]
+        elif isinstance(value, dict):  # converters by suffix, but not a large table of data
+            todo += filter(callable, islice(value.values(), 100))
+        elif not isinstance(value, ModuleType):
+            todo += [type(value), getattr_static(value, "__wrapped__", None)]
+            todo += [value.__func__] if isinstance(value, staticmethod | classmethod) else []
+    text = "".join(map(_written, written))
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def _is_users(module: str | None) -> bool:

@@ -14,7 +14,7 @@ from crumbsplit.errors import OptionError
 
 CALLBACK_ARGUMENTS = {"verbose", "run_id"}  # `invoke` passes these on, though no search takes them
 
-_COUNTS = ("k", "fetch_k")
+_OVERRIDABLE = ("k", "fetch_k", "score_threshold")
 _FILTER = re.compile("filter|^expr$|^where$")  # the names that stores give that argument
 _WIDENING = 8
 _MOST_EF_SEARCH = 1000
@@ -30,10 +30,12 @@ _hits_wanted: ContextVar[int] = ContextVar("hits_wanted", default=0)
 def search_arguments(k: int, own: dict[str, Any], of_call: dict[str, Any]) -> dict[str, Any]:
     """Each store has its own syntax for filters, so two cannot be combined."""
     of_call = {name: value for name, value in of_call.items() if name not in CALLBACK_ARGUMENTS}
-    for ours in own.keys() - _COUNTS:
+    if "search_kwargs" in of_call:  # stores ignore what they do not know
+        raise OptionError("A call takes no search_kwargs: give its items, as in filter=...")
+    for ours in own.keys() - _OVERRIDABLE:
         for name, value in of_call.items():
             are_filters = _FILTER.search(ours) and _FILTER.search(name)
-            if (name == ours or are_filters) and own[ours] not in (None, value):
+            if (name == ours or are_filters) and own[ours] not in (None, {}, value):
                 raise OptionError(
                     f"{name}= would replace this retriever's own search_kwargs[{ours!r}]: put "
                     f"both conditions into one filter, and give it in one of the two places."

@@ -16,6 +16,7 @@ CITATION = "citation"
 
 Link = Callable[[str], str]
 
+_URL = re.compile("https?://", re.IGNORECASE)
 _PDF = re.compile(r"\.pdf(?:[?#]|\Z)", re.IGNORECASE)
 _WEB_PAGE = re.compile(r"(?:\.(?:mdx?|markdown|[qr]md|html?)|/)(?:[?#][^/]*)?\Z", re.IGNORECASE)
 _STARTS = ("start_line", "start_index", "page_number", "chunk_index")
@@ -96,7 +97,7 @@ def _citation(hit: Hit, link: Link | None) -> str:
     is_paged = has_pages and page.isdecimal() and page != "0"
     fragment = f"page={page}" if is_paged else hit.metadata.get(ANCHOR)
     # In a file's name these signs are text. In a URL they have a meaning already.
-    signs = "" if "://" in hit.source else "".join(set("#?").intersection(hit.source))
+    signs = "" if _URL.match(hit.source) else "".join(set("#?").intersection(hit.source))
     address = re.sub(rf"[\s{signs}]|%(?![0-9A-Fa-f]{{2}})", lambda sign: quote(sign[0]), address)
     path, _, own = address.partition("#")
     is_route = own.startswith(("/", "!"))  # on such a site, the fragment names the page

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypedDict, TypeVar, Unpack
 from weakref import WeakKeyDictionary
 
 from crumbsplit.adapting.functions import describe_splitter
-from crumbsplit.adapting.inputs import Input
+from crumbsplit.adapting.inputs import URL_KEYS, Input
 from crumbsplit.checks import check_int, check_type
 from crumbsplit.errors import OptionError
 from crumbsplit.sync.calls import Calls, Queue, on_thread
@@ -249,9 +249,10 @@ class Index(ABC, Generic[Document, Target, Splitter]):
 
 def _naming(document: Any, source: str) -> dict[str, str]:
     """The keys that must name a lazy source, where its loader named its own copy of the file."""
-    metadata = document.metadata
-    names = {"file_path": source, "file_name": re.split(r"[/\\]", source)[-1]}
+    metadata, path = document.metadata, source.partition("?")[0] if "://" in source else source
+    names = {"file_path": source, "file_name": re.split(r"[/\\]", path)[-1]}
     names = {key: name for key, name in names.items() if key in metadata}
+    names |= {key: source for key in URL_KEYS if str(metadata.get(key)).startswith("file:")}
     is_path = re.search(r"[/\\]", str(metadata.get("source")))  # or it is a label or a page
     if is_path or source_of(document, None) != source:
         names["source"] = source

@@ -231,7 +231,7 @@ def _contradictions(entry: Entry, hit: Hit) -> Iterator[tuple[str, str]]:
 
 
 def _lost_keys(entry: Entry, hit: Hit) -> list[str]:
-    """Stores may drop empty values, respell keys and flatten mappings. Some return no metadata."""
+    """Stores may drop empty values and NaN, respell keys and flatten mappings. Some return no metadata."""
     ours = entry.row.fields["metadata"]
     absent = [key for key, value in ours.items() if hit.metadata.get(key) is None]
     if not absent or len(absent) == len(ours):
@@ -240,7 +240,7 @@ def _lost_keys(entry: Entry, hit: Hit) -> list[str]:
     return [
         key
         for key in absent
-        if ours[key] not in (None, "", [], {}) and not key.startswith("_")
+        if ours[key] not in (None, "", [], {}) and ours[key] == ours[key] and key != "_id"
         if _letters(key) not in held
         if not (isinstance(ours[key], dict) and any(k.startswith(_letters(key)) for k in held))
     ]
