@@ -244,7 +244,7 @@ def test_another_model_object_under_the_same_name_must_give_the_same_vectors(rig
     if hasattr(rig.store, "embedding"):
         rig.store.embedding = rig.index.embeddings
     if sign < 0:
-        with pytest.raises(SyncError, match="Other .*gives other vectors"):
+        with pytest.raises(SyncError, match=r"Other .*gives other vectors"):
             rig.sync({"c.md": page("elm")})
     else:
         rig.sync(FILES), rig.sync(FILES)

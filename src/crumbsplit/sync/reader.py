@@ -231,7 +231,7 @@ def _contradictions(entry: Entry, hit: Hit) -> Iterator[tuple[str, str]]:
 
 
 def _lost_keys(entry: Entry, hit: Hit) -> list[str]:
-    """Stores may drop empty values and NaN, respell keys and flatten mappings. Some return no metadata."""
+    """Stores may drop empty values and NaN, respell keys, flatten mappings, or return nothing."""
     ours = entry.row.fields["metadata"]
     absent = [key for key, value in ours.items() if hit.metadata.get(key) is None]
     if not absent or len(absent) == len(ours):
