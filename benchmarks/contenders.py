@@ -15,9 +15,9 @@ from semantic_text_splitter import MarkdownSplitter
 from benchmarks.peers import HEADERS
 from crumbsplit import Chunker, DedupNodeParser, SemanticBufferSplitter
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
-from crumbsplit.tokens.encodings import encoding_counter
-from crumbsplit.tokens.files import model_file
+from crumbsplit.tokens.counters import encoding_counter
 from crumbsplit.tokens.huggingface import HubTokenizer, huggingface_counter, load_tokenizer
+from crumbsplit.tokens.models import model_file
 
 SIZE, TOKENS, WINDOW = 1500, 512, 256
 ENCODING = tiktoken.get_encoding("cl100k_base")

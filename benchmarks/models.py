@@ -16,14 +16,9 @@ from onnxruntime.quantization import quantize_dynamic
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from crumbsplit.evaluate.retrievers import (
-    DEFAULT_MODEL,
-    Embedder,
-    ResultCache,
-    cache_folder,
-    onnx_session,
-)
-from crumbsplit.tokens.files import model_config, model_file
+from crumbsplit.evaluate.retrievers import Embedder, ResultCache, cache_folder
+from crumbsplit.local_model import DEFAULT_MODEL, onnx_session
+from crumbsplit.tokens.models import model_config, model_file
 
 EMBEDDERS = {"MiniLM": DEFAULT_MODEL, "e5-small-v2": "intfloat/e5-small-v2"}
 CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"

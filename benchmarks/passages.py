@@ -15,7 +15,6 @@ from langchain_core.runnables import RunnableLambda
 from benchmarks.models import CrossEncoder
 from benchmarks.peers import LANGCHAIN_PAIR, peers
 from crumbsplit import Chunker
-from crumbsplit.evaluate.chunks import chunks_of
 from crumbsplit.evaluate.scoring import (
     Returned,
     as_passages,
@@ -23,6 +22,7 @@ from crumbsplit.evaluate.scoring import (
     returned_recall,
     search,
 )
+from crumbsplit.evaluate.splitters import chunks_of
 from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_CANDIDATES
 
 PRESET = Chunker(preset="retrieval", add_citations=True)

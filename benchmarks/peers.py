@@ -9,8 +9,13 @@ import tokenizers
 from semantic_text_splitter import MarkdownSplitter
 
 from benchmarks.bundled import use_bundled_encodings
-from crumbsplit.evaluate.chunks import locate, peer_chunks
-from crumbsplit.evaluate.peers import HEADERS, LANGCHAIN_PAIR, installed_peers
+from crumbsplit.evaluate.splitters import (
+    HEADERS,
+    LANGCHAIN_PAIR,
+    installed_peers,
+    locate,
+    peer_chunks,
+)
 from crumbsplit.sizing import HuggingFaceLength, model_file
 
 __all__ = ["HEADERS", "LANGCHAIN_PAIR", "STRIPPED_PAIR", "peers"]

@@ -16,11 +16,12 @@ from benchmarks.passages import compare_passages
 from benchmarks.peers import LANGCHAIN_PAIR, STRIPPED_PAIR, peers
 from benchmarks.swap import SWAPS, compare_swap
 from crumbsplit import Chunker
-from crumbsplit.evaluate.chunks import chunks_of
 from crumbsplit.evaluate.dataset import Dataset
-from crumbsplit.evaluate.retrievers import DEFAULT_MODEL, bm25
+from crumbsplit.evaluate.retrievers import bm25
 from crumbsplit.evaluate.scoring import mean_interval, score
+from crumbsplit.evaluate.splitters import chunks_of
 from crumbsplit.evaluate.survey import count_cuts
+from crumbsplit.local_model import DEFAULT_MODEL
 
 PRESET, CLASSIC = "**crumbsplit, preset**", "crumbsplit, classic rules"
 # The limits for BM25. A model gets the preset's own, so the passages' table shares its vectors.

@@ -11,9 +11,9 @@ from llama_index.core import Document as LlamaDocument
 from llama_index.core.node_parser import SentenceSplitter
 
 from crumbsplit import DedupNodeParser, SemanticBufferSplitter
-from crumbsplit.evaluate.chunks import PlacedChunk, split
 from crumbsplit.evaluate.documents import ink_of, size
 from crumbsplit.evaluate.scoring import Returned, mean_interval, returned_recall, search
+from crumbsplit.evaluate.splitters import PlacedChunk, split
 
 
 def langchain_texts(splitter, doc, text):

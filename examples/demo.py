@@ -14,9 +14,8 @@ from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 
 from crumbsplit import CrumbsplitError
-from crumbsplit.cli.terminal import printable
-from crumbsplit.corpus.discovery import find_inputs
-from crumbsplit.corpus.reading import read_input
+from crumbsplit.cli.output import printable
+from crumbsplit.corpus.files import find_inputs, read_input
 from crumbsplit.langchain import PassageRetriever, SemanticBufferSplitter, SyncedIndex
 from notebooks.minilm import MODEL, embed
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 
 from crumbsplit import Chunk, Chunker, OptionError
-from crumbsplit.rendering.citations import read_adjacency
+from crumbsplit.packing.citations import read_adjacency
 from tests import generate
 from tests.helpers import EXAMPLES, blocks, fence, prose, records, run, split, table
 

@@ -7,8 +7,7 @@ from crumbsplit.chunk import Chunk, Duplicate, Quality, Removed
 from crumbsplit.chunker import Chunker
 from crumbsplit.dedup.markdown import dedup_markdown
 from crumbsplit.errors import CrumbsplitError, LimitError, OptionError, OversizedError
-from crumbsplit.result import DedupResult, SplitResult
-from crumbsplit.stats import Stats
+from crumbsplit.result import DedupResult, SplitResult, Stats
 
 if TYPE_CHECKING:
     from crumbsplit.langchain import SemanticBufferSplitter as SemanticBufferSplitter

@@ -3,12 +3,15 @@
 import hashlib
 import re
 import uuid
-from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, make_dataclass
+from typing import Any, Literal, ParamSpec, Self, TypeVar, cast
 
 from crumbsplit.errors import OptionError
-from crumbsplit.frozen import allow_older_pickles, quick_constructor
 from crumbsplit.marks import is_terminal
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 Span = tuple[int, int]
 ChunkType = Literal["text", "table", "code", "image", "math"]
@@ -34,7 +37,7 @@ RemovalReason = Literal[
 
 # Stored keys derive from this value, so it never changes.
 _UUID_NAMESPACE = bytes.fromhex("6f1d3c0a8b5e4d27a94c51e0c7b2f386")
-# What `add_citations` adds to a record. rendering/citations.py makes the values.
+# What `add_citations` adds to a record. packing/citations.py makes the values.
 CITATION_KEYS = ("chunk_index", "section_key", "links", "chunk_key", "follows", "seam")
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = rf"[{_CJK}]|[^\W{_CJK}]+(?:['’.-][^\W{_CJK}]+)*"
@@ -224,9 +227,30 @@ class Chunk:
         )
 
 
-allow_older_pickles(Chunk)
-make_chunk = quick_constructor(Chunk)
-make_removed = quick_constructor(Removed)
+def _unpickle(chunk: Chunk, values: list[object]) -> None:
+    """A chunk pickles its values in order, and one of an earlier release lacks the last ones."""
+    for index, slot in enumerate(fields(Chunk)):
+        object.__setattr__(chunk, slot.name, values[index] if index < len(values) else slot.default)
+
+
+def _quick_constructor(frozen: Callable[P, T]) -> Callable[P, T]:
+    """The same constructor, less the call with which a frozen class sets each of its slots.
+
+    It fills a twin that is not frozen, and then gives that the real class.
+    """
+
+    def freeze(twin: Any) -> None:
+        twin.__class__ = frozen
+
+    slots = [(slot.name, slot.type, slot.default) for slot in fields(cast(Any, frozen))]
+    namespace = {"__post_init__": freeze}
+    return make_dataclass("Twin", slots, namespace=namespace, slots=True, repr=False, eq=False)
+
+
+# Early releases of Python 3.11 overwrite a `__setstate__` in the class.
+Chunk.__setstate__ = _unpickle  # type: ignore[attr-defined]
+make_chunk = _quick_constructor(Chunk)
+make_removed = _quick_constructor(Removed)
 
 
 def _spans(record: dict[str, Any]) -> tuple[Span, ...]:

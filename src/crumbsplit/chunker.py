@@ -6,34 +6,28 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Self, Unpack
 
-from crumbsplit.checks import check_type, checked_strings
 from crumbsplit.chunk import Removed
 from crumbsplit.dedup.boilerplate import Boilerplate
 from crumbsplit.dedup.chunks import drop_repeated_chunks, warn_if_mostly_repeats
 from crumbsplit.dedup.sections import drop_repeated_sections
-from crumbsplit.drafts.ruler import Ruler
+from crumbsplit.errors import check_type, checked_strings
 from crumbsplit.markdown.document import Document, drop_noise
 from crumbsplit.markdown.headings.outline import Trail
-from crumbsplit.markdown.opening import Fits
 from crumbsplit.markdown.pages.markers import PageNumbers
-from crumbsplit.markdown.reading import read_document
+from crumbsplit.markdown.reading import Reading
+from crumbsplit.markdown.stripping import Stripper, strip_markup
 from crumbsplit.options import (
     ChunkerOptions,
-    DedupMode,
-    LengthFunction,
-    Markup,
     Options,
-    OversizedPolicy,
-    Preset,
-    Site,
     options_for_model,
     resolve_options,
 )
+from crumbsplit.packing.chunks import render_chunks
+from crumbsplit.packing.citations import Origin, with_citations
 from crumbsplit.packing.packer import pack
-from crumbsplit.rendering.chunks import render_chunks
-from crumbsplit.rendering.citations import Origin, with_citations
+from crumbsplit.packing.ruler import Ruler
+from crumbsplit.packing.wrappers import open_wrappers
 from crumbsplit.result import SplitResult, Tally
-from crumbsplit.stripping.stage import Stripper, strip_markup
 
 # Raised by any release that gives other chunks for the same input and options.
 ALGORITHM_VERSION = 4
@@ -42,70 +36,12 @@ _LARGE = 500_000  # characters
 
 
 class Chunker:
-    """Cuts Markdown into chunks. It keeps no state, so threads can share one.
-
-    Args:
-        preset: `"retrieval"` sets other defaults: a chunk for each section, without markup, within
-            1,000 characters. Any option given beside it wins.
-        chunk_size: A hard limit to fill, in place of `max_size`. Each section has chunks of its
-            own, but a chunk under `min_size` joins a neighbour under the same parent heading.
-        chunk_overlap: In place of `overlap`. Chunks leave room for it.
-        target_size: A chunk ends once its content is this large.
-        min_size: Smaller content is topped up, or joins the chunk before.
-        max_size: The limit on a chunk's whole `text`. Sizes left out scale from this or from
-            `target_size`, in the proportions of the defaults: 1500, 800 and 2500.
-        length_function: Measures every size. See `crumbsplit.sizing` for tokens.
-        overlap: How much of the previous chunk of the same section to repeat, room permitting.
-        flush_level: Headings of this level or higher always start a chunk.
-        inline_size: Code, images and maths up to this size stay in the running text.
-        bind: Whether a protected block takes its lead-in and caption with it.
-        oversized: What to do with a protected block over `max_size`.
-        context: Whether `text` starts with the headings above the chunk.
-        dedup: Whether to drop chunks whose content repeats an earlier chunk's.
-        dedup_window: Compare with only this many of the last chunks kept.
-        section_dedup: Whether to drop passages that repeat under the same headings.
-        keep_comments: Treat blocks of HTML comments as text.
-        infer_headings: Take bold lines for headings, and levels from section numbers.
-        page_marker: A regular expression for page breaks, besides the built-in ones.
-        markup: `"strip"` leaves only what a reader of the rendered page sees.
-        prefix: What you put before each chunk when you embed it, such as `"passage: "`. It counts
-            towards `max_size`, and is not in `text`.
-        anchors: The kind of site that publishes the pages, whose rule makes each `anchor`.
-        add_citations: Give each chunk a `citation`, from which hits can be cited and joined.
-    """
+    """Cuts Markdown into chunks. It keeps no state, so threads can share one."""
 
     __slots__ = ("options",)
 
-    def __init__(
-        self,
-        *,
-        preset: Preset | None = None,
-        chunk_size: int | None = None,
-        chunk_overlap: int | None = None,
-        target_size: int | None = None,
-        min_size: int | None = None,
-        max_size: int | None = None,
-        length_function: LengthFunction = len,
-        overlap: int | None = None,
-        flush_level: int | None = None,
-        inline_size: int | None = None,
-        bind: bool = True,
-        oversized: OversizedPolicy | None = None,
-        context: bool = True,
-        dedup: DedupMode = "exact",
-        dedup_window: int | None = None,
-        section_dedup: DedupMode = "exact",
-        keep_comments: bool = False,
-        infer_headings: bool = False,
-        page_marker: str | None = None,
-        markup: Markup | None = None,
-        prefix: str = "",
-        anchors: Site = "github",
-        add_citations: bool = False,
-    ) -> None:
-        given = dict(locals())
-        del given["self"]
-        self.options = resolve_options(given)
+    def __init__(self, **options: Unpack[ChunkerOptions]) -> None:
+        self.options = resolve_options(options)
 
     @classmethod
     def for_model(
@@ -126,6 +62,11 @@ class Chunker:
         """Split the pages of one document. Spans point into `"\\f".join(pages)`."""
         text, numbers = join_pages(pages)
         return run_stages(self.options, text, source, trail_of(breadcrumbs), numbers)
+
+
+Chunker.__doc__ = f"{Chunker.__doc__}\n\nArgs:" + "".join(
+    f"\n    {name}: {hint.__metadata__[0]}" for name, hint in ChunkerOptions.__annotations__.items()
+)
 
 
 def run_stages(
@@ -175,16 +116,8 @@ def run_stages(
 def read(
     options: Options, text: str, name: str | None, trail: Trail = (), title: str | None = None
 ) -> tuple[Document, list[Removed]]:
-    """The first stage. It asks the ruler which wrappers fit a chunk, as they will be embedded."""
-
-    def fit_test(document: Document) -> Fits:
-        ruler, stripper = Ruler(document, options), Stripper(document)
-        return lambda section, start, end: (
-            ruler.fits(section, start, end)
-            or (options.markup == "strip" and ruler.holds(section, stripper.text_of(start, end)))
-        )
-
-    return read_document(text, name, options, fit_test, trail, title)
+    reading = Reading(text, name, options, trail, title)
+    return open_wrappers(reading, options), reading.removed
 
 
 def trail_of(breadcrumbs: Sequence[str]) -> Trail:

@@ -5,9 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
-from crumbsplit.checks import check_choice, check_int, check_type
-from crumbsplit.errors import OptionError
-from crumbsplit.frozen import allow_older_pickles
+from crumbsplit.errors import OptionError, check_choice, check_int, check_type
 from crumbsplit.sizing import model_sizing
 
 LengthFunction = Callable[[str], int]
@@ -52,7 +50,7 @@ PRESETS: dict[Preset | None, Rules] = {
 
 
 class ChunkerOptions(TypedDict, total=False):
-    """The keywords of `Chunker`. The adapters' keywords and the command's flags derive from it."""
+    """The keywords of `Chunker`. Its help, the adapters' keywords and the flags derive from it."""
 
     preset: Annotated[Preset | None, "retrieval: the rules that find the most answers."]
     chunk_size: Annotated[int | None, "Fill chunks up to this hard limit, section by section."]
@@ -60,12 +58,14 @@ class ChunkerOptions(TypedDict, total=False):
     target_size: Annotated[int | None, "A chunk ends once it is this large (1500)."]
     min_size: Annotated[int | None, "Smaller text is topped up or joined (800)."]
     max_size: Annotated[int | None, "The limit on a chunk's whole text (2500)."]
-    length_function: Annotated[LengthFunction, "Measures every size."]
-    overlap: Annotated[int, "Repeat this much of the previous chunk, if there is room (0)."]
-    flush_level: Annotated[int, "Headings of this level or higher start a chunk (2)."]
+    length_function: Annotated[LengthFunction, "Measures every size (len). See crumbsplit.sizing."]
+    overlap: Annotated[int | None, "Repeat this much of the previous chunk, if there is room (0)."]
+    flush_level: Annotated[int | None, "Headings of this level or higher start a chunk (2)."]
     inline_size: Annotated[int | None, "Smaller code, images and maths stay in the text."]
     bind: Annotated[bool, "Keep lead-ins and captions with their block (on)."]
-    oversized: Annotated[OversizedPolicy, "For a block over the limit: keep, split or error."]
+    oversized: Annotated[
+        OversizedPolicy | None, "For a block over the limit: keep, split or error."
+    ]
     context: Annotated[bool, "Start each chunk with its headings (on)."]
     dedup: Annotated[DedupMode, "Drop repeated chunks: exact or off."]
     dedup_window: Annotated[int | None, "Compare with only this many of the last chunks."]
@@ -73,7 +73,7 @@ class ChunkerOptions(TypedDict, total=False):
     keep_comments: Annotated[bool, "Treat blocks of HTML comments as text (off)."]
     infer_headings: Annotated[bool, "Find headings in bold lines and section numbers (off)."]
     page_marker: Annotated[str | None, "A regular expression for page breaks."]
-    markup: Annotated[Markup, "keep, or strip link targets, tags and emphasis marks."]
+    markup: Annotated[Markup | None, "keep, or strip link targets, tags and emphasis marks."]
     prefix: Annotated[str, "Leave room for this text, which you put first when you embed."]
     anchors: Annotated[Site, "Slug headings for github, vitepress, mkdocs, sphinx or mintlify."]
     add_citations: Annotated[bool, "Add what is needed to cite and join hits (off)."]
@@ -81,7 +81,7 @@ class ChunkerOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """What a `Chunker` works with. Pickles hold the fields by position, so new ones go last."""
+    """What a `Chunker` works with."""
 
     target_size: int
     min_size: int
@@ -90,15 +90,15 @@ class Options:
     length_function: LengthFunction
     overlap: int
     flush_level: int
-    bind: bool
-    oversized: OversizedPolicy
-    context: bool
-    dedup: DedupMode
-    dedup_window: int | None
-    section_dedup: DedupMode
-    keep_comments: bool
-    infer_headings: bool
-    page_marker: str | None
+    bind: bool = True
+    oversized: OversizedPolicy = "keep"
+    context: bool = True
+    dedup: DedupMode = "exact"
+    dedup_window: int | None = None
+    section_dedup: DedupMode = "exact"
+    keep_comments: bool = False
+    infer_headings: bool = False
+    page_marker: str | None = None
     prefix: str = ""
     markup: Markup = "keep"
     preset: Preset | None = None
@@ -143,30 +143,29 @@ class Options:
             )
 
 
-allow_older_pickles(Options)
-
-
-def resolve_options(given: dict[str, Any]) -> Options:
-    """Fill in the options that are `None`, from the preset or from the classic rules."""
-    given = dict(given)
-    fills, overlaps = given["chunk_size"] is not None, given["chunk_overlap"] is not None
+def resolve_options(options: Mapping[str, Any]) -> Options:
+    """Fill in the options that are left out or `None`, from the preset or the classic rules."""
+    if unknown := sorted(options.keys() - (known := ChunkerOptions.__annotations__)):
+        raise TypeError(f"Chunker has no option {unknown[0]!r}. It takes {', '.join(known)}.")
+    given: dict[str, Any] = {"length_function": len, **options}
+    fills, overlaps = (given.get(name) is not None for name in TWINS)
     for theirs, ours in TWINS.items():
-        if (value := given.pop(theirs)) is not None:
-            if given[ours] is not None:
+        if (value := given.pop(theirs, None)) is not None:
+            if given.get(ours) is not None:
                 raise OptionError(f"{theirs} and {ours} set the same thing: give only one.")
             check_int(theirs, value, least=int(theirs == "chunk_size"))
             given[ours] = value
-    least, target, most = given["min_size"], given["target_size"], given["max_size"]
-    length, preset = given["length_function"], given["preset"]
+    least, target, most = given.get("min_size"), given.get("target_size"), given.get("max_size")
+    length, preset = given["length_function"], given.get("preset")
     by_section = fills or preset is not None
     if preset is not None:
         check_choice("preset", preset, Preset)
         if length is len and target is None and most is None:
             most = max(PRESET_CHARS, least) if isinstance(least, int) else PRESET_CHARS
     least, target, most = _resolve_sizes(least, target, most, length, fills)
-    if by_section and given["target_size"] is None and given["min_size"] is None:
+    if by_section and given.get("target_size") is None and given.get("min_size") is None:
         least = most - target  # so the rest of a section that fits always joins its start
-    if fills and given["target_size"] is None:
+    if fills and given.get("target_size") is None:
         target = most
     defaults = {
         "overlap": 0,
@@ -175,12 +174,12 @@ def resolve_options(given: dict[str, Any]) -> Options:
         "oversized": "split" if by_section else "keep",
         "markup": PRESETS[preset].markup,
     }
-    left_out = {name: value for name, value in defaults.items() if given[name] is None}
+    left_out = {name: value for name, value in defaults.items() if given.get(name) is None}
     sizes = {"min_size": least, "target_size": target, "max_size": most}
     return Options(
         **{**given, **left_out, **sizes},
         fills=fills,
-        joins_sections=fills and given["flush_level"] is None,
+        joins_sections=fills and given.get("flush_level") is None,
         reserves_overlap=fills or overlaps,
     )
 

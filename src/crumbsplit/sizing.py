@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from math import ceil
 
 from crumbsplit.errors import OptionError
-from crumbsplit.tokens.counter import CharacterCounter, TokenCounter
-from crumbsplit.tokens.encodings import encoding_counter
-from crumbsplit.tokens.files import model_file as model_file
+from crumbsplit.tokens.counters import CharacterCounter, TokenCounter, encoding_counter
 from crumbsplit.tokens.huggingface import huggingface_counter
+from crumbsplit.tokens.models import model_file as model_file
 from crumbsplit.tokens.models import model_prompts, model_window
 
 __all__ = ["HuggingFaceLength", "TiktokenLength"]

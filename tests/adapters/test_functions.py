@@ -6,10 +6,10 @@ import sys
 
 from markdown_it.common.utils import unescapeAll
 
-from crumbsplit.adapting.functions import describe
+from crumbsplit.adapters.digests import describe
 
 WITH_A_SET = """
-from crumbsplit.adapting.functions import describe
+from crumbsplit.adapters.digests import describe
 STOP = {"the", "a", "of", "and", "to"}
 print(describe(lambda text: sum(word not in STOP | {"or", "in"} for word in text.split())))
 """

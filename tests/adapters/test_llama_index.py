@@ -21,7 +21,7 @@ from llama_index.core.utils import get_tokenizer
 from llama_index.core.vector_stores import SimpleVectorStore
 
 from crumbsplit import Chunker, DedupNodeParser, OptionError
-from crumbsplit.adapting.settings import OPTIONS
+from crumbsplit.adapters.settings import OPTIONS
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
 from tests.helpers import EXAMPLES, MODEL, ROOT, blocks, prose, read, table
 

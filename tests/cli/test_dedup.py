@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from crumbsplit import dedup_markdown
-from crumbsplit.cli.diff import unified_diff
+from crumbsplit.cli.dedup import unified_diff
 from tests.helpers import EXAMPLES, read, run
 
 FERRY = read(EXAMPLES / "crawled-ferry.md").replace("\n", "\r\n")

@@ -7,7 +7,7 @@ import pytest
 from crumbsplit import Chunker
 from crumbsplit.cli.output import overwrites
 from crumbsplit.corpus import CorpusError, split_corpus
-from crumbsplit.corpus.discovery import find_inputs
+from crumbsplit.corpus.files import find_inputs
 from tests.helpers import EXAMPLES, read
 
 KILN = read(EXAMPLES / "kiln.md")

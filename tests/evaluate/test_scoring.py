@@ -6,10 +6,10 @@ import pytest
 
 from benchmarks.peers import LANGCHAIN_PAIR, STRIPPED_PAIR, peers
 from crumbsplit import Chunker, CrumbsplitError
-from crumbsplit.evaluate.chunks import chunks_of, peer_chunks
 from crumbsplit.evaluate.dataset import Dataset
 from crumbsplit.evaluate.retrievers import bm25
 from crumbsplit.evaluate.scoring import Returned, mean_interval, returned_recall, score
+from crumbsplit.evaluate.splitters import chunks_of, peer_chunks
 from tests.helpers import blocks, prose, run
 
 TEXT = "# Fruit\n\napples pears\n\n# Tools\n\nrakes\n\n# Spare\n\nrakes\n"

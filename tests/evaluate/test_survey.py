@@ -7,10 +7,8 @@ import pytest
 from llama_index.core.node_parser import SentenceSplitter
 
 from benchmarks.peers import LANGCHAIN_PAIR, STRIPPED_PAIR, peers, stripped
-from crumbsplit.evaluate.chunks import peer_chunks
-from crumbsplit.evaluate.documents import Documents
-from crumbsplit.evaluate.peers import installed_peers
-from crumbsplit.evaluate.structure import read_structure
+from crumbsplit.evaluate.documents import Documents, read_structure
+from crumbsplit.evaluate.splitters import installed_peers, peer_chunks
 from crumbsplit.evaluate.survey import survey
 from tests.helpers import MODEL, blocks, fence, prose, run, table
 

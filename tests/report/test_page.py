@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from crumbsplit import Chunker
 from crumbsplit.chunk import FlushReason, RemovalReason
-from crumbsplit.report.labels import MEANINGS
+from crumbsplit.report.layout import MEANINGS
 from tests.helpers import EXAMPLES, blocks, fence, prose, read, records, run, table
 
 HOSTILE = '</mark><script>document.title = "x"</script><img src="http://127.0.0.1:9/a"> {{ 7*7 }}'

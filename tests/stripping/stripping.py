@@ -1,5 +1,5 @@
 from crumbsplit.markdown.reading import read_verbatim
-from crumbsplit.stripping.stage import Stripper
+from crumbsplit.markdown.stripping import Stripper
 
 
 def stripped_blocks(text):

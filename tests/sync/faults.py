@@ -3,7 +3,7 @@
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from crumbsplit.sync.database import Database
+from crumbsplit.sync.ledger.database import Database
 
 
 class Fault(Exception):
@@ -16,7 +16,7 @@ def raise_fault():
 
 def small_batches():
     """So that a source spans batches, and a batch spans sources."""
-    return patch("crumbsplit.sync.ledger.ROWS_AT_ONCE", 3)
+    return patch("crumbsplit.sync.ledger.namespace.ROWS_AT_ONCE", 3)
 
 
 @contextmanager

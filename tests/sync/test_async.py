@@ -78,7 +78,7 @@ def test_tasks_queue_and_one_that_waits_can_be_cancelled(rig, monkeypatch):
         go_on.set()
         await asyncio.gather(first, second)
 
-    monkeypatch.setattr("crumbsplit.sync.database.WAIT_SECONDS", 0)
+    monkeypatch.setattr("crumbsplit.sync.ledger.database.WAIT_SECONDS", 0)
     started, go_on = asyncio.Event(), asyncio.Event()
     asyncio.run(main())
     assert rig.held() == rig.fresh({"a.md": page("elm")})

@@ -69,7 +69,9 @@ def test_after_a_failure_the_calls_under_way_are_saved_and_none_starts(rig, erro
         assert noticed.wait(30)
 
     together, noticed = threading.Barrier(4, timeout=30), threading.Event()
-    monkeypatch.setattr("crumbsplit.sync.database.Database.rollback", lambda _: noticed.set())
+    monkeypatch.setattr(
+        "crumbsplit.sync.ledger.database.Database.rollback", lambda _: noticed.set()
+    )
     calls, handler = (
         with_model(rig, before_call),
         signal.signal(signal.SIGINT, signal.default_int_handler),

@@ -126,7 +126,7 @@ def test_a_dry_run_and_verify_only_read_the_ledger(rig, file_mode):
 
 
 def test_the_ledger_keeps_the_last_deleted_ids_and_none_of_their_text(rig, monkeypatch):
-    monkeypatch.setattr("crumbsplit.sync.ledger.DELETIONS_KEPT", 2)
+    monkeypatch.setattr("crumbsplit.sync.ledger.namespace.DELETIONS_KEPT", 2)
     rig.sync(FILES)
     (last,) = execute(rig.ledger, "SELECT id FROM rows WHERE source = 'b.md'")
     for source in FILES:
@@ -208,14 +208,14 @@ def test_a_second_writer_that_has_waited_gets_an_error(rig, monkeypatch):
             rig.index.remove(["a.md"], rig.store)
         return embed(texts)
 
-    monkeypatch.setattr("crumbsplit.sync.database.WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("crumbsplit.sync.ledger.database.WAIT_SECONDS", 0.01)
     embed, rig.model.embed = rig.model.embed, embed_and_compete
     rig.sync(FILES)
     assert rig.held() == rig.fresh(FILES)
 
 
 def test_threads_take_turns(rig, monkeypatch):
-    monkeypatch.setattr("crumbsplit.sync.database.WAIT_SECONDS", 0)
+    monkeypatch.setattr("crumbsplit.sync.ledger.database.WAIT_SECONDS", 0)
     files = {f"{number}.md": page("ash", f"bark {number}") for number in range(8)}
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda name: rig.sync({name: files[name]}), files))

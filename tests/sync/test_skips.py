@@ -14,7 +14,7 @@ from llama_index.core.ingestion import IngestionPipeline
 from llama_index.core.node_parser import TokenTextSplitter
 
 from crumbsplit import langchain
-from crumbsplit.adapting.settings import OPTION_TYPES
+from crumbsplit.adapters.settings import OPTION_TYPES
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
 from crumbsplit.sync import SyncReport
 from crumbsplit.tokens.huggingface import huggingface_counter, load_tokenizer
@@ -150,7 +150,7 @@ def test_a_tokenizers_file_counts(rig, splits, wrap):
 
 def test_an_installed_functions_file_counts(tmp_path):
     (folder := tmp_path / "site-packages").mkdir()
-    code = "import app, crumbsplit.adapting.functions as f; print(f.describe(app.size))"
+    code = "import app, crumbsplit.adapters.digests as f; print(f.describe(app.size))"
 
     def described(factor):
         (folder / "app.py").write_text(f"def size(text): return {factor} * len(text)")

@@ -15,10 +15,9 @@ from tokenizers import Tokenizer
 from crumbsplit import Chunker, DedupNodeParser
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength, counter_for
 from crumbsplit.tokens import counter
-from crumbsplit.tokens.encodings import EncodingCounter
-from crumbsplit.tokens.files import model_file
-from crumbsplit.tokens.spaced import starts_afresh_at_spaces
-from crumbsplit.tokens.wordpiece import word_boundaries
+from crumbsplit.tokens.counters import EncodingCounter
+from crumbsplit.tokens.huggingface import starts_afresh_at_spaces, word_boundaries
+from crumbsplit.tokens.models import model_file
 from tests.helpers import MODEL, read
 
 AWKWARD = [

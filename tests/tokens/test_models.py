@@ -9,8 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from crumbsplit import Chunker, OptionError
-from crumbsplit.tokens.files import model_file
-from crumbsplit.tokens.models import model_prompts
+from crumbsplit.tokens.models import model_file, model_prompts
 from tests.helpers import MODEL
 
 ROBERTA = "FacebookAI/roberta-base"

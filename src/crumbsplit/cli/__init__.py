@@ -10,15 +10,16 @@ import typer
 
 from crumbsplit import __version__
 from crumbsplit.cli.flags import expand_paths
-from crumbsplit.cli.terminal import report_error, show_warnings
+from crumbsplit.cli.output import report_error, show_warnings
 from crumbsplit.errors import CrumbsplitError, OptionError
 
+# Each command's module and function.
 _COMMANDS = {
-    "split": "split",
-    "dedup": "dedup",
-    "view": "view",
-    "eval": "evaluate",
-    "status": "status",
+    "split": ("split", "split"),
+    "dedup": ("dedup", "dedup"),
+    "view": ("split", "view"),
+    "eval": ("evaluate", "evaluate"),
+    "status": ("status", "status"),
 }
 
 
@@ -41,8 +42,8 @@ def _app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_about)
     for name in [name for name in _COMMANDS if [name] == arguments[:1]] or _COMMANDS:
-        module = import_module(f"{__name__}.{_COMMANDS[name]}")
-        app.command(name)(getattr(module, _COMMANDS[name]))
+        module, function = _COMMANDS[name]
+        app.command(name)(getattr(import_module(f"{__name__}.{module}"), function))
     return app
 
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from crumbsplit.chunker import Chunker
-from crumbsplit.cli.terminal import printable
+from crumbsplit.cli.output import printable
 from crumbsplit.evaluate.survey import Survey
 from crumbsplit.report.layout import TINY_CHARS
 

@@ -9,13 +9,11 @@ from typing import Annotated, Any, Literal
 import typer
 from rich.console import Console
 
-from crumbsplit.checks import check_choice, check_int
 from crumbsplit.chunker import Chunker
 from crumbsplit.cli import flags
-from crumbsplit.cli.terminal import report_error, report_skipped
-from crumbsplit.corpus.discovery import Input, find_inputs
-from crumbsplit.corpus.reading import check_encoding, read_input
-from crumbsplit.errors import CrumbsplitError, OptionError, missing_extra
+from crumbsplit.cli.output import report_error, report_skipped
+from crumbsplit.corpus.files import InputFile, check_encoding, find_inputs, read_input
+from crumbsplit.errors import CrumbsplitError, OptionError, check_choice, check_int, missing_extra
 
 _PRESET = "preset=retrieval"
 _SCORED_SETTINGS = [
@@ -65,7 +63,7 @@ def evaluate(
 
 
 def _survey(
-    inputs: list[Input],
+    inputs: list[InputFile],
     settings: list[str] | None,
     model: str | None,
     encoding: str | None,
@@ -109,9 +107,10 @@ def _score(
 ) -> None:
     try:
         from crumbsplit.cli.eval_tables import print_scores
-        from crumbsplit.evaluate.comparison import compare
         from crumbsplit.evaluate.dataset import Dataset
-        from crumbsplit.evaluate.retrievers import DEFAULT_MODEL, Embedder, bm25
+        from crumbsplit.evaluate.retrievers import Embedder, bm25
+        from crumbsplit.evaluate.scoring import compare
+        from crumbsplit.local_model import DEFAULT_MODEL
         from crumbsplit.passages.selection import DEFAULT_BUDGET
     except ImportError as error:
         raise missing_extra("crumbsplit eval with questions", "eval") from error

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 from typer import Argument, Option
 
 from crumbsplit.chunker import Chunker
-from crumbsplit.corpus.discovery import Input, find_inputs
+from crumbsplit.corpus.files import InputFile, find_inputs
 from crumbsplit.errors import OptionError
 from crumbsplit.options import ChunkerOptions
 from crumbsplit.sizing import TiktokenLength
@@ -103,8 +103,8 @@ def inputs_of(
     exclude: list[str] | None = None,
     pages: bool = False,
     skipped: set[str] | None = None,
-) -> list[Input]:
+) -> list[InputFile]:
     files = find_inputs(
         [path for path in paths if path != "-"], include or (), exclude or (), pages, skipped
     )
-    return [Input("-", data=sys.stdin.buffer.read()), *files] if "-" in paths else files
+    return [InputFile("-", data=sys.stdin.buffer.read()), *files] if "-" in paths else files

@@ -1,11 +1,17 @@
-"""Output that is either complete or not there, and that destroys nothing else."""
+"""What the command writes.
 
+Names and document text never act on the terminal. An output file is either whole or not there.
+"""
+
+import logging
 import os
+import re
 import shutil
 import signal
 import sys
 import uuid
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -13,6 +19,42 @@ from typing import BinaryIO
 import typer
 
 from crumbsplit.errors import CrumbsplitError, OptionError
+
+_CONTROL = re.compile(
+    "[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def report(message: str) -> None:
+    typer.echo(message, err=True)
+
+
+def report_error(message: str) -> None:
+    report(typer.style("error: ", "red", bold=True) + printable(message))
+
+
+def report_skipped(files: Collection[str]) -> None:
+    if files:
+        suffixes = Counter(file.rpartition(".")[2].lower() for file in sorted(files))
+        kinds = ", ".join(f"{count:,} .{suffix}" for suffix, count in suffixes.most_common())
+        report(
+            f"Skipped {len(files):,} file(s) that are not Markdown: {kinds}. "
+            "To convert them, see crumbsplit's guide, docs/guide.md."
+        )
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = typer.style(f"{record.levelname.lower()}: ", "yellow")
+        report(label + printable(record.getMessage()))
+
+
+def show_warnings() -> None:
+    logging.getLogger("crumbsplit").addHandler(_Handler())
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from crumbsplit.cli.terminal import printable
-from crumbsplit.sync.status import namespaces
+from crumbsplit.cli.output import printable
+from crumbsplit.sync.ledger.namespace import namespaces
 
 
 def status(

@@ -4,8 +4,8 @@ from typing import Any
 
 from crumbsplit.chunk import CITATION_KEYS
 from crumbsplit.chunker import Chunker
-from crumbsplit.corpus.reading import decode
-from crumbsplit.dedup.copies import Copies, copy_key
+from crumbsplit.corpus.files import decode
+from crumbsplit.dedup.chunks import Copies, copy_key
 from crumbsplit.errors import CrumbsplitError, OptionError, missing_extra
 from crumbsplit.options import DedupScope, check_scope
 

@@ -1,25 +1,24 @@
-"""One run over a corpus."""
+"""One run over a corpus, with dedup across its documents."""
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from tempfile import TemporaryFile
+from typing import IO
 
-from crumbsplit.checks import check_int
 from crumbsplit.chunk import Chunk
 from crumbsplit.chunker import Chunker, read
-from crumbsplit.corpus.discovery import Input, find_inputs
-from crumbsplit.corpus.job import Job, Outcome
-from crumbsplit.corpus.reading import check_encoding, read_input
-from crumbsplit.corpus.records import Record
-from crumbsplit.corpus.survivors import Survivors
+from crumbsplit.corpus.files import InputFile, check_encoding, find_inputs, read_input
+from crumbsplit.corpus.job import Job, Outcome, Record, to_line
 from crumbsplit.dedup.boilerplate import SAMPLED_DOCUMENTS, Boilerplate
-from crumbsplit.errors import CrumbsplitError
+from crumbsplit.dedup.chunks import Copies
+from crumbsplit.errors import CrumbsplitError, check_int
 from crumbsplit.markdown.document import Document
 from crumbsplit.options import DedupScope, check_scope
-from crumbsplit.stats import Stats
+from crumbsplit.result import Stats, duplicate_kind
 
 _Path = str | os.PathLike[str]
 
@@ -39,15 +38,16 @@ class CorpusRun:
     """Iterate over it for the chunks. After that, `stats` covers the whole corpus."""
 
     def __init__(
-        self, inputs: list[Input], job: Job, workers: int, scope: DedupScope, drop_boilerplate: bool
+        self,
+        inputs: list[InputFile],
+        job: Job,
+        workers: int,
+        scope: DedupScope,
+        drop_boilerplate: bool,
     ) -> None:
         check_int("workers", workers, least=1)
         check_scope(scope, job.options.dedup)
         check_encoding(job.encoding)
-        if workers > 1:
-            from crumbsplit.corpus.workers import check_picklable
-
-            check_picklable(job)
         self._inputs = sorted(inputs) if scope == "corpus" else inputs
         self._job = job
         self._workers = workers
@@ -132,7 +132,7 @@ def split_corpus(
     return CorpusRun(inputs, job, workers, dedup_scope, drop_boilerplate)
 
 
-def with_boilerplate(job: Job, inputs: list[Input]) -> Job:
+def with_boilerplate(job: Job, inputs: list[InputFile]) -> Job:
     """Learn the boilerplate from an even sample of the inputs."""
 
     def documents() -> Iterator[tuple[str, Document]]:
@@ -142,3 +142,44 @@ def with_boilerplate(job: Job, inputs: list[Input]) -> Job:
                 yield item.source, read(job.options, text, item.source)[0]
 
     return replace(job, boilerplate=Boilerplate.learn(documents()))
+
+
+class Survivors:
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._copies = Copies()
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._chars = 0
+
+    def add(self, records: Iterable[Record]) -> None:
+        """Take a document's records. Documents must come in order of source."""
+        for key, line in records:
+            if self._copies.survives(key):
+                self._file.write(line)
+                continue
+            metadata = json.loads(line)["metadata"]
+            self._copies.note(key, metadata)
+            self._counts[metadata["type"], metadata["flush_reason"]] += 1
+            self._chars += metadata["char_count"]
+
+    def __iter__(self) -> Iterator[bytes]:
+        self._file.seek(0)
+        for key, line in zip(self._copies.survivors, self._file, strict=True):
+            if key in self._copies.totals:
+                record = json.loads(line)
+                record["metadata"] = self._copies.listed_in(key, record["metadata"])
+                line = to_line(record)
+            yield line
+
+    def correction(self) -> Stats:
+        """What to add to the documents' own statistics."""
+        total = Stats(duplicate_chars=self._chars)
+        for (chunk_type, reason), count in self._counts.items():
+            total += Stats(
+                total_chunks_added=-count,
+                duplicates_prevented=count,
+                duplicates_by_kind={duplicate_kind(chunk_type): count},
+                chunks_by_type={chunk_type: -count},
+                chunks_by_flush_reason={reason: -count},
+            )
+        return total

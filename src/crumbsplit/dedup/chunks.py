@@ -1,16 +1,23 @@
-"""Chunk dedup: the first chunk with a given content stays."""
+"""Chunk dedup: the first chunk with a given content stays, within a document or across many."""
 
+import json
 import logging
+from collections import Counter
 from collections.abc import Collection
+from typing import Any
 
-from crumbsplit.chunk import Removed
-from crumbsplit.drafts.context import SEPARATOR, embedded_text
-from crumbsplit.drafts.draft import Draft
-from crumbsplit.drafts.ruler import Ruler
+from crumbsplit.chunk import Chunk, Removed, fingerprint
+from crumbsplit.options import Options
+from crumbsplit.packing.draft import SEPARATOR, Draft, embedded_text
+from crumbsplit.packing.ruler import Ruler
 
 logger = logging.getLogger("crumbsplit")
 
 _SIZEABLE_DOCUMENT = 5000
+
+MOST_LISTED = 20
+
+Metadata = dict[str, Any]  # as in `Chunk.to_dict()`
 
 
 def drop_repeated_chunks(
@@ -66,7 +73,7 @@ def _can_name(
         return True
     others = [SEPARATOR.join(other) for other in (*named, path) if other != survivor.section.path]
     text = embedded_text(ruler.context(survivor.section), survivor.content, others)
-    return ruler.options.context and ruler.allows(text)
+    return ruler.options.context and ruler.text_fits(text)
 
 
 def warn_if_mostly_repeats(name: str | None, removed: int, total: int) -> None:
@@ -76,3 +83,38 @@ def warn_if_mostly_repeats(name: str | None, removed: int, total: int) -> None:
             name or "text",
             100 * removed // total,
         )
+
+
+def copy_key(chunk: Chunk, options: Options) -> str:
+    """What copies share. Under the preset, the survivor must name all the headings of a copy."""
+    if options.rules.names_copies:
+        return fingerprint("\0".join([chunk.text, *chunk.breadcrumbs]))
+    return chunk.id
+
+
+class Copies:
+    def __init__(self) -> None:
+        self.survivors: dict[str, None] = {}  # their keys, in order
+        self.totals: Counter[str] = Counter()
+        self._places: dict[str, list[str]] = {}  # as JSON, which takes a fifth of the memory
+
+    def survives(self, key: str) -> bool:
+        is_first = key not in self.survivors
+        self.survivors[key] = None
+        return is_first
+
+    def note(self, key: str, copy: Metadata) -> None:
+        """A dropped chunk stands for itself and for the copies in its own document."""
+        own = {name: copy[name] for name in ("source", "breadcrumbs", "spans")}
+        places = [own, *copy["duplicates"]]
+        self.totals[key] += len(places)
+        listed = self._places.setdefault(key, [])
+        listed += [json.dumps(place) for place in places[: MOST_LISTED - len(listed)]]
+
+    def listed_in(self, key: str, survivor: Metadata) -> Metadata:
+        """The survivor's metadata, with the copies that were noted."""
+        places = [json.loads(place) for place in self._places.get(key, [])]
+        return survivor | {
+            "duplicates": survivor["duplicates"] + places,
+            "duplicates_total": survivor["duplicates_total"] + self.totals[key],
+        }

@@ -1,14 +1,13 @@
 """Section dedup on its own: Markdown in, Markdown out."""
 
-from crumbsplit.checks import check_choice, check_int, check_type
 from crumbsplit.dedup.chunks import warn_if_mostly_repeats
 from crumbsplit.dedup.sections import MIN_CHARS, drop_repeated_sections
+from crumbsplit.errors import check_choice, check_int, check_type
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.reading import read_verbatim
 from crumbsplit.options import DedupMode
-from crumbsplit.result import DedupResult
-from crumbsplit.stats import Stats
+from crumbsplit.result import DedupResult, Stats
 
 _REST_OF_LINE = compile_pattern(r"[^\S\r\n]*+(?:\r\n|\r|\n|\Z)")
 _BLANK_LINES = compile_pattern(r"(?:[ \t]*+(?:\r\n|\r|\n))*+")

@@ -8,18 +8,18 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from crumbsplit.chunk import Removed, Span
-from crumbsplit.dedup.runs import CopyFinder, every_repeat
-from crumbsplit.dedup.units import (
-    Part,
-    Parts,
+from crumbsplit.dedup.repeats import (
+    CopyFinder,
+    SectionUnits,
     Unit,
+    UnitMaker,
     block_fingerprint,
+    every_repeat,
     fingerprint_of,
     is_one_end,
     would_fuse,
 )
-from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.blocks.kinds import NOISE
+from crumbsplit.markdown.blocks.kinds import NOISE, Block
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.options import DedupMode
@@ -69,7 +69,7 @@ def _repeats(document: Document, min_chars: int, across_headings: bool) -> list[
     suspects = set(sections) if across_headings else _suspects(text, sections, min_chars)
     if not suspects:
         return []
-    maker = Parts(text)
+    maker = UnitMaker(text)
     parts = [maker.of(section, section.body, section in suspects) for section in sections]
     repeats: list[Repeat] = []
     # A removal makes new neighbours, so look again until nothing changes.
@@ -109,7 +109,9 @@ def _suspects(text: str, sections: list[Section], min_chars: int) -> set[Section
     return suspects
 
 
-def _going(text: str, parts: list[Part], min_chars: int, across_headings: bool) -> set[Unit]:
+def _going(
+    text: str, parts: list[SectionUnits], min_chars: int, across_headings: bool
+) -> set[Unit]:
     if across_headings:
         return _removable(text, parts, set(every_repeat(text, parts, min_chars)), min_chars)
     copies = CopyFinder(text, parts, min_chars)
@@ -141,7 +143,9 @@ def _has_long_run(text: str, body: list[Block], endings: list[str], min_chars: i
     return False
 
 
-def _removable(text: str, parts: list[Part], copies: set[Unit], min_chars: int) -> set[Unit]:
+def _removable(
+    text: str, parts: list[SectionUnits], copies: set[Unit], min_chars: int
+) -> set[Unit]:
     """The copies that can go without changing how the rest is read."""
     going: set[Unit] = set()
     needed: set[Section] = set()

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crumbsplit.corpus.discovery import find_inputs
-from crumbsplit.corpus.reading import read_text
+from crumbsplit.corpus.files import find_inputs, read_text
 from crumbsplit.errors import CrumbsplitError
 from crumbsplit.evaluate.documents import Documents, Ink, overlap, words_of
 

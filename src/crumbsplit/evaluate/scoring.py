@@ -1,17 +1,18 @@
 """Evidence recall, and how sure a difference in it is."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crumbsplit.chunker import Chunker
 from crumbsplit.errors import CrumbsplitError, OptionError
-from crumbsplit.evaluate.chunks import PlacedChunk
 from crumbsplit.evaluate.dataset import Dataset, Question
 from crumbsplit.evaluate.documents import Documents, Ink, ink_of, overlap, size, words_of
 from crumbsplit.evaluate.retrievers import Retriever
+from crumbsplit.evaluate.splitters import PlacedChunk, chunks_of
 from crumbsplit.passages import select_passages
 from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_CANDIDATES
 
@@ -155,3 +156,54 @@ def _shown(
     for doc, start, end in held:
         yield doc, start, min(end, start + left)
         left = max(left - (end - start), 0)
+
+
+def compare(
+    dataset: Dataset,
+    chunkers: Mapping[str, Chunker],
+    retriever: Retriever,
+    budget: int,
+    with_passages: bool,
+) -> list[dict[str, Any]]:
+    """A row for each setting, best first. Of two that tie, the smaller index is the better.
+
+    The figures for passages go inside the first row, so that every row stays a setting.
+    """
+    scored = [
+        (name, score(dataset, chunks_of(chunker, dataset), retriever, budget))
+        for name, chunker in chunkers.items()
+    ]
+    scored.sort(key=lambda pair: (-pair[1].recall.mean(), pair[1].characters))
+    rows: list[dict[str, Any]] = [
+        {
+            "setting": name,
+            **_recall(scores.recall, scored[0][1].recall),
+            "recall_at_5": float(scores.recall_at_5.mean()),
+            "iou_at_5": float(scores.iou_at_5.mean()),
+            "chunks": scores.chunks,
+            "characters": scores.characters,
+        }
+        for name, scores in scored
+    ]
+    if with_passages:
+        name, scores = scored[0]
+        searches = search(dataset, chunks_of(chunkers[name], dataset), retriever)
+        recalls = np.array(
+            [
+                returned_recall(question, as_passages(question, hits, budget))
+                for question, hits in zip(dataset.questions, searches, strict=True)
+            ]
+        )
+        rows[0]["passages"] = _recall(recalls, scores.recall)
+    return rows
+
+
+def _recall(recalls: Values, best: Values) -> dict[str, Any]:
+    recall, *recall_interval = mean_interval([recalls])
+    gap, *gap_interval = mean_interval([recalls - best])
+    return {
+        "recall": recall,
+        "recall_interval": recall_interval,
+        "against_best": gap,
+        "against_best_interval": gap_interval,
+    }

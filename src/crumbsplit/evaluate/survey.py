@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from crumbsplit.chunk import Span
 from crumbsplit.chunker import Chunker
 from crumbsplit.errors import CrumbsplitError
-from crumbsplit.evaluate.chunks import PlacedChunk, peer_chunks, split
-from crumbsplit.evaluate.documents import Documents, Ink, ink_of, size
-from crumbsplit.evaluate.peers import installed_peers
-from crumbsplit.evaluate.structure import Structure
+from crumbsplit.evaluate.documents import Documents, Ink, Structure, ink_of, size
+from crumbsplit.evaluate.splitters import PlacedChunk, installed_peers, peer_chunks, split
 from crumbsplit.options import Options
 from crumbsplit.report.layout import TINY_CHARS
 

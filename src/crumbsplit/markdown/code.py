@@ -4,11 +4,11 @@ from bisect import bisect_right
 from operator import attrgetter
 
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.nested import NESTING_KINDS, protected_inside
 from crumbsplit.markdown.blocks.top_level import parse_blocks
 from crumbsplit.markdown.source import Source
-from crumbsplit.markdown.wrappers import with_wrappers
+from crumbsplit.markdown.wrappers.pairing import with_wrappers
 
 _START = attrgetter("start")
 

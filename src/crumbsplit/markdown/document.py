@@ -7,14 +7,13 @@ from typing import Any, Final, cast
 
 from crumbsplit.chunk import RemovalReason, Removed, Span, make_removed
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.nested import protected_inside
 from crumbsplit.markdown.headings.outline import Section, Trail
-from crumbsplit.markdown.offsets import Move, Rewrite, Rewrites, apply_edits
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.source import Source
-from crumbsplit.markdown.wrappers import Wrapper
+from crumbsplit.markdown.source import Move, Rewrite, Rewrites, Source, apply_edits
+from crumbsplit.markdown.wrappers.pairing import Wrapper
 
 JOINT: Final = "\n\n"  # stands in for the blocks that were dropped between two that stay
 _SOLID = compile_pattern(r"\S")

@@ -3,7 +3,7 @@
 import re
 
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.marks import is_question_mark, with_plain_stops
 

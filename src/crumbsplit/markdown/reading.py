@@ -1,101 +1,110 @@
 """From text to a document."""
 
 from bisect import bisect_left
-from collections.abc import Callable
 from operator import attrgetter
 
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.top_level import parse_blocks
 from crumbsplit.markdown.code import CodeMap
-from crumbsplit.markdown.dividers import RESTARTS, Divider, in_order
 from crumbsplit.markdown.document import Document
-from crumbsplit.markdown.front_matter import read_front_matter, title_of
-from crumbsplit.markdown.headings.anchors import cite_sections
-from crumbsplit.markdown.headings.inference import infer_headings
-from crumbsplit.markdown.headings.outline import Headings, Outline, Trail, read_headings
-from crumbsplit.markdown.joined import file_starts
-from crumbsplit.markdown.naming import (
+from crumbsplit.markdown.files import (
     file_name,
+    file_starts,
     front_matter_parts,
     root_title,
     with_descriptions,
 )
-from crumbsplit.markdown.opening import DEEPEST, Fits, wrappers_to_open
+from crumbsplit.markdown.front_matter import read_front_matter, title_of
+from crumbsplit.markdown.headings.anchors import cite_sections
+from crumbsplit.markdown.headings.inference import infer_headings
+from crumbsplit.markdown.headings.outline import Headings, Outline, Trail, read_headings
+from crumbsplit.markdown.hidden import drop_payloads, hidden_comments
 from crumbsplit.markdown.pages.markers import find_markers, unwrap_pages
 from crumbsplit.markdown.pages.stitching import stitch_pages
-from crumbsplit.markdown.payloads import drop_payloads
 from crumbsplit.markdown.source import read_source, storable
-from crumbsplit.markdown.structure import Structure
 from crumbsplit.markdown.tables.syntaxes import mark_tables
-from crumbsplit.markdown.unseen import hidden_comments
-from crumbsplit.markdown.wrappers import with_wrappers
+from crumbsplit.markdown.wrappers.dividers import RESTARTS, Divider, in_order
+from crumbsplit.markdown.wrappers.opening import Structure
+from crumbsplit.markdown.wrappers.pairing import Wrapper, with_wrappers
 from crumbsplit.options import Options, Rules
 
 
-def read_document(
-    original: str,
-    name: str | None,
-    options: Options,
-    fit_test: Callable[[Document], Fits],
-    trail: Trail = (),
-    title: str | None = None,
-) -> tuple[Document, list[Removed]]:
-    """Clean and parse a text that continues under the headings in `trail`.
+class Reading:
+    """A cleaned and parsed text, whose wrappers may still be opened.
 
-    `title` is its loader's, for the preset to fall back on.
+    The text continues under the headings in `trail`. `title` is its loader's.
     """
-    source, removed = read_source(original)
-    front_matter, start = read_front_matter(source.text, name)
-    rules, values = options.rules, front_matter or {}
-    parts = front_matter_parts(source.text, 0, start, values, rules.shows_front_matter)
-    first, described = parts[0], parts[1:]
-    removed += source.located([Removed(0, first.end, "front_matter")]) if front_matter else []
-    markers = find_markers(source.text, start, options.page_marker)
-    source, fences = (source, []) if start else unwrap_pages(source, markers)
-    code = CodeMap(source, start)
-    source, payloads = drop_payloads(source, start, code)
-    if markers and (fences or payloads):  # the text has moved
-        markers = find_markers(source.text, start, options.page_marker)
-    source, pages, page_breaks = stitch_pages(source, start, markers, code)
-    dividers = file_starts(source, start, values, code, rules.shows_front_matter)
-    dividers += [] if options.keep_comments else hidden_comments(source, start, code)
-    dividers = described + in_order(dividers) if dividers else described
-    del code  # it holds a text and its blocks, which may be large
-    structure = Structure(source, first.end, dividers, options)
-    stem = title_of(file_name(name)) if rules.names_documents else ""
-    root = first.title or (title_of(title) if rules.names_documents else "")
 
-    known: dict[str, tuple[int, str]] = {}
-    # Opening a wrapper brings out its headings, which changes the room for the wrappers inside.
-    for rounds_left in range(DEEPEST, -1, -1):
+    def __init__(
+        self, original: str, name: str | None, options: Options, trail: Trail, title: str | None
+    ) -> None:
+        source, removed = read_source(original)
+        front_matter, start = read_front_matter(source.text, name)
+        rules, values = options.rules, front_matter or {}
+        parts = front_matter_parts(source.text, 0, start, values, rules.shows_front_matter)
+        first, described = parts[0], parts[1:]
+        removed += source.located([Removed(0, first.end, "front_matter")]) if front_matter else []
+        markers = find_markers(source.text, start, options.page_marker)
+        source, fences = (source, []) if start else unwrap_pages(source, markers)
+        code = CodeMap(source, start)
+        source, payloads = drop_payloads(source, start, code)
+        if markers and (fences or payloads):  # the text has moved
+            markers = find_markers(source.text, start, options.page_marker)
+        source, self._pages, page_breaks = stitch_pages(source, start, markers, code)
+        dividers = file_starts(source, start, values, code, rules.shows_front_matter)
+        dividers += [] if options.keep_comments else hidden_comments(source, start, code)
+        dividers = described + in_order(dividers) if dividers else described
+        del code  # it holds a text and its blocks, which may be large
+        self.removed = removed + fences + payloads + page_breaks
+        self._structure = Structure(source, first.end, dividers, options)
+        self._options, self._trail, self._front_matter = options, trail, values
+        self._broken_until = start if front_matter is None else 0  # such front matter is text
+        self._name = title_of(file_name(name)) if rules.names_documents else ""
+        self._title = first.title or (title_of(title) if rules.names_documents else "")
+        self._known_headings: dict[str, tuple[int, str]] = {}
+        self.document = self._outlined()
+
+    def open(self, wrappers: list[Wrapper]) -> None:
+        self._structure.open(wrappers)
+        self.document = self._outlined()
+
+    def finished(self) -> Document:
+        """With anchors, which are numbered across all the headings that have come out."""
+        cite_sections(self.document.sections, self.document.source, self._options.anchors)
+        return with_descriptions(self.document, self._structure.dividers)
+
+    def _outlined(self) -> Document:
+        structure, options = self._structure, self._options
         source, blocks = structure.source, structure.blocks()
         text = source.text
-        if front_matter is None:
-            blocks = [Block(kinds.PARAGRAPH, 0, len(text[:start].rstrip())), *blocks]
-        headings = read_headings(text, blocks, known)
+        if self._broken_until:
+            blocks = [Block(kinds.PARAGRAPH, 0, len(text[: self._broken_until].rstrip())), *blocks]
+        headings = read_headings(text, blocks, self._known_headings)
         if options.infer_headings:
             blocks, headings = infer_headings(text, blocks, headings)
-        outline = _outline(blocks, headings, trail, root, stem, structure.dividers, rules)
+        outline = _outline(
+            blocks,
+            headings,
+            self._trail,
+            self._title,
+            self._name,
+            structure.dividers,
+            options.rules,
+        )
         span = source.extent(blocks[0].start, blocks[-1].end) if blocks else (0, 0)
         document = Document(
             source,
             blocks,
             outline.sections,
-            values,
-            pages,
+            self._front_matter,
+            self._pages,
             span,
             structure.wrappers,
         )
-        chosen = wrappers_to_open(document, fit_test(document)) if structure.wrappers else []
-        if not (chosen and rounds_left):
-            break
-        structure.open(chosen)
-    document.trail = outline.trail
-    cite_sections(document.sections, source, options.anchors)
-    document = with_descriptions(document, structure.dividers) if dividers else document
-    return document, removed + fences + payloads + page_breaks
+        document.trail = outline.trail
+        return document
 
 
 def read_verbatim(original: str) -> Document:

@@ -1,21 +1,166 @@
-"""The text that the stages work on, and the way back to the caller's offsets."""
+"""The text that the stages work on, and the way from each edit back to the caller's offsets."""
 
 from array import array
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from codecs import utf_32_encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
 from typing import Final
 
 from crumbsplit.chunk import Removed, Span, make_removed
 from crumbsplit.errors import LimitError
-from crumbsplit.markdown.offsets import Cuts, Edit, Move, Rewrites, apply_edits
 from crumbsplit.markdown.patterns import compile_pattern
+
+Edit = tuple[int, int, str]  # a range, and what replaces it
+Move = Callable[[int, bool], int]  # takes a position, and whether it ends a range, to a later text
+
+_BATCHES, _LEAST_BATCH = 16, 1_000_000
+_START = attrgetter("start")
+_BLANK = compile_pattern(r"\s*+")
 
 MAX_CHARS = 500_000_000
 
 _CRLF = compile_pattern("\r\n")
 _SURROGATE = compile_pattern(r"[\ud800-\udfff]")
 _ENCODED_AT_ONCE = 1 << 20
+
+
+def apply_edits(text: str, start: int, end: int, edits: list[Edit]) -> str:
+    """A range of the text after edits, which are in order and inside it."""
+    # All the parts of a huge text would be one more copy of it, so they are added in batches.
+    edited, parts, batch = "", [], (end - start) // _BATCHES + _LEAST_BATCH
+    full = start + batch
+    for low, high, replacement in edits:
+        parts += [text[start:low], replacement]
+        start = high
+        if start > full:
+            edited += "".join(parts)
+            parts, full = [], start + batch
+    parts.append(text[start:end])
+    edited += "".join(parts)
+    return edited
+
+
+class Cuts:
+    """Edits that take text out: a range that crosses one comes back in parts."""
+
+    def __init__(self, edits: list[Edit], length: int) -> None:
+        self.old_starts: list[int] = []  # of the stretches that were kept
+        self.new_starts: list[int] = []
+        self.lengths: list[int] = []
+        old = new = 0
+        for start, end, replacement in [*edits, (length, length, "")]:
+            self.old_starts.append(old)
+            self.new_starts.append(new)
+            self.lengths.append(start - old)
+            old, new = end, new + start - old + len(replacement)
+
+    def undo(self, start: int, end: int) -> list[Span]:
+        spans = []
+        index = bisect_right(self.new_starts, start) - 1
+        while index < len(self.new_starts) and (new := self.new_starts[index]) < end:
+            old, length = self.old_starts[index], self.lengths[index]
+            low = start - new if start > new else 0
+            high = end - new if end - new < length else length
+            if low < high:
+                spans.append((old + low, old + high))
+            index += 1
+        return spans
+
+    def back(self, position: int, is_end: bool) -> int:
+        index = max(bisect_right(self.new_starts, position - is_end) - 1, 0)
+        return self.old_starts[index] + min(position - self.new_starts[index], self.lengths[index])
+
+    def forward(self, position: int, is_end: bool) -> int:
+        """A position in what was cut goes to where the cut is."""
+        index = bisect_right(self.old_starts, position) - 1
+        return self.new_starts[index] + min(position - self.old_starts[index], self.lengths[index])
+
+
+class Rewrite:
+    """A block after edits, and less the blank lines that they left at its edges."""
+
+    def __init__(self, text: str, start: int, end: int, edits: list[Edit]) -> None:
+        self.start: Final = start
+        self.end: Final = end
+        self._edits = edits
+        edited = apply_edits(text, start, end, edits).rstrip()
+        self._lead = edited.rfind("\n", 0, len(edited) - len(edited.lstrip())) + 1
+        self.content: Final = edited[self._lead :]
+        self._starts: list[int] = []
+
+    def old_start(self, at: int) -> int:
+        if _BLANK.fullmatch(self.content, 0, at):  # a cut may leave the indentation behind
+            return self.start
+        count = bisect_left(self._new_starts(), at)
+        past = self._past(count, at)
+        return self._edits[count - 1][0] if past < 0 else self._old_end(count) + past
+
+    def old_end(self, at: int) -> int:
+        """Markup that touches the next word is that word's. Any before it ends this range."""
+        if at >= len(self.content):
+            return self.end
+        blank = _BLANK.match(self.content, at)
+        count = bisect_right(self._new_starts(), max(at, blank.end() - 1 if blank else 0))
+        return self._old_end(count) + max(self._past(count, at), 0)
+
+    def forward(self, position: int, is_end: bool) -> int:
+        """Where a position of the block is in the content. A range takes in edits it cuts."""
+        count = bisect_left(self._edits, (position, 0, ""))
+        at = position - self.start - self._lead
+        if count:
+            _, end, new = self._edits[count - 1]
+            at = self._new_starts()[count - 1]
+            at += len(new) * is_end if position < end else len(new) + position - end
+        return min(max(at, 0), len(self.content))
+
+    def _old_end(self, count: int) -> int:
+        return self._edits[count - 1][1] if count else self.start
+
+    def _past(self, count: int, at: int) -> int:
+        """How far a position in the content is past the first `count` edits."""
+        if not count:
+            return at + self._lead
+        return at - self._starts[count - 1] - len(self._edits[count - 1][2])
+
+    def _new_starts(self) -> list[int]:
+        """Worked out on demand, since few blocks are ever cut."""
+        if not self._starts:
+            shift = -self.start - self._lead
+            for start, end, replacement in self._edits:
+                self._starts.append(start + shift)
+                shift += len(replacement) - (end - start)
+        return self._starts
+
+
+@dataclass(frozen=True, slots=True)
+class Rewrites:
+    """Edits that take markup out: a range comes back whole, with the markup at its edges."""
+
+    blocks: list[Rewrite]
+    new_starts: list[int]
+
+    def undo(self, start: int, end: int) -> list[Span]:
+        return [(self.back(start, is_end=False), self.back(end, is_end=True))]
+
+    def forward(self, position: int, is_end: bool) -> int:
+        index = bisect_right(self.blocks, position, key=_START) - 1
+        if index < 0:
+            return position
+        block, start = self.blocks[index], self.new_starts[index]
+        if position >= block.end:
+            return start + len(block.content) + position - block.end
+        return start + block.forward(position, is_end)
+
+    def back(self, position: int, is_end: bool) -> int:
+        index = bisect_right(self.new_starts, position - is_end) - 1
+        if index < 0:
+            return position
+        block, at = self.blocks[index], position - self.new_starts[index]
+        if at >= len(block.content):
+            return block.end + at - len(block.content)
+        return block.old_end(at) if is_end else block.old_start(at)
 
 
 class Source:

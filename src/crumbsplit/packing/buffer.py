@@ -1,20 +1,19 @@
 """The buffer: running text gathers here until a rule flushes it into a chunk."""
 
 from crumbsplit.chunk import FlushReason
-from crumbsplit.drafts.draft import Draft
-from crumbsplit.drafts.ruler import Ruler
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.nested import NESTING_KINDS
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.packing.binding import binds_to, parted_at_step
 from crumbsplit.packing.containers import GROUP, ITEM, cut_container, name_of
-from crumbsplit.packing.holding import holds_on, parted_at_step
+from crumbsplit.packing.cuts import Piece, cut_prose
+from crumbsplit.packing.draft import Draft
 from crumbsplit.packing.oversize import pack_alone
-from crumbsplit.packing.piece import Piece
-from crumbsplit.packing.prose import cut_prose
+from crumbsplit.packing.ruler import Ruler
 
-Run = list[tuple[Section, list[Block]]]  # the text between two flushes that are forced
+RunningText = list[tuple[Section, list[Block]]]  # the text between two flushes that are forced
 
 _CHARS_PER_TOKEN = 3  # a low guess, so that a long run is not measured in vain
 _FINEST_NAMED = 4  # past this many ways of cutting prose, a name only gets in the way
@@ -22,7 +21,7 @@ _BLANK = compile_pattern(r"\s*+")
 _TOPS_UP = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE})
 
 
-class Entry:
+class Buffered:
     """A piece, and the chunk that would end with it."""
 
     __slots__ = ("cover", "head", "overlap", "piece", "size", "start")
@@ -38,19 +37,19 @@ class Entry:
         self.overlap = overlap  # the end of the chunk before, for which this one leaves room
 
 
-def pack_run(ruler: Ruler, run: Run, reason: FlushReason) -> list[Draft]:
+def pack_run(ruler: Ruler, run: RunningText, reason: FlushReason) -> list[Draft]:
     if draft := _under_target(ruler, run, reason):
         return [draft]
     drafts = _Buffer(ruler, trust=True).pack(run, reason)
     # Counts need not add up across a join, so only the count of the final text is sure.
     if not ruler.counts_chars and not all(
-        draft.oversized or ruler.holds(draft.section, draft.content) for draft in drafts
+        draft.oversized or ruler.content_fits(draft.section, draft.content) for draft in drafts
     ):
         drafts = _Buffer(ruler, trust=False).pack(run, reason)
     return drafts
 
 
-def _under_target(ruler: Ruler, run: Run, reason: FlushReason) -> Draft | None:
+def _under_target(ruler: Ruler, run: RunningText, reason: FlushReason) -> Draft | None:
     """A run that measures under the target is one chunk, whatever its blocks add up to."""
     opens_in, closes_in, first, last = run[0][0], run[-1][0], run[0][1][0], run[-1][1][-1]
     target = ruler.options.target_size
@@ -61,7 +60,9 @@ def _under_target(ruler: Ruler, run: Run, reason: FlushReason) -> Draft | None:
         cover = opens_in.shared_with(closes_in)
         start, _ = opening(ruler.text, opens_in, start, cover)
     content = ruler.text[start : last.end]
-    if not (ruler.is_within(start, last.end, target - 1) and ruler.holds(cover, content)):
+    if not (
+        ruler.is_range_within(start, last.end, target - 1) and ruler.content_fits(cover, content)
+    ):
         return None
     kind = kinds.chunk_type(first.kind) if first is last else "text"
     return Draft(content, kind, cover, start, last.end, reason, opens_in, closes_in)
@@ -91,15 +92,15 @@ class _Buffer:
         self.options = ruler.options
         self.text = ruler.text
         self.trust = trust
-        self.entries: list[Entry] = []
-        self.flushed: list[Entry] = []  # of the last draft, if that is running text
+        self.entries: list[Buffered] = []
+        self.flushed: list[Buffered] = []  # of the last draft, if that is running text
         self.todo: list[Piece] = []  # last first
         self.drafts: list[Draft] = []
         self.is_topping_up = False
         chars = ruler.options.max_size * (1 if ruler.counts_chars else _CHARS_PER_TOKEN)
         self.longest_name = chars // 6 + 8 if ruler.options.rules.reads_outlines else 0
 
-    def pack(self, run: Run, reason: FlushReason) -> list[Draft]:
+    def pack(self, run: RunningText, reason: FlushReason) -> list[Draft]:
         todo = self.todo = [
             Piece(block.kind, block.start, block.end, section, True)
             for section, blocks in reversed(run)
@@ -123,7 +124,7 @@ class _Buffer:
             self._flush(reason)
         return self.drafts
 
-    def _extend(self, entries: list[Entry], piece: Piece) -> Entry | None:
+    def _extend(self, entries: list[Buffered], piece: Piece) -> Buffered | None:
         """The state of `entries` with `piece` added, or None if that would not fit."""
         ruler, cover, start = self.ruler, piece.section, piece.start
         before = entries[-1] if entries else None
@@ -136,17 +137,17 @@ class _Buffer:
                 start, _ = opening(self.text, before.cover, start, cover)
         size = piece.end - start if ruler.counts_chars else self._estimate(before, piece, start)
         estimate = size if self.trust else None
-        if not ruler.fits(cover, start, piece.end, estimate, head):
+        if not ruler.range_fits(cover, start, piece.end, estimate, head):
             return None
         # Overlap gives way to a chunk's first piece, and to what must stay with the piece before.
         if (
             overlap
             and before
-            and not ruler.fits(cover, start, piece.end, estimate, overlap + head)
+            and not ruler.range_fits(cover, start, piece.end, estimate, overlap + head)
             and not self._holds(before.piece, piece)
         ):
             return None
-        return Entry(piece, cover, start, size, head, overlap)
+        return Buffered(piece, cover, start, size, head, overlap)
 
     def _overlap(self, first: Piece) -> str:
         """What a chunk that starts with `first` leaves room for."""
@@ -154,10 +155,10 @@ class _Buffer:
             return self.ruler.overlap_after(self.drafts[-1])
         return ""
 
-    def _cut_for_overlap(self, first: Entry) -> list[Piece]:
+    def _cut_for_overlap(self, first: Buffered) -> list[Piece]:
         """The sentences or items of a first block that would crowd out the overlap."""
         above = first.overlap + first.head
-        if self.ruler.fits(first.cover, first.start, first.piece.end, None, above):
+        if self.ruler.range_fits(first.cover, first.start, first.piece.end, None, above):
             return []
         parts = self._cut(first.piece, fits_alone=True, is_led=False)
         return parts if len(parts) > 1 else []
@@ -169,13 +170,13 @@ class _Buffer:
             head = "".join([self.text[start:end] + "\n" for start, end in piece.above])
             is_whole = piece.kind in kinds.PROTECTED or piece.fineness > _FINEST_NAMED
             if 3 * ruler.size_of(head) <= ruler.room(piece.section) and (
-                not is_whole or ruler.fits(piece.section, piece.start, piece.end, None, head)
+                not is_whole or ruler.range_fits(piece.section, piece.start, piece.end, None, head)
             ):
                 return head
             piece.above = piece.above[1:]
         return ""
 
-    def _estimate(self, before: Entry | None, piece: Piece, start: int) -> int:
+    def _estimate(self, before: Buffered | None, piece: Piece, start: int) -> int:
         """The sum of the parts of a chunk that runs from `start` to the end of `piece`."""
         size_of, text = self.ruler.size_of, self.text
         if piece.size < 0:
@@ -223,9 +224,11 @@ class _Buffer:
         return index
 
     def _holds(self, piece: Piece, following: Piece) -> bool:
-        return holds_on(self.text, piece, following, self.options)
+        return binds_to(self.text, piece, following, self.options)
 
-    def _fit(self, pieces: list[Piece], before: list[Entry] | None = None) -> list[Entry] | None:
+    def _fit(
+        self, pieces: list[Piece], before: list[Buffered] | None = None
+    ) -> list[Buffered] | None:
         entries = list(before or ())
         for piece in pieces:
             if not (entry := self._extend(entries, piece)):

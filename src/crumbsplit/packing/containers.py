@@ -7,8 +7,8 @@ from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.document import Document, whole_lines
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.wrappers import Wrapper
-from crumbsplit.packing.piece import Piece
+from crumbsplit.markdown.wrappers.pairing import Wrapper
+from crumbsplit.packing.cuts import Piece
 
 ITEM = "item"
 GROUP = "group"

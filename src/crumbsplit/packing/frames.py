@@ -4,15 +4,21 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from crumbsplit.chunk import Span
-from crumbsplit.drafts.ruler import Ruler
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.tables.model import DASHED, GRID, PIPES, Inherited, Table
-from crumbsplit.markdown.tables.names import is_complete, is_placeholder
-from crumbsplit.markdown.tables.pipes import lines_of
-from crumbsplit.markdown.tables.syntaxes import read_table
+from crumbsplit.markdown.tables.model import (
+    DASHED,
+    GRID,
+    PIPES,
+    Inherited,
+    Table,
+    is_complete,
+    is_placeholder,
+)
+from crumbsplit.markdown.tables.syntaxes import lines_of, read_table
+from crumbsplit.packing.ruler import Ruler
 
 _LONGEST_CELL = 500  # that is repeated for the rows that it spans
 
@@ -125,7 +131,9 @@ def _table_frame(ruler: Ruler, section: Section, table: Table) -> Frame:
     if not table.head or not _is_wide(frame, ruler, section):
         return frame
     shortest = min(table.body, key=lambda row: row.end - row.start)
-    is_too_tall = len(table.header) > 1 and not ruler.holds(section, frame.render(*shortest.span))
+    is_too_tall = len(table.header) > 1 and not ruler.content_fits(
+        section, frame.render(*shortest.span)
+    )
     may_part = table.syntax == PIPES and (is_too_tall or is_placeholder(table.rows[0]))
     above = _cut_to_names(frame, table) if may_part else []
     if is_too_tall and not above:
@@ -152,13 +160,13 @@ def _cut_to_names(frame: Frame, table: Table) -> list[Span]:
 def _keep_head_where_it_fits(frame: Frame, ruler: Ruler, section: Section) -> None:
     """A row that does not fit under a wide header goes without it, rather than in shreds."""
     rows, bare = frame.rows, {start for start, _ in frame.rows}
-    if ruler.holds(section, frame.render(-1, -1)):
+    if ruler.content_fits(section, frame.render(-1, -1)):
         rows, bare = [], set()
         for group in frame.rows:
-            is_whole = ruler.holds(section, frame.render(*group))
+            is_whole = ruler.content_fits(section, frame.render(*group))
             for row in [group] if is_whole else frame.groups.get(group, [group]):
                 rows.append(row)
-                if not (is_whole or ruler.holds(section, frame.render(*row))):
+                if not (is_whole or ruler.content_fits(section, frame.render(*row))):
                     bare.add(row[0])
     if len(bare) < len(rows):
         frame.rows, frame.bare = rows, bare

@@ -1,16 +1,15 @@
 """Split a protected block between rows, with its header or fence on every piece."""
 
 from crumbsplit.chunk import Span
-from crumbsplit.drafts.draft import Draft
-from crumbsplit.drafts.ruler import Ruler
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.packing.cuts import FRAGMENT, Piece, cut_prose
+from crumbsplit.packing.draft import Draft
 from crumbsplit.packing.frames import Frame, frame_of
-from crumbsplit.packing.piece import Piece
-from crumbsplit.packing.prose import FRAGMENT, cut_prose
+from crumbsplit.packing.ruler import Ruler
 
 _BEFORE_TEXT = compile_pattern(r"</table>(?:\s*+</\w++>)*+(?=[ \t]*+\n\s*+[^<|])")
 _LONGEST_TOKEN = 8  # in characters, on average: a longer rest of a table is not worth measuring
@@ -22,7 +21,7 @@ def pack_alone(ruler: Ruler, section: Section, block: Block, start: int, end: in
         return _split(ruler, section, block, start, end)
     content, kind = ruler.text[start:end], kinds.chunk_type(block.kind)
     draft = Draft(content, kind, section, start, end, "protected")
-    draft.oversized = not ruler.holds(section, content)
+    draft.oversized = not ruler.content_fits(section, content)
     return [draft]
 
 
@@ -42,7 +41,7 @@ def _split(ruler: Ruler, section: Section, block: Block, start: int, end: int) -
         return drafts
     last = drafts[-1]
     content = last.content + ruler.text[block.end : caption[1]]
-    if not ruler.holds(section, content):
+    if not ruler.content_fits(section, content):
         return drafts + _as_text(ruler, section, caption)
     last.content, last.end, last.parts = content, caption[1], (*last.parts, caption)
     return drafts
@@ -70,10 +69,10 @@ class _Splitter:
     def can_lead(self, lead: Span) -> bool:
         """Whether the lead-in leaves room for the first row, or for a fair part of a long one."""
         start, end = self.frame.rows[0]
-        if self.ruler.holds(self.section, self._render(None, start, end)):
-            return self.ruler.holds(self.section, self._render(lead, start, end))
+        if self.ruler.content_fits(self.section, self._render(None, start, end)):
+            return self.ruler.content_fits(self.section, self._render(lead, start, end))
         first = end - len(self.frame.text[start:end].lstrip())
-        has_room = self.ruler.holds(self.section, self._render(lead, first, first + 1))
+        has_room = self.ruler.content_fits(self.section, self._render(lead, first, first + 1))
         return (
             has_room and self.ruler.size_of(self._render(lead, start, start)) <= self.room * 2 // 3
         )
@@ -86,7 +85,7 @@ class _Splitter:
             rows = self._take(todo, lead)
             while rows:
                 content = self._render(lead, rows[0].start, rows[-1].end)
-                if fits := self.ruler.holds(self.section, content):
+                if fits := self.ruler.content_fits(self.section, content):
                     break
                 todo.append(rows.pop())
             else:

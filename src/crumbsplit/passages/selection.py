@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from crumbsplit.checks import check_int, check_type
-from crumbsplit.errors import OptionError
-from crumbsplit.passages.hits import Hit, fold, hit_of, sources_of
-from crumbsplit.passages.joining import Candidate, Link, Passage, join
+from crumbsplit.errors import OptionError, check_int, check_type
+from crumbsplit.packing.citations import Adjacency, read_adjacency
+from crumbsplit.passages.hits import Candidate, Hit, Link, Passage, fold, hit_of, join, sources_of
 from crumbsplit.passages.scoring import relevance
-from crumbsplit.rendering.citations import Adjacency, read_adjacency
 
 DEFAULT_BUDGET = 4000
 DEFAULT_CANDIDATES = 100

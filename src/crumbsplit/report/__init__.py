@@ -10,8 +10,8 @@ from os.path import commonprefix
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from crumbsplit.report.labels import MEANINGS
-from crumbsplit.report.layout import KeptAt, Place, Split, histogram, lay_out
+from crumbsplit.report.layout import MEANINGS, KeptAt, Place, histogram, lay_out
+from crumbsplit.result import SplitResult
 
 _TEMPLATES = Environment(
     loader=PackageLoader("crumbsplit.report", "."),
@@ -23,7 +23,7 @@ _TEMPLATES = Environment(
 
 
 def render_page(
-    results: Mapping[str, Split],
+    results: Mapping[str, SplitResult],
     in_frame: bool = False,
     survivors: Mapping[Place, Place] | None = None,
     kept_at: KeptAt | None = None,
@@ -64,7 +64,7 @@ def render_page(
     return page.encode(errors="replace").decode()
 
 
-def render_frame(result: Split) -> str:
+def render_frame(result: SplitResult) -> str:
     """For notebooks. The frame keeps the page's styles and script apart from the notebook's."""
     name = (result.chunks[0].source if result.chunks else None) or "Text"
     page = escape(render_page({name: result}, in_frame=True))

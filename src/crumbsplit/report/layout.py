@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from crumbsplit.chunk import Chunk, Removed
 from crumbsplit.options import Options
-from crumbsplit.stats import Stats
+from crumbsplit.result import SplitResult
 
 TINY_CHARS = 100  # less content than this seldom answers anything
 
@@ -20,20 +20,31 @@ Place = tuple[str, int]  # a document's name and a chunk's number, from 1
 # From boilerplate's text and its document's name, to the name and offset of the copy that stays.
 KeptAt = Callable[[str, str], tuple[str, int] | None]
 
-
-class Split(Protocol):
-    """What the page reads of a split document."""
-
-    @property
-    def chunks(self) -> list[Chunk]: ...
-    @property
-    def removed(self) -> list[Removed]: ...
-    @property
-    def stats(self) -> Stats: ...
-    @property
-    def _text(self) -> str: ...
-    @property
-    def _options(self) -> Options: ...
+MEANINGS = {
+    "oversized": "Over the maximum size, since its block was kept whole.",
+    "tiny": f"Under {TINY_CHARS} characters of content, which seldom answers a question.",
+    "flush: target": "The chunk ended because it had reached the target size.",
+    "flush: max": "The chunk ended because more would not fit the maximum size.",
+    "flush: heading": "The chunk ended at a heading.",
+    "flush: protected": "The chunk is a table, code, image or formula, or ended before one.",
+    "flush: end": "The chunk ended with its document.",
+    "duplicate_chunk": "Dropped, since another chunk has the same content.",
+    "repeated_section": "Dropped, since the document has the same passage elsewhere.",
+    "page_boundary_duplicate": "Dropped, since it stands on both sides of a page break.",
+    "boilerplate": "A menu, notice or footer that many files share. One file keeps it.",
+    "front_matter": "The metadata at the top of a file.",
+    "byte_order_mark": "An invisible mark of the file's encoding.",
+    "comment": "A comment, which readers do not see.",
+    "rule": "A horizontal line.",
+    "directive": "A line that only a site's generator reads, such as an MDX import.",
+    "untitled_heading": "A heading with no text.",
+    "data_uri": "A picture or other file, written out in base64.",
+    "page_marker": "A converter's mark of a page break.",
+    "page_furniture": "A page's running header, footer or number.",
+    "continued_table_header": "A table's header, printed again after a page break.",
+    "table_padding": "Dashes that only padded a split table's header.",
+    "markup": "A block of nothing but markup, such as link definitions.",
+}
 
 
 class Stretch(NamedTuple):
@@ -44,7 +55,7 @@ class Stretch(NamedTuple):
 
 
 @dataclass(slots=True)
-class Row:
+class ChunkRow:
     """A chunk, and the source from the end of the chunk before."""
 
     number: int
@@ -78,8 +89,8 @@ class Histogram(NamedTuple):
 
 
 def lay_out(
-    results: Mapping[str, Split], survivors: Mapping[Place, Place], kept_at: KeptAt | None
-) -> dict[str, list[Row]]:
+    results: Mapping[str, SplitResult], survivors: Mapping[Place, Place], kept_at: KeptAt | None
+) -> dict[str, list[ChunkRow]]:
     """The rows of each document, with each repeat linked to the copy that stays."""
     ends = {name: _span_ends(result) for name, result in results.items()}
 
@@ -101,7 +112,7 @@ def lay_out(
     return documents
 
 
-def _span_ends(result: Split) -> list[tuple[int, int, int]]:
+def _span_ends(result: SplitResult) -> list[tuple[int, int, int]]:
     """End, start and chunk number. A dropped copy's spans lead to the chunk that replaced it."""
     return sorted(
         (end, start, number)
@@ -111,12 +122,12 @@ def _span_ends(result: Split) -> list[tuple[int, int, int]]:
     )
 
 
-def _rows_of(result: Split, holder: Callable[[Removed], Place | None]) -> list[Row]:
+def _rows_of(result: SplitResult, holder: Callable[[Removed], Place | None]) -> list[ChunkRow]:
     text, measure = result._text, result._options.length_function
     rows = [
-        Row(number, chunk, measure(chunk.text), copies=chunk.duplicates_total)
+        ChunkRow(number, chunk, measure(chunk.text), copies=chunk.duplicates_total)
         for number, chunk in enumerate(result.chunks, start=1)
-    ] or [Row(0, None)]
+    ] or [ChunkRow(0, None)]
     claims: list[tuple[int, int, int, Removed | None]] = [
         (start, index, end, None)
         for index, chunk in enumerate(result.chunks)

@@ -12,7 +12,7 @@ from contextvars import copy_context
 from typing import Any, TypeVar
 from weakref import WeakSet
 
-from crumbsplit.sync.errors import SyncError
+from crumbsplit.sync.report import SyncError
 
 T = TypeVar("T")
 Pair = tuple[Callable[..., T], Callable[..., Awaitable[T]]]  # a method and its async form

@@ -13,10 +13,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import takewhile
 from typing import NoReturn
 
-from crumbsplit.sync.errors import SyncError, named
-from crumbsplit.sync.ledger import Ledger
-from crumbsplit.sync.reader import Reader, agrees
-from crumbsplit.sync.report import VerifyReport
+from crumbsplit.sync.ledger.namespace import Ledger
+from crumbsplit.sync.read_back import Reader, agrees
+from crumbsplit.sync.report import SyncError, VerifyReport, named
 from crumbsplit.sync.rows import Entry
 from crumbsplit.sync.store import OUTAGES, Store
 
@@ -53,16 +52,6 @@ _AFTER_DELETING = (
 )
 
 
-def check_model(ledger: Ledger) -> None:
-    model, _ = ledger.bound_to() or (ledger.model, "")
-    if model != ledger.model:
-        raise SyncError(
-            f"The namespace {ledger.namespace!r} holds vectors of {model!r}, which cannot be "
-            f"mixed with those of {ledger.model!r}. Give the new model its own namespace= and "
-            "its own collection."
-        )
-
-
 class Checker:
     def __init__(self, ledger: Ledger, store: Store) -> None:
         self._ledger, self._store = ledger, store
@@ -87,7 +76,7 @@ class Checker:
             )
         looked_up = verdicts.keys() | self._go_round()
         self._confirm_present("live", _BEFORE_WRITING, len(looked_up), is_audit=True)
-        if deleted := ledger.deletions("NOT is_due", sample=True):
+        if deleted := ledger.deletions(is_due=False, sample=True):
             self._confirm([deleted], self._fetch_deleted, _BEFORE_WRITING)
 
     def _go_round(self) -> set[str]:
@@ -130,7 +119,7 @@ class Checker:
 
     def confirm_deleted(self) -> None:
         self._confirm(
-            self._ledger.doubted("state IN ('sent', 'stale')", present=False),
+            self._ledger.doubted("sent", "stale", present=False),
             lambda entries: self._undeleted(entries, len(entries)),
             _AFTER_DELETING,
         )
@@ -158,7 +147,7 @@ class Checker:
         ledger, reader = self._ledger, self.reader
         rows = 0
         found: dict[str, dict[str, str]] = {"missing": {}, "wrong": {}, "unsure": {}}
-        for entries in ledger.entries("state IN ('live', 'lost')"):
+        for entries in ledger.entries("live", "lost"):
             rows += len(entries)
             for _ in self._polls(self._patience()):
                 verdicts = reader.look(entries, len(entries), is_audit=True) or {}
@@ -175,7 +164,7 @@ class Checker:
                 found.get(verdict, {})[entry.id] = entry.source
         for deleted in ledger.batches(ledger.deletions()):
             reader.undeleted.update(reader.fetch(deleted) or ())
-        for entries in ledger.entries("state = 'stale'"):
+        for entries in ledger.entries("stale"):
             copies = reader.copies(entries, len(entries)) or {}
             reader.undeleted.update(id for id, count in copies.items() if count)
         undeleted = sorted(reader.undeleted)
@@ -244,7 +233,7 @@ class Checker:
     def _confirm_present(
         self, state: str, advice: str, looked_up: int = 0, *, is_audit: bool = False
     ) -> None:
-        batches = self._ledger.doubted(f"state = '{state}'", present=True)
+        batches = self._ledger.doubted(state, present=True)
         self._confirm(batches, lambda e: self._faults(e, is_audit=is_audit), advice, looked_up)
 
     def _confirm(

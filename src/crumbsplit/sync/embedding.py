@@ -7,11 +7,13 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_c
 from contextlib import suppress
 from contextvars import copy_context
 from itertools import islice
+from typing import NamedTuple, cast
 
-from crumbsplit.sync.errors import SyncError, named, noted
-from crumbsplit.sync.ledger import Ledger
-from crumbsplit.sync.progress import Advance
-from crumbsplit.sync.vectors import check_vectors
+from crumbsplit.progress import Advance
+from crumbsplit.sync.calls import Calls
+from crumbsplit.sync.ledger.namespace import Ledger
+from crumbsplit.sync.report import SyncError, named, noted
+from crumbsplit.sync.rows import check_vectors
 
 Vectors = Sequence[Sequence[float]]
 Embed = Callable[[list[str]], Vectors]
@@ -20,6 +22,28 @@ Embedded = tuple[Sequence[str], Vectors]
 
 _MODEL_NAMES = ("model", "model_name", "model_id", "model_path", "deployment", "azure_deployment")
 _TOLERANCE = 0.15  # of a vector's length: a cosine of 0.99, which allows for another machine
+
+
+class Model(NamedTuple):
+    """A user's model object, with the names of its methods that embed a list of texts."""
+
+    instance: object
+    method: str
+    async_method: str
+
+    def embed(self, calls: Calls, texts: list[str]) -> Vectors:
+        pair = getattr(self.instance, self.method), getattr(self.instance, self.async_method)
+        return cast(Vectors, calls.read(pair, texts))
+
+
+def check_model(ledger: Ledger) -> None:
+    model, _ = ledger.bound_to() or (ledger.model, "")
+    if model != ledger.model:
+        raise SyncError(
+            f"The namespace {ledger.namespace!r} holds vectors of {model!r}, which cannot be "
+            f"mixed with those of {ledger.model!r}. Give the new model its own namespace= and "
+            "its own collection."
+        )
 
 
 def model_identity(model: object) -> str:

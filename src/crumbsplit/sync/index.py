@@ -1,62 +1,47 @@
-"""The methods of `SyncedIndex`. A binding adds what is particular to its framework."""
+"""The index that sync keeps. It needs no framework: theirs only convert what they are given."""
 
-import re
-from abc import ABC, abstractmethod
-from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
-from dataclasses import replace
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Generic, TypedDict, TypeVar, Unpack
+from typing import Any, Generic, TypeVar, Unpack, cast
 from weakref import WeakKeyDictionary
 
-from crumbsplit.adapting.functions import describe_splitter
-from crumbsplit.adapting.inputs import URL_KEYS, Input
-from crumbsplit.checks import check_int, check_type
-from crumbsplit.errors import OptionError
+from crumbsplit.adapters.inputs import SourceKey
+from crumbsplit.adapters.settings import resolve
+from crumbsplit.errors import OptionError, check_int, check_type
 from crumbsplit.sync.calls import Calls, Queue, on_thread
-from crumbsplit.sync.database import open_database
-from crumbsplit.sync.embedding import model_identity
-from crumbsplit.sync.lazy import LazySource
-from crumbsplit.sync.ledger import Ledger
-from crumbsplit.sync.planner import Splitting
+from crumbsplit.sync.checks import Checker
+from crumbsplit.sync.embedding import Model, check_model
+from crumbsplit.sync.ledger.database import open_database, require_ledger
+from crumbsplit.sync.ledger.namespace import Ledger
 from crumbsplit.sync.report import SyncReport, VerifyReport
-from crumbsplit.sync.rows import Row, plain_metadata
-from crumbsplit.sync.run import Run
-from crumbsplit.sync.sources import SourceKey, required_source, source_of
+from crumbsplit.sync.run import Flags, Run
+from crumbsplit.sync.sources import LazySource, Splitter, with_sources
 from crumbsplit.sync.store import Store
 
 Document = TypeVar("Document")
 Target = TypeVar("Target")
-Splitter = TypeVar("Splitter")
+TheirSplitter = TypeVar("TheirSplitter")
 Name = str | PathLike[str]
 
 # Kept beside the indexes, since one that held a lock could not be pickled or copied.
 _QUEUES: WeakKeyDictionary[object, Queue] = WeakKeyDictionary()
 
 
-class Flags(TypedDict, total=False):
-    prune: bool
-    dry_run: bool
-    rewrite: bool
-    reload: bool
-    force: bool
-    show_progress: bool
-
-
-class Index(ABC, Generic[Document, Target, Splitter]):
-    _document_type: type[Any]
+class Index(Generic[Document, Target, TheirSplitter]):
+    """With no store, rows are kept in the ledger alone. With no model, they have no vectors."""
 
     def __init__(
         self,
         ledger: Name,
+        embedder: Model | None,
         model: str,
-        namespace: str,
-        source_key: SourceKey,
-        batch_size: int,
-        concurrency: int,
+        namespace: str = "default",
+        source_key: SourceKey = None,
+        batch_size: int = 64,
+        concurrency: int = 1,
     ) -> None:
         for option, name in (
             ("ledger", fspath(ledger)),
@@ -72,15 +57,15 @@ class Index(ABC, Generic[Document, Target, Splitter]):
             raise TypeError("source_key must be a metadata key, or a function of a document.")
         check_int("batch_size", batch_size, least=1)
         check_int("concurrency", concurrency, least=1)
-        path = Path(ledger).expanduser().absolute()
-        self._run = partial(Run, path, namespace, model, batch_size, concurrency=concurrency)
-        self._model, self._source_key = model, source_key
+        self._path, self._namespace = Path(ledger).expanduser().absolute(), namespace
+        self._embedder, self._model, self._source_key = embedder, model, source_key
+        self._batch_size, self._concurrency = batch_size, concurrency
 
     def sync(
         self,
         documents: Iterable[Document | LazySource],
         store: Target,
-        splitter: Splitter | None = None,
+        splitter: TheirSplitter | None = None,
         **flags: Unpack[Flags],
     ) -> SyncReport:
         """Make the store's rows for these documents' sources equal to a fresh split of them.
@@ -101,7 +86,7 @@ class Index(ABC, Generic[Document, Target, Splitter]):
         self,
         documents: Iterable[Document | LazySource] | AsyncIterable[Document | LazySource],
         store: Target,
-        splitter: Splitter | None = None,
+        splitter: TheirSplitter | None = None,
         **flags: Unpack[Flags],
     ) -> SyncReport:
         """`sync`, through the async methods of the model and the store."""
@@ -129,36 +114,35 @@ class Index(ABC, Generic[Document, Target, Splitter]):
 
     def sources(self) -> list[str]:
         """The sources that have rows in this namespace, in order of their names."""
-        path, namespace, model, _ = self._run.args
-        with self._queue.turn(Calls()), open_database(path, save=False) as database:
-            return Ledger(database, namespace, model).sources()
+        with self._ledger(Calls(), save=False) as ledger:
+            return ledger.sources()
+
+    def _convert_splitter(self, splitter: Any) -> Splitter:
+        return splitter or Splitter(resolve({"preset": "retrieval"}))
+
+    def _convert_store(self, store: Any, calls: Calls) -> Store | None:
+        return cast(Store | None, store)
 
     def _sync(
         self,
         documents: Iterable[Any] | AsyncIterable[Any],
         store: Target,
-        splitter: Splitter | None,
+        splitter: TheirSplitter | None,
         flags: Flags,
         calls: Calls,
+        removed: Sequence[str] = (),
     ) -> SyncReport:
         for flag, value in flags.items():
             if flag not in Flags.__annotations__:
                 known = ", ".join(Flags.__annotations__)
                 raise TypeError(f"sync has no option {flag!r}. It takes {known}.")
             check_type(flag, value, bool)
-        splitter = self._default_splitter() if splitter is None else splitter
-        self._check_splitter(splitter)
         _refuse_corpus_wide(splitter)
-
-        def split(source: str, documents: list[Document]) -> list[Row]:
-            calls.stop_if_cancelled()
-            return self._split(splitter, source, documents)
-
-        with self._turn(store, calls) as run:
-            settings = describe_splitter(splitter, self._settings_of(splitter))
-            splitting = Splitting(settings, self._content, partial(self._load, calls), split)
-            given = self._with_sources(calls.iterate(documents))
-            return run(given, splitting, identity=model_identity(self._model_object), **flags)()
+        converted = self._convert_splitter(splitter), self._convert_store(store, calls)
+        given = with_sources(calls.iterate(documents), self._source_key)
+        with self._ledger(calls, save=not flags.get("dry_run")) as ledger:
+            run = Run(ledger, self._embedder, *converted, calls, flags)
+            return run.sync(given, removed, self._batch_size, self._concurrency)
 
     def _remove(
         self, sources: Iterable[Name], store: Target, dry_run: bool, calls: Calls
@@ -166,106 +150,22 @@ class Index(ABC, Generic[Document, Target, Splitter]):
         if isinstance(sources, str):
             raise TypeError("sources must be a list, not one string: put it in a list.")
         names = list(dict.fromkeys(map(str, sources)))
-        with self._turn(store, calls) as run:
-            return run(removed=names, dry_run=dry_run)()
+        return self._sync([], store, None, {"dry_run": dry_run}, calls, names)
 
     def _verify(self, store: Target, calls: Calls) -> VerifyReport:
-        with self._turn(store, calls) as run:
-            return run().verify()
-
-    @property
-    def _queue(self) -> Queue:
-        return _QUEUES.setdefault(self, Queue())
+        if (converted := self._convert_store(store, calls)) is None:
+            raise TypeError("verify needs a store.")
+        require_ledger(self._path)
+        with self._ledger(calls, save=False) as ledger:
+            check_model(ledger)
+            return Checker(ledger, converted).verify()
 
     @contextmanager
-    def _turn(self, store: Target, calls: Calls) -> Iterator[Callable[..., Run]]:
-        with self._queue.turn(calls):
-            yield partial(self._run, self._bind(store, calls), partial(self._embed, calls))
-
-    def _with_sources(self, documents: Iterable[Any]) -> Iterator[tuple[str, Any]]:
-        for number, document in enumerate(documents, start=1):
-            source = required_source(document, self._source_key, number)
-            if isinstance(document, LazySource):
-                # Its rows must show their source under the key that the user's filters read.
-                named = {self._source_key: source} if isinstance(self._source_key, str) else {}
-                metadata = plain_metadata(source, {**named, **(document.metadata or {})})
-                yield source, replace(document, metadata=metadata)
-            else:
-                yield source, _with_metadata(document, source, document.metadata)
-
-    def _load(self, calls: Calls, lazy: LazySource) -> list[Document]:
-        calls.stop_if_cancelled()
-        loaded = calls.result(lazy.load(lazy.source))
-        if isinstance(loaded, str):
-            loaded = self._document(loaded)
-        is_many = isinstance(loaded, Iterable | AsyncIterable) and not (
-            hasattr(loaded, "metadata") or isinstance(loaded, bytes | dict)
-        )
-        documents = []
-        for one in calls.iterate(loaded) if is_many else [loaded]:
-            if not isinstance(one, self._document_type):
-                raise TypeError(
-                    f"Loading must give Markdown as a str, or Documents, and gave {one!r:.60}."
-                )
-            metadata = {**one.metadata, **_naming(one, lazy.source), **(lazy.metadata or {})}
-            documents.append(_with_metadata(one, lazy.source, metadata))
-            self._keep_from_model(documents[-1], list(lazy.metadata or ()))
-        return documents
-
-    def _keep_from_model(self, document: Document, keys: list[str]) -> None:
-        """For a framework that embeds metadata with the text."""
-
-    @property
-    @abstractmethod
-    def _model_object(self) -> object: ...
-
-    @abstractmethod
-    def _document(self, text: str) -> Document: ...
-
-    @abstractmethod
-    def _content(self, document: Document) -> object:
-        """All that a document's rows are made from, as JSON. That is never its random id."""
-
-    @abstractmethod
-    def _check_splitter(self, splitter: object) -> None: ...
-
-    @abstractmethod
-    def _settings_of(self, splitter: Splitter) -> dict[str, Any] | None:
-        """All that decides its chunks, if it is our own splitter and no subclass."""
-
-    @abstractmethod
-    def _default_splitter(self) -> Splitter: ...
-
-    @abstractmethod
-    def _split(self, splitter: Splitter, source: str, documents: list[Document]) -> list[Row]:
-        """The rows of one source. The documents are copies."""
-
-    @abstractmethod
-    def _embed(self, calls: Calls, texts: list[str]) -> Sequence[Sequence[float]]: ...
-
-    @abstractmethod
-    def _bind(self, store: Target, calls: Calls) -> Store: ...
-
-
-def _naming(document: Any, source: str) -> dict[str, str]:
-    """The keys that must name a lazy source, where its loader named its own copy of the file."""
-    metadata, path = document.metadata, source.partition("?")[0] if "://" in source else source
-    names = {"file_path": source, "file_name": re.split(r"[/\\]", path)[-1]}
-    names = {key: name for key, name in names.items() if key in metadata}
-    names |= {key: source for key in URL_KEYS if str(metadata.get(key)).startswith("file:")}
-    is_path = re.search(r"[/\\]", str(metadata.get("source")))  # or it is a label or a page
-    if is_path or source_of(document, None) != source:
-        names["source"] = source
-        page = Input("", metadata).page
-        if page is not None and page == metadata.get("source"):
-            names["page_label"] = str(page)  # PyMuPDFReader keeps the page under "source"
-    return names
-
-
-def _with_metadata(document: Any, source: str, metadata: dict[str, Any]) -> Any:
-    plain = copy(document)
-    plain.metadata = plain_metadata(source, metadata)
-    return plain
+    def _ledger(self, calls: Calls, *, save: bool) -> Iterator[Ledger]:
+        """Waits for this index's earlier runs."""
+        queue = _QUEUES.setdefault(self, Queue())
+        with queue.turn(calls), open_database(self._path, save=save) as database:
+            yield Ledger(database, self._namespace, self._model)
 
 
 def _refuse_corpus_wide(splitter: object) -> None:

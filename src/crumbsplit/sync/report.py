@@ -1,8 +1,10 @@
-"""What a sync did, and what a store holds."""
+"""What a sync did, what a store holds, and the error of a sync that cannot go on."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from crumbsplit.frozen import allow_older_pickles
+from crumbsplit.errors import CrumbsplitError
 
 _NAMES_SHOWN = 5
 
@@ -20,7 +22,7 @@ class SyncReport:
     characters_embedded: int
     texts_reused: int
     characters_reused: int
-    # Reports are equal if their figures are, as in release 0.2.
+    # Reports are equal if their figures are.
     added: tuple[str, ...] = field(default=(), compare=False)
     changed: tuple[str, ...] = field(default=(), compare=False)
     emptied: tuple[str, ...] = field(default=(), compare=False)
@@ -47,9 +49,6 @@ class SyncReport:
         return summary
 
 
-allow_older_pickles(SyncReport)
-
-
 @dataclass(frozen=True, slots=True)
 class VerifyReport:
     """Rows are given by id, each with its source. Of a deleted row, only the id is known."""
@@ -71,3 +70,24 @@ class VerifyReport:
             f"{len(self.wrong):,} wrong, {len(self.unchecked):,} unchecked\n"
             f"Deleted: {len(self.undeleted):,} still there"
         )
+
+
+class SyncError(CrumbsplitError):
+    """A sync cannot go on safely. The message names the fix."""
+
+    report: SyncReport | None = None  # of a run that finished, but for sources that failed to load
+
+
+@contextmanager
+def noted(note: str) -> Iterator[None]:
+    """A model's or a store's error keeps its type, so that callers can retry on it."""
+    try:
+        yield
+    except Exception as error:
+        error.add_note(note)
+        raise
+
+
+def named(sources: Sequence[str]) -> str:
+    first, last = sources[0], sources[-1]
+    return repr(first) if first == last else f"the sources from {first!r} to {last!r}"

@@ -1,4 +1,4 @@
-"""What a sync asks of a vector store. Each framework's binding fills it in."""
+"""What a sync asks of a vector store. Each framework fills it in."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -6,8 +6,7 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from crumbsplit.sync.calls import Calls
-from crumbsplit.sync.rows import Entry, StoreId
-from crumbsplit.sync.vectors import Vector
+from crumbsplit.sync.rows import Entry, StoreId, Vector
 
 # Where stores keep the name of their collection. The first that is a string counts.
 _NAMES = (
@@ -24,7 +23,7 @@ _NAMES = (
 OUTAGES = (ConnectionError, TimeoutError)  # errors that say nothing about what a store can do
 
 
-class Hit(NamedTuple):
+class StoredRow(NamedTuple):
     """A row as a store gives it back. Some stores leave out the id, and some the text."""
 
     id: object
@@ -60,10 +59,10 @@ class Store(ABC):
     def delete(self, ids: list[Any]) -> None: ...
 
     @abstractmethod
-    def fetch(self, ids: list[Any]) -> list[Hit]: ...
+    def fetch(self, ids: list[Any]) -> list[StoredRow]: ...
 
     @abstractmethod
-    def search(self, vector: Vector, count: int) -> list[Hit]: ...
+    def search(self, vector: Vector, count: int) -> list[StoredRow]: ...
 
     def finish(self) -> None:  # noqa: B027
         """Called once when a run that may have written ends, however it ends."""

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crumbsplit.chunk import store_key
+from crumbsplit.progress import Advance
 from crumbsplit.sync.checks import Checker
-from crumbsplit.sync.errors import SyncError, named, noted
-from crumbsplit.sync.ledger import Ledger
-from crumbsplit.sync.plan import Plan
-from crumbsplit.sync.progress import Advance
+from crumbsplit.sync.ledger.namespace import Ledger
+from crumbsplit.sync.ledger.plan import Plan
+from crumbsplit.sync.report import SyncError, named, noted
 from crumbsplit.sync.rows import Entry
 from crumbsplit.sync.store import OUTAGES, Store
 
@@ -23,6 +23,20 @@ class Writer:
         self._unswitched: set[str] = set()  # sources whose new rows may all be in the store
         self._has_written = False
 
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Around all that a run does to the store."""
+        try:
+            self.settle()
+            yield
+        except SyncError:
+            if self._checker.reader.lost_keys:  # without their keys, rows would pass a filter
+                self.settle()
+            raise
+        finally:
+            self._store.finish()
+        self._checker.warn_if_unsure()
+
     def refuse_if_it_cannot_delete(self) -> None:
         with _tolerated():  # the first add may have to make the collection
             try:
@@ -34,7 +48,7 @@ class Writer:
         """Take out of the store what belongs to no source."""
         ledger, checker = self._ledger, self._checker
         for state in ("sent", "stale"):
-            for entries in ledger.entries(f"state = '{state}'"):
+            for entries in ledger.entries(state):
                 checker.before_delete(entries)
                 try:
                     checker.after_delete(self._erase(entries, is_add_unfinished=state == "sent"))
@@ -49,7 +63,7 @@ class Writer:
                     ledger.mark((entry.id for entry in entries), "planned")
         checker.confirm_deleted()
         for state in ("sent", "stale"):
-            for entries in ledger.entries(f"state = '{state}'"):
+            for entries in ledger.entries(state):
                 ledger.remember_deleted(entries)
                 ids = [entry.id for entry in entries]
                 ledger.mark(ids, "planned") if state == "sent" else ledger.forget(ids)
@@ -79,7 +93,7 @@ class Writer:
         self._switch()
         self._plan.retire()
         self._commit()
-        for entries in ledger.entries("state = 'lost'"):
+        for entries in ledger.entries("lost"):
             checker.after_add(self._put(entries))
             ledger.mark((entry.id for entry in entries), "live")
             self._commit()
@@ -88,7 +102,6 @@ class Writer:
         self._delete_again()
         if self._has_written:
             checker.after_writing(self._plan.sample())
-        ledger.tidy()
 
     def _send(self, entries: list[Entry], advance: Advance) -> list[Entry]:
         self._ledger.mark_sent([entry.id for entry in entries])
@@ -103,7 +116,7 @@ class Writer:
 
     def _switch(self) -> None:
         """While a new row is in doubt, no source gives up its old rows."""
-        if self._unswitched and not next(self._ledger.doubted("state = 'sent'", present=True), []):
+        if self._unswitched and not next(self._ledger.doubted("sent", present=True), []):
             while self._unswitched:
                 self._plan.switch_if_complete(self._unswitched.pop())
         self._commit()
@@ -187,7 +200,7 @@ class Writer:
 
     def _delete_again(self) -> None:
         """Rows that were deleted before, and that a store which fell behind may hold."""
-        for deleted in self._ledger.batches(self._ledger.deletions("is_due")):
+        for deleted in self._ledger.batches(self._ledger.deletions(is_due=True)):
             try:
                 self._delete_those_held(deleted)
             except OUTAGES:

@@ -1,8 +1,8 @@
-"""The kinds of block."""
+"""A block, and its kinds."""
 
 from typing import Final
 
-from crumbsplit.chunk import ChunkType
+from crumbsplit.chunk import ChunkType, Span
 
 HEADING: Final = "heading"
 PARAGRAPH: Final = "paragraph"
@@ -36,3 +36,18 @@ _CHUNK_TYPES: Final[dict[str, ChunkType]] = {TABLE: TABLE, CODE: CODE, IMAGE: IM
 
 def chunk_type(kind: str) -> ChunkType:
     return _CHUNK_TYPES.get(kind, "text")
+
+
+class Block:
+    """No dataclass: mypyc cannot compile their constructors, nor give them `Final` fields."""
+
+    __slots__ = ("end", "kind", "start")
+
+    def __init__(self, kind: str, start: int, end: int) -> None:
+        self.kind: Final = kind
+        self.start: Final = start
+        self.end: Final = end
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end

@@ -13,10 +13,10 @@ from typing import Final
 from markdown_it.common.html_blocks import block_names
 
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.parser import parse_some
-from crumbsplit.markdown.dialects import CODE_TAG, INDENTED_LABEL, MARKER_LINE, MATH_OPENER
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.wrappers.dialects import CODE_TAG, INDENTED_LABEL, MARKER_LINE, MATH_OPENER
 
 # Starts of lines, after their indentation.
 _SPACE_OR_END = r"(?![^ \t\n])"

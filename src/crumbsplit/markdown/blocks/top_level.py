@@ -6,16 +6,16 @@ from functools import cache
 from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
 from crumbsplit.markdown.blocks.html import (
     is_pre,
+    is_unseen,
     join_html_tables,
     leaves_table_open,
     split_at_headings,
 )
-from crumbsplit.markdown.blocks.kinds import HEADING, PARAGRAPH
-from crumbsplit.markdown.blocks.plumbing import MAY_BE_PLUMBING, mark_plumbing
+from crumbsplit.markdown.blocks.kinds import HEADING, PARAGRAPH, Block
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.wrappers.dialects import COLON_FENCE
 from crumbsplit.marks import is_full_stop, with_plain_stops
 
 LONGEST_HEADING: Final = 2000  # every chunk under a heading repeats its title
@@ -39,7 +39,7 @@ _FIGURE_SHORTCODE: Final = compile_pattern(r"\s*+\{\{<\s*+figure\s")
 _NO_BREAK_HEADING: Final = compile_pattern("#{1,6}+\xa0.++")  # as pasted from web pages
 # A short name might be algebra, as in "(a-b)=", unless a heading or a directive follows.
 _MYST_TARGETS: Final = compile_pattern(
-    r"(?:\((?:(?=[^()\s]*?[a-z]{4})|(?=[^()\s]*+\)=\s++(?:#|```\{|:::)))"
+    rf"(?:\((?:(?=[^()\s]*?[a-z]{{4}})|(?=[^()\s]*+\)=\s++(?:#|```\{{|{COLON_FENCE})))"
     r"[\w:./-]++\)=[ ]*+(?:\n|\Z))++"
 )
 
@@ -51,6 +51,18 @@ _LONGEST_WITH_TWO_SENTENCES = 80
 _TARGET = compile_pattern(r"\]\([^()]*+\)|<[^<>]*+>")
 _CLOSERS = "\"'”’»)*_"
 _INNER_STOP = compile_pattern(r"[^\W\d_]{3}[.!?][\"'”’»)*_]{0,4}+\s++\S|。.")
+
+_NAMES = r"(?:[\w$]++|\*\s++as\s++[\w$]++|\{[\w$,\s]*+\})"
+_STATEMENT = (
+    rf"import\s++(?:(?:type\s++(?!from))?{_NAMES}(?:,\s*+{_NAMES})?\s*+from\s*+(?=.[^A-Z])"
+    r"""|(?=.(?:[.@~]|[^"'\n]*\.s?css["'])))["'][^"'\s]++["'];?(?:\s++|\Z)"""
+)
+MAY_BE_PLUMBING = compile_pattern(rf"{_STATEMENT}|\s*+<(?i:script|style)")
+_IMPORTS = compile_pattern(rf"(?:{_STATEMENT})++")
+_OF_THE_SITE = compile_pattern(r"""["'](?:[./~]|@(?:theme|site|docusaurus|astrojs|components)?/)""")
+_IMPORTED = compile_pattern(r"""["'][^"']*+["']|([\w$]++)""")
+_USED = compile_pattern(r"<([A-Z][\w$]*+)|=\{([\w$]++)")
+_BEFORE_THE_TEXT = kinds.NOISE | {kinds.HEADING}
 
 
 @cache
@@ -142,3 +154,28 @@ def prose_above_rule(text: str, start: int, heading: str) -> str:
         else _LONGEST_TITLE
     )
     return prose if len(visible) > longest else ""
+
+
+def mark_plumbing(text: str, blocks: list[Block]) -> list[Block]:
+    """An import is plumbing if the page uses it, or it is in the usual place or of a local file."""
+    used = cache(lambda: {tag or value for tag, value in _USED.findall(text)})
+    marked: list[Block] = []
+    is_at_top = True
+    for block in blocks:
+        start, end = block.start, block.end
+        if block.kind != kinds.HTML and text[start] != "i":
+            is_at_top = is_at_top and block.kind in _BEFORE_THE_TEXT
+            marked.append(block)
+            continue
+        is_shown = bool(marked) and text[marked[-1].end - 1] in ":："
+        if block.kind == kinds.HTML and not is_shown and is_unseen(text[start:end]):
+            block = Block(kinds.DIRECTIVE, start, end)
+        elif block.kind == kinds.PARAGRAPH and _IMPORTS.fullmatch(text, start, end):
+            is_usual = is_at_top or _OF_THE_SITE.search(text, start, end)
+            if (is_usual and not is_shown) or used().intersection(
+                _IMPORTED.findall(text, start, end)
+            ):
+                block = Block(kinds.DIRECTIVE, start, end)
+        is_at_top = is_at_top and block.kind in _BEFORE_THE_TEXT
+        marked.append(block)
+    return marked

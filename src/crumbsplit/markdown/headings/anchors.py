@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Final, NamedTuple
 from unicodedata import category, normalize
 
-from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.nested import NESTING_KINDS, protected_inside
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.headings.titles import read_heading, rendered_title

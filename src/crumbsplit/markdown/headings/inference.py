@@ -1,7 +1,7 @@
 """Headings that a converter flattened or wrote as bold lines."""
 
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.headings.outline import Headings
 from crumbsplit.markdown.headings.titles import plain_title
 from crumbsplit.markdown.lead_ins import BOLD_LINE, caption_in

@@ -5,8 +5,10 @@ from typing import Final
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.dividers import (
+from crumbsplit.markdown.blocks.kinds import Block
+from crumbsplit.markdown.headings.titles import read_heading
+from crumbsplit.markdown.inline.links import Definitions
+from crumbsplit.markdown.wrappers.dividers import (
     BULLET,
     CLOSES,
     ENDS_LABEL,
@@ -15,8 +17,6 @@ from crumbsplit.markdown.dividers import (
     RESTARTS,
     Divider,
 )
-from crumbsplit.markdown.headings.titles import read_heading
-from crumbsplit.markdown.inline.links import Definitions
 
 Headings = dict[Block, tuple[int, str]]  # the level and title of each heading, in order
 Trail = tuple[tuple[int, str], ...]  # open headings as (level, title), outermost first

@@ -6,12 +6,12 @@ from typing import Any, Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.html import HTML_HEADING
-from crumbsplit.markdown.inline.components import Components
 from crumbsplit.markdown.inline.reader import HEADING_ID, PERMALINK, Inline
+from crumbsplit.markdown.inline.shortcuts import inline_shortcut
 from crumbsplit.markdown.inline.spacing import SPACE, settle
-from crumbsplit.markdown.inline.sure import sure_edits
-from crumbsplit.markdown.offsets import apply_edits
+from crumbsplit.markdown.inline.tags import Components
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.source import apply_edits
 
 _LONGEST_PARSED_TITLE: Final = 2000
 
@@ -82,7 +82,7 @@ def _without_id(title: str) -> str:
 
 def _stripped(title: str, labels: dict[str, str]) -> str:
     is_simple = not _MAY_HAVE_PLUMBING.search(title)
-    edits = sure_edits(title, kinds.PARAGRAPH, 0, len(title), labels) if is_simple else None
+    edits = inline_shortcut(title, kinds.PARAGRAPH, 0, len(title), labels) if is_simple else None
     if edits is None:
         inline = Inline(title, labels, Components(title), SPACE)
         inline.title(0, len(title))

@@ -3,8 +3,8 @@
 import re
 from unicodedata import category
 
-from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.source import Edit
 
 _OPERATOR = compile_pattern(r"(?<=[A-Za-z0-9)])\*++[A-Za-z0-9(]")
 _IN_NUMBER = compile_pattern(r"(?<=[0-9])\*++[0-9]")
@@ -27,7 +27,7 @@ _URL_SO_FAR = compile_pattern(r"://[\w./~%=&?#+*-]*+\Z", re.ASCII)
 _LONGEST_URL = 200
 
 
-class Run:
+class MarkRun:
     """A run of marks. `start:end` is the part of it that has found no partner."""
 
     __slots__ = ("closes", "end", "length", "mark", "opens", "start")
@@ -49,9 +49,9 @@ def _weight(character: str) -> int:
     return 1 if group[0] in "PS" else 2
 
 
-def emphasis_edits(text: str, runs: list[Run]) -> list[Edit]:
+def emphasis_edits(text: str, runs: list[MarkRun]) -> list[Edit]:
     edits: list[Edit] = []
-    openers: list[Run] = []
+    openers: list[MarkRun] = []
     searched: dict[tuple[str, bool, int], int] = {}  # how many openers suit no closer of a kind
     for run in runs:
         kind = (run.mark, run.opens, run.length % 3)
@@ -77,7 +77,7 @@ def emphasis_edits(text: str, runs: list[Run]) -> list[Edit]:
     return edits
 
 
-def _pair_up(opener: Run, closer: Run) -> bool:
+def _pair_up(opener: MarkRun, closer: MarkRun) -> bool:
     if opener.mark != closer.mark:
         return False
     is_ambiguous = opener.closes or closer.opens

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.blocks.leaves import leaves_of
+from crumbsplit.markdown.blocks.kinds import Block
+from crumbsplit.markdown.blocks.nested import leaves_of
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.wrappers.dialects import TEMPLATE
 
-_TEMPLATE = r"\{\{[^{}\n]*+\}\}|\{%[^{}\n]*+\}"  # as in [a]({{< ref "b" >}})
-_PLAIN = rf"[^\x00-\x20()\\{{]++|{_TEMPLATE}|\\[^ \n]|[\\{{]"
+_PLAIN = rf"[^\x00-\x20()\\{{]++|{TEMPLATE}|\\[^ \n]|[\\{{]"
 _DESTINATION = rf"(?:{_PLAIN})"
 for _ in range(4):  # levels of parentheses
     _DESTINATION = rf"(?:{_PLAIN}|\({_DESTINATION}*+\))"

@@ -4,16 +4,22 @@ from html import unescape
 from html.entities import html5
 from typing import Final
 
-from crumbsplit.markdown.dialects import COMPONENT, Mark, mark_at
 from crumbsplit.markdown.inline import links, words
-from crumbsplit.markdown.inline.components import Components, shown_words, title_edits
-from crumbsplit.markdown.inline.emphasis import Run, emphasis_edits
+from crumbsplit.markdown.inline.emphasis import MarkRun, emphasis_edits
 from crumbsplit.markdown.inline.links import normal_label
 from crumbsplit.markdown.inline.spacing import BETWEEN_WORDS, NOTHING, SPACE, spaced
-from crumbsplit.markdown.inline.tags import TAG, Tags, stands_alone
-from crumbsplit.markdown.labels import KNOWN
-from crumbsplit.markdown.offsets import Edit
+from crumbsplit.markdown.inline.tags import (
+    TAG,
+    Components,
+    Tags,
+    shown_words,
+    stands_alone,
+    title_edits,
+)
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.source import Edit
+from crumbsplit.markdown.wrappers.dialects import COMPONENT, MARKDOC_ID, Mark, mark_at
+from crumbsplit.markdown.wrappers.labels import KNOWN
 
 _LONGEST_NUMBER = 3  # digits, of a citation
 
@@ -47,7 +53,7 @@ MATHS = compile_pattern(
 # Nextra's and Markdoc's. A ticket's number or a colour is no id.
 OTHER_ID: Final = (
     r"\\?\[#(?!\d++\]|(?i:[\da-f]{3}){1,2}\])(?P<nextra>[^\s\[\]]++)\]"
-    r"|\{%[ ]*+#(?P<markdoc>[\w-]++)[^{}]*+\}"
+    rf"|{MARKDOC_ID}"
 )
 _ATTRIBUTE = r"""(?:\#[^\s{}]++|(?:\.[^\W\d][\w-]*+)++|[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s{}]++))"""
 # What ends a heading and gives it an id. MDX escapes the brace.
@@ -84,7 +90,7 @@ class Inline:
 
     def markdown(self, low: int, high: int) -> None:
         text, at = self.text, low
-        runs: list[Run] = []
+        runs: list[MarkRun] = []
         brackets: list[tuple[int, int, int]] = []  # each one's range, and the runs before it
         last_link = -1  # no link holds another
         last_ticks: dict[int, int] = {}
@@ -95,7 +101,7 @@ class Inline:
                 at = self._code_span(start, at, high, last_ticks)
             elif mark in "*_":
                 if not self.tags.in_code:
-                    runs.append(Run(text, start, at, low, high))
+                    runs.append(MarkRun(text, start, at, low, high))
             elif mark in "[\\" and (links_to_edit := _EDIT_LINE.match(text, start, high)):
                 at = links_to_edit.end()
                 self.edits.append((start, at, NOTHING))

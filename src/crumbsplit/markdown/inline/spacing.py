@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from crumbsplit.markdown.offsets import Edit
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.source import Edit
 
 # Replacements that ask for white space, weakest first. Of several in a row the strongest counts.
 NOTHING: Final = "\0nothing"

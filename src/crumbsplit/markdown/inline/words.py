@@ -3,8 +3,8 @@
 from typing import Final
 from urllib.parse import unquote
 
-from crumbsplit.markdown.labels import attributes
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.wrappers.labels import attributes
 
 _REACH: Final = 200  # how far around a mark we look
 

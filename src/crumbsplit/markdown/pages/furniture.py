@@ -9,26 +9,64 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from crumbsplit.chunk import Removed
-from crumbsplit.markdown.blocks.block import Block
-from crumbsplit.markdown.blocks.kinds import PARAGRAPH
+from crumbsplit.markdown.blocks.kinds import PARAGRAPH, Block
 from crumbsplit.markdown.lead_ins import caption_in, ends_in_colon
-from crumbsplit.markdown.pages.edges import DEEPEST_LINE, cut_breaks
-from crumbsplit.markdown.pages.numbering import Numbered, numbered
-from crumbsplit.markdown.pages.page import Page
-from crumbsplit.markdown.pages.seams import LIST_ITEM
+from crumbsplit.markdown.pages.seams import LIST_ITEM, NOT_PROSE, Page
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.wrappers.dialects import MARK_START
 
 _LONGEST_LINE = 160
 _SOME = 0.4  # of the pages; under half, since odd and even pages often differ
 _MOST = 0.75
 _FEW_WORDS = 2
 
-_STRUCTURE = compile_pattern(r"\s*+(?:[|>]|```|~~~|\$\$|:::|///|</|<t|\{%|[-=]++\s*+$)")
+_STRUCTURE = compile_pattern(rf"\s*+(?:[|>]|```|~~~|\$\$|{MARK_START}|</|<t|[-=]++\s*+$)")
 _FIELD = compile_pattern(r"[^:：]{1,40}+(?::[*_]*+\s|：)")
 _HASHES = compile_pattern(r"(?<![^\n\f])[ ]{0,3}+(#{1,6}+)[ \t]")
 _NEXT_HASHES = compile_pattern(r"\s*+(#{1,6}+)[ \t]")
 _COMMENT = r'<!--[ ]Page(?:Header|Footer|Number)="(?:(?!-->|<!--)[^\f]){0,2000}+-->'
 _RUN = compile_pattern(rf"{_COMMENT}(?:\s*+{_COMMENT})*+")
+
+_LABEL = r"(?i:\b(?:page|p\.|seite|p[áa]gina|strona|sida|side|стр\.|страница))[ ]*+"
+_ALONE = compile_pattern(
+    rf"[-–—*_\[( ]*+(?P<label>{_LABEL}|第[ ]*+(?=.*[页頁]))?(?P<number>\d{{1,5}})"
+    r"(?:[ ]*+(?i:of|/|von|de|sur|di|van|av|из|z)[ ]*+(?P<total>\d{1,5}))?[-–—*_\]) 页頁]*+"
+)
+_IN_LINE = (
+    compile_pattern(r"(?P<label>(?i:\bpage[ ]))(?P<number>\d{1,5})\b(?!.*\.$)"),
+    compile_pattern(r"(?:(?P<bar>[|·•])[ ]|[–—-][ ]|[ ]{2})\**(?P<number>\d{1,5})\**$"),
+    compile_pattern(r"^\**(?P<number>\d{1,5})\**(?:[ ](?P<bar>[|·•])|[ ][–—-]|[ ]{2})"),
+)
+_HIGHEST_SCORE = 10
+_HIGHEST_FIRST_PAGE = 99
+
+DEEPEST_LINE = 4
+
+_DIGITS = compile_pattern(r"\d++")
+_UNFINISHED = compile_pattern(r"(?:\S++[ ]++){3}\S*(?:[^\W\d_]|[,-])\Z")
+_FIRST_WORD = compile_pattern(r"[^\W\d_]++(?=[ ,.;])")
+_CJK_RUN = compile_pattern("[\u3040-\u30ff\u3400-\u9fff，、]{12}\\Z")
+_ENDING = 120  # characters
+_FULL_LINE = 8  # words
+
+
+class Numbered(NamedTuple):
+    """What the lines of one count have in common."""
+
+    words: str  # the rest of the line
+    first: int | None  # the number that the first page would have; None if that is no matter
+    total: int | None
+    is_labelled: bool
+    is_set_off: bool  # unlike the number in "Invoice - 12"
+
+    def counts_pages(self, lines: int, pages: int) -> bool:
+        """Whether so many lines are page numbers, where no sentence runs across one."""
+        if self.is_labelled or self.first is None:
+            return True
+        if self.total is not None and self.total <= _HIGHEST_SCORE:
+            return (self.first, self.total) == (1, pages)
+        is_likely = self.first == 1 or (lines > 2 and self.first <= _HIGHEST_FIRST_PAGE)
+        return self.is_set_off and is_likely
 
 
 class _Line(NamedTuple):
@@ -174,3 +212,55 @@ def strip_page_comments(text: str, pages: list[Page]) -> tuple[list[Page], list[
             removed.append(Removed(*run.span(), "page_furniture"))
         stripped.append(page)
     return stripped, removed
+
+
+def numbered(line: str, page_index: int) -> Numbered | None:
+    if found := _ALONE.fullmatch(line):
+        if found["label"] and found["total"]:
+            return Numbered("", None, None, True, True)
+        total = int(found["total"]) if found["total"] else None
+        return Numbered("", int(found["number"]) - page_index, total, bool(found["label"]), True)
+    for pattern in _IN_LINE if not line.startswith("#") else ():
+        if found := pattern.search(line):
+            words = line[: found.start("number")] + line[found.end("number") :]
+            marks = found.groupdict()
+            first = int(found["number"]) - page_index
+            return Numbered(words, first, None, "label" in marks, bool(marks.get("bar")))
+    return None
+
+
+def cut_breaks(text: str, pages: list[Page]) -> set[int]:
+    """The indexes of the pages that open in mid-sentence, not counting lines that recur."""
+    edges = [_edges(text[page.start : page.end]) for page in pages]
+    counts = Counter(
+        shape for top, foot in edges for shape in {_DIGITS.sub("0", line) for line in top + foot}
+    )
+
+    def outermost_own(lines: list[str]) -> str:
+        return next((line for line in lines if counts[_DIGITS.sub("0", line)] == 1), "")
+
+    firsts = [outermost_own(top) for top, _ in edges]
+    # Where a page ends in footnotes, its unfinished sentence is out of sight. A next page that
+    # opens in lower case still shows the cut, unless most pages open so.
+    lower = {index for index, first in enumerate(firsts) if _opens_in_lower_case(first)}
+    is_telling = 2 * len(lower) < len(pages)
+    cut = set()
+    for index, (_, foot) in enumerate(edges[:-1], start=1):
+        first, last = firsts[index], outermost_own(foot)
+        ending = "" if NOT_PROSE.match(last) else last[-_ENDING:]
+        if index in lower:
+            if _UNFINISHED.search(ending) or (is_telling and first.count(" ") >= _FULL_LINE):
+                cut.add(index)
+        elif _CJK_RUN.search(ending) and "。" in first and not NOT_PROSE.match(first):
+            cut.add(index)
+    return cut
+
+
+def _edges(page: str) -> tuple[list[str], list[str]]:
+    lines = [line for line in map(str.strip, page.split("\n")) if line]
+    return lines[: DEEPEST_LINE + 1], lines[: -DEEPEST_LINE - 2 : -1]
+
+
+def _opens_in_lower_case(line: str) -> bool:
+    word = _FIRST_WORD.match(line)
+    return word is not None and word[0].islower()

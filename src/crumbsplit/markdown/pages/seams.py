@@ -1,19 +1,25 @@
-"""How the end of one page meets the start of the next."""
+"""A page, and how its text is joined to the next one's."""
 
-from crumbsplit.chunk import Removed
+from dataclasses import dataclass
+
+from crumbsplit.chunk import Removed, Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.top_level import parse_blocks
-from crumbsplit.markdown.offsets import Edit
-from crumbsplit.markdown.pages.page import Page
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.source import Edit
 from crumbsplit.markdown.tables.syntaxes import mark_tables
+from crumbsplit.markdown.wrappers.dialects import COLON_FENCE
 from crumbsplit.marks import with_plain_stops
+
+_BLANK_LINES = compile_pattern(r"\s*\n")
 
 _SHORTEST_REPEAT = 16
 _LONGEST_REPEAT = 1000
 _SHORTEST_CUT_LINE = 8  # words; a shorter line without a full stop is as likely a label
 
-NOT_PROSE = compile_pattern(r"[ ]{4}|[ ]*+(?:[#|<>\t]|```|~~~|\$\$|!\[|:::|[-*_=]{3})")
+NOT_PROSE = compile_pattern(
+    rf"[ ]{{4}}|[ ]*+(?:[#|<>\t]|```|~~~|\$\$|!\[|{COLON_FENCE}|[-*_=]{{3}})"
+)
 LIST_ITEM = compile_pattern(r"[ ]*+(?:[-+*]|\d++[.)])[ ]")
 _SENTENCE_START = compile_pattern(r"(?:[.!?][\"'”’)]*+\s++|。\s*+|\n\n)(?=\S)")
 _REST_OF_LINE = compile_pattern(r"[^\S\n]*+(?=\S)")
@@ -23,6 +29,33 @@ _WORD = compile_pattern(r"[A-Za-z0-9]++|\S")
 _JOINING_WORD = compile_pattern(
     r"(?:,|\b(?:a|an|the|of|in|on|at|to|by|for|from|with|and|or|is|was))\Z"
 )
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    start: int
+    end: int
+    starts_in_code: bool
+    ends_in_code: bool
+    is_furniture: bool = False  # the one copy of a running header or footer
+
+    def narrowed(self, text: str, start: int, end: int) -> "Page":
+        """A range of this page, without blank lines around it."""
+        if blank := _BLANK_LINES.match(text, start, end):
+            start = blank.end()
+        end = start + len(text[start:end].rstrip())
+        return Page(start, end, self.starts_in_code, self.ends_in_code)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.start >= self.end
+
+    def first_line(self, text: str) -> Span:
+        newline = text.find("\n", self.start, self.end)
+        return self.start, self.end if newline < 0 else newline
+
+    def last_line(self, text: str) -> Span:
+        return max(text.rfind("\n", self.start, self.end) + 1, self.start), self.end
 
 
 def close_seams(text: str, body_start: int, pages: list[Page]) -> tuple[list[Edit], list[Removed]]:

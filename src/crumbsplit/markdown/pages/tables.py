@@ -5,16 +5,16 @@ from itertools import pairwise
 
 from crumbsplit.chunk import Removed, Span
 from crumbsplit.markdown.code import CodeMap
-from crumbsplit.markdown.offsets import Edit
-from crumbsplit.markdown.pages.page import Page
-from crumbsplit.markdown.pages.seams import LIST_ITEM
+from crumbsplit.markdown.pages.seams import LIST_ITEM, Page
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.source import Source
-from crumbsplit.markdown.tables.continuation import repeated_rows
-from crumbsplit.markdown.tables.model import HTML, Table
-from crumbsplit.markdown.tables.names import SAMPLE
-from crumbsplit.markdown.tables.pipes import find_bare_rows, has_delimiter, read_pipes
-from crumbsplit.markdown.tables.syntaxes import read_table
+from crumbsplit.markdown.source import Edit, Source
+from crumbsplit.markdown.tables.model import HTML, SAMPLE, Table, repeated_rows
+from crumbsplit.markdown.tables.syntaxes import (
+    find_bare_rows,
+    has_delimiter,
+    read_pipes,
+    read_table,
+)
 
 _PIPE_LINES = compile_pattern(r"[^|\n]*+\|.*+(?:\n[^|\n]*+\|.*+)*+")
 _OPENING_TAGS = compile_pattern(r"[ ]*+(?:<html>\s*+<body>\s*+)?<table\b")

@@ -6,8 +6,7 @@ from html.parser import HTMLParser
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.tables.model import HTML, Row, Table
-from crumbsplit.markdown.tables.names import SAMPLE, header_length, likeness
+from crumbsplit.markdown.tables.model import HTML, SAMPLE, Table, TableRow, header_length, likeness
 
 _WIDEST_CELL = 50  # columns
 _MOST_INHERITED = 16  # cells of one row
@@ -107,7 +106,7 @@ def _trimmed(text: str, start: int, end: int) -> Span:
     return start, start + len(text[start:end].rstrip())
 
 
-def _rows(text: str, lines: list[_Line], foot: int) -> list[Row]:
+def _rows(text: str, lines: list[_Line], foot: int) -> list[TableRow]:
     rows = []
     above: list[_Cell] = []  # the cells that reach further down
     for index, line in enumerate(lines):
@@ -122,7 +121,7 @@ def _rows(text: str, lines: list[_Line], foot: int) -> list[Row]:
                 cell.end = at = _trimmed(text, cell.start, cell.end or end)[1]
         above = [cell for cell in cells if cell.last_row > index][:_MOST_INHERITED]
         texts = [cell.text for cell in cells for _ in range(cell.columns if index < SAMPLE else 1)]
-        rows.append(Row(start, end, texts, tuple(inherited)))
+        rows.append(TableRow(start, end, texts, tuple(inherited)))
     return rows
 
 
@@ -148,7 +147,7 @@ def _header_rows(lines: list[_Line]) -> int:
     return 1
 
 
-def _unmarked_header(lines: list[_Line], rows: list[Row]) -> int:
+def _unmarked_header(lines: list[_Line], rows: list[TableRow]) -> int:
     """The first row, and the rows that name the columns under its wide cells."""
     count = 1
     while count < min(len(rows) - 1, _MOST_HEADER_ROWS):

@@ -1,0 +1,75 @@
+"""From an adapter's arguments to a `Chunker`."""
+
+import warnings
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypedDict, cast, get_type_hints
+
+from crumbsplit.chunker import Chunker
+from crumbsplit.errors import check_type
+from crumbsplit.options import TWINS, ChunkerOptions, DedupScope, check_scope
+
+GroupBy = Callable[[Mapping[str, Any]], Hashable | None]
+
+
+class OwnOptions(TypedDict, total=False):
+    """What the adapters add to `Chunker`."""
+
+    dedup_scope: DedupScope
+    drop_boilerplate: bool
+    join_pages: bool
+    group_by: GroupBy | None
+    add_positions: bool
+    add_front_matter: bool
+    add_dedup_metrics: bool
+    stable_ids: bool
+
+
+class AdapterOptions(ChunkerOptions, OwnOptions, total=False):
+    """The keywords of both adapters."""
+
+
+OPTION_TYPES = get_type_hints(AdapterOptions)
+OPTIONS = tuple(OPTION_TYPES)
+_SWITCHES = [name for name, kind in get_type_hints(OwnOptions).items() if kind is bool]
+OWN_DEFAULTS = {"dedup_scope": "document", "group_by": None, **dict.fromkeys(_SWITCHES, False)}
+_CLEARS = TWINS | {ours: theirs for theirs, ours in TWINS.items()}  # on assignment
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    chunker: Chunker
+    own: OwnOptions  # with every key
+
+
+def resolve(values: Mapping[str, Any]) -> Settings:
+    """Check the values that a user gave. `None` stands for one left out."""
+    given = {name: value for name, value in values.items() if value is not None}
+    own = {name: given.pop(name, default) for name, default in OWN_DEFAULTS.items()}
+    chunker = Chunker(**given)
+    check_scope(own["dedup_scope"], chunker.options.dedup)
+    for name in _SWITCHES:
+        check_type(name, own[name], bool)
+    if own["group_by"] is not None and not callable(own["group_by"]):
+        raise TypeError("group_by must be a function from an input's metadata to its file.")
+    return Settings(chunker, cast(OwnOptions, own))
+
+
+def with_assignment(values: Mapping[str, Any], name: str, value: Any) -> dict[str, Any]:
+    cleared = {_CLEARS[name]: None} if name in _CLEARS and value is not None else {}
+    return {**values, **cleared, name: value}
+
+
+def accepted(
+    owner: str, arguments: Mapping[str, Any], known: Collection[str], ignored: Collection[str]
+) -> dict[str, Any]:
+    """The arguments that were given, less the `ignored` ones of the framework's own splitter."""
+    if unknown := sorted(set(arguments).difference(known, ignored)):
+        raise TypeError(f"{owner} has no option {unknown[0]!r}. It takes {', '.join(known)}.")
+    given = {name: value for name, value in arguments.items() if value is not None}
+    if names := [name for name in ignored if given.pop(name, None) is not None]:
+        warnings.warn(
+            f"crumbsplit cuts at Markdown's own structure, so it ignores {', '.join(names)}.",
+            stacklevel=3,
+        )
+    return given

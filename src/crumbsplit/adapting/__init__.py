@@ -1,1 +1,0 @@
-"""What the two framework adapters share."""

@@ -1,1 +1,0 @@
-"""Sync and distinct hits, bound to each framework."""

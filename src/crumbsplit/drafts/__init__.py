@@ -1,1 +1,0 @@
-"""A chunk in the making, the text that it will embed, and the size of that text."""

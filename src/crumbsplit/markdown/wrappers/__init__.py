@@ -1,0 +1,1 @@
+"""Admonitions, tabs, components and conditions: marks that a site puts around blocks."""

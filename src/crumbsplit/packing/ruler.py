@@ -1,0 +1,88 @@
+"""All measuring: the size of a range, and whether a chunk fits with its context line."""
+
+from crumbsplit.markdown.document import JOINT, Document
+from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.options import Options
+from crumbsplit.packing.draft import Draft, context_line, embedded_text, last_words
+from crumbsplit.sizing import counter_for
+
+
+class Ruler:
+    """Characters add up. Tokens nearly do, so their sums are estimates to be checked."""
+
+    def __init__(self, document: Document, options: Options) -> None:
+        self.document = document
+        self.text = document.source.text
+        self.options = options
+        self.counts_chars = options.length_function is len
+        self._counter = counter_for(options.length_function)
+        self._base = self._counter.count("")  # special tokens, counted once per chunk
+        prefix_size = self._counter.count(options.prefix) - self._base if options.prefix else 0
+        self._longest_context = (options.max_size - prefix_size) // 3
+        self._least_room = options.max_size - prefix_size - self._longest_context - len(JOINT)
+        self._label = options.rules.context_label
+        self._contexts: dict[Section, str] = {}
+        self._rooms: dict[Section, int] = {}
+        self._gaps: dict[str, int] = {"": 0}
+
+    def is_range_within(self, start: int, end: int, limit: int) -> bool:
+        """Whether a range's size is at most `limit`, which often takes less counting to tell."""
+        if self.counts_chars:
+            return end - start <= limit
+        return self._counter.is_within(self.text[start:end], limit + self._base)
+
+    def size_of(self, text: str) -> int:
+        if len(text) > 2:
+            return self._counter.count(text) - self._base
+        if text not in self._gaps:
+            self._gaps[text] = self._counter.count(text) - self._base
+        return self._gaps[text]
+
+    def context(self, section: Section) -> str:
+        line = self._contexts.get(section)
+        if line is None:
+            line = ""
+            if self.options.context and section.path:
+                line = context_line(self._label, section.path, self._counter, self._longest_context)
+            self._contexts[section] = line
+        return line
+
+    def room(self, section: Section) -> int:
+        """How much content a chunk under `section` can hold."""
+        room = self._rooms.get(section)
+        if room is None:
+            taken = self._counter.count(
+                self.options.prefix + embedded_text(self.context(section), "")
+            )
+            room = self._rooms[section] = self.options.max_size - taken
+        return room
+
+    def range_fits(
+        self, section: Section, start: int, end: int, estimate: int | None = None, head: str = ""
+    ) -> bool:
+        """Whether `head` and a range do. An estimate that is not close to the limit settles it."""
+        if self.counts_chars:
+            size = len(head) + end - start
+            return size <= self._least_room or size <= self.room(section)
+        if estimate is not None:
+            room = self.room(section) - self.size_of(head)
+            if abs(estimate - room) > room // 10 + 8:
+                return estimate <= room
+        return self.content_fits(section, head + self.text[start:end])
+
+    def content_fits(self, section: Section, content: str) -> bool:
+        """Whether the final text is within the limit, by measuring it."""
+        if self.counts_chars:
+            return self.range_fits(section, 0, len(content))
+        return self.text_fits(embedded_text(self.context(section), content))
+
+    def overlap_after(self, draft: Draft) -> str:
+        """What the next piece of the draft's section must leave room for, ahead of its content."""
+        most = self.options.overlap
+        if not (most and self.options.reserves_overlap and draft.type == "text"):
+            return ""
+        tail = last_words(draft.content, lambda tail: self.size_of(tail) <= most)
+        return tail and tail + JOINT
+
+    def text_fits(self, text: str) -> bool:
+        return self._counter.is_within(self.options.prefix + text, self.options.max_size)

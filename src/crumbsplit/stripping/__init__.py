@@ -1,1 +1,0 @@
-"""The stage of `markup="strip"`, which leaves what a reader of the page sees."""
