@@ -15,7 +15,7 @@ from crumbsplit.markdown.document import Document, drop_noise
 from crumbsplit.markdown.headings.outline import Trail
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.reading import Reading
-from crumbsplit.markdown.stripping import Stripper, strip_markup
+from crumbsplit.markdown.stripping import strip_markup
 from crumbsplit.options import (
     ChunkerOptions,
     Options,
@@ -23,7 +23,7 @@ from crumbsplit.options import (
     resolve_options,
 )
 from crumbsplit.packing.chunks import render_chunks
-from crumbsplit.packing.citations import Origin, with_citations
+from crumbsplit.packing.citations import Origin, add_citations
 from crumbsplit.packing.packer import pack
 from crumbsplit.packing.ruler import Ruler
 from crumbsplit.packing.wrappers import open_wrappers
@@ -94,9 +94,8 @@ def run_stages(
     document, menus = boilerplate.drop_from(document, name) if boilerplate else (document, [])
     document, repeats = drop_repeated_sections(document, name, options.section_dedup)
     document, noise = drop_noise(document, options.keep_comments)
-    strips = options.markup == "strip"
-    links = Stripper(document).links() if strips and options.add_citations else []
-    document, markup = strip_markup(document) if strips else (document, [])
+    strips, cites = options.markup == "strip", options.add_citations
+    document, markup, links = strip_markup(document, cites) if strips else (document, [], [])
     ruler = Ruler(document, options)
     drafts, padding = pack(ruler, name)
     drafts, copies, distances = drop_repeated_chunks(drafts, ruler, name)
@@ -104,9 +103,9 @@ def run_stages(
 
     removed = [*removed, *menus, *repeats.removed, *noise, *markup, *padding, *copies]
     removed.sort(key=lambda entry: entry.start)
-    if options.add_citations:
+    if cites:
         origin = origin or Origin(name or text, "", Counter())
-        chunks = with_citations(chunks, drafts, ruler, removed, links, origin)
+        add_citations(chunks, drafts, ruler, removed, links, origin)
     repeated = sum([len(one.content) * len(one.copies) for one in drafts]) if copies else 0
     warn_if_mostly_repeats(name, repeats.chars + repeated, len(text))
     tally = Tally(block_count, repeats.blocks, repeats.chars, distances)

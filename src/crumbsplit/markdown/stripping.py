@@ -6,7 +6,7 @@ from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.nested import DELIMITER_ROW, leaves_of, leaves_pre_open
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.inline import spacing
-from crumbsplit.markdown.inline.links import Definitions
+from crumbsplit.markdown.inline.links import Definitions, Link
 from crumbsplit.markdown.inline.reader import Inline
 from crumbsplit.markdown.inline.shortcuts import short_delimiter_row, shortcut
 from crumbsplit.markdown.inline.spacing import NOTHING, settle
@@ -27,9 +27,11 @@ _INDENTED_LINE = compile_pattern(r"\n([ \t]++).*+")
 _INDENTED_BODY = compile_pattern(r"[ \t]*+\n(?:[ \t>]*+\n)*+([ \t>]*[ \t])")
 
 
-def strip_markup(document: Document) -> tuple[Document, list[Removed]]:
-    text, blocks = document.source.text, document.blocks
-    edits = Stripper(document).edits()
+def strip_markup(
+    document: Document, lists_links: bool
+) -> tuple[Document, list[Removed], list[Link]]:
+    text, blocks, stripper = document.source.text, document.blocks, Stripper(document)
+    edits = stripper.edits()
     rewrites = {b: Rewrite(text, b.start, b.end, found) for b, found in edits.items()}
     going = {b for b, new in rewrites.items() if not new.content and b.kind != kinds.HEADING}
     removed = [Removed(block.start, block.end, "markup") for block in blocks if block in going]
@@ -39,7 +41,7 @@ def strip_markup(document: Document) -> tuple[Document, list[Removed]]:
     stripped = stripped.closed_up(twins)
     if stripped is not document:
         stripped.unstripped = document.source
-    return stripped, document.source.located(removed)
+    return stripped, document.source.located(removed), stripper.links() if lists_links else []
 
 
 class Stripper:
@@ -50,7 +52,9 @@ class Stripper:
             self._text, lambda: [w.mark for w in document.wrappers if w.is_open]
         )
         self._definitions = Definitions(self._text, document.blocks)
-        self._known: dict[tuple[str, str], list[Edit]] = {}  # wrappers and notes tend to repeat
+        # The edits and links of each block that was read, since wrappers and notes tend to repeat.
+        self._known: dict[tuple[str, str], tuple[list[Edit], list[Link]]] = {}
+        self._links: list[Link] = []
 
     def edits(self) -> dict[Block, list[Edit]]:
         """For each block with markup, the edits that take it out, in order."""
@@ -64,20 +68,19 @@ class Stripper:
         """A wrapper, stripped."""
         return Rewrite(self._text, start, end, self._edits(kinds.CONTAINER, start, end)).content
 
-    def links(self) -> list[tuple[int, str, str]]:
-        """In order, where each link stood in the caller's text, its plain text, and its target."""
-        links = []
-        for block, kind in self._with_markup():
-            source = self._text[block.start : block.end]
-            if "]" not in source and "<a" not in source.lower():
-                continue
-            inline = self._read(kind, source, block.start)
-            for low, high, target in inline.links:
-                label = " ".join(inline.text[low:high].split())
-                edits = settle(label, self._read(kinds.PARAGRAPH, label, 0).edits)
-                start, _ = self._document.source.extent(block.start + low, block.start + high + 1)
-                links.append((start, apply_edits(label, 0, len(label), edits).strip(), target))
-        return sorted(links)
+    def links(self) -> list[Link]:
+        """Those that `edits` took out, in order, with plain text and the caller's offsets."""
+        extent = self._document.source.extent
+        return sorted(
+            [(extent(at, at + 1)[0], self._plain(text), to) for at, text, to in self._links]
+        )
+
+    def _plain(self, label: str) -> str:
+        label = " ".join(label.split())
+        if not _HAS_MARKS.search(label) or (label.count("`") == 2 and label[0] == label[-1] == "`"):
+            return label
+        edits = settle(label, self._read(kinds.PARAGRAPH, label, 0).edits)
+        return apply_edits(label, 0, len(label), edits).strip()
 
     def _with_markup(self) -> list[tuple[Block, str]]:
         """The blocks that may have any, each with the kind to read it as."""
@@ -100,8 +103,11 @@ class Stripper:
         return found
 
     def _edits(self, kind: str, start: int, end: int) -> list[Edit]:
-        edits = shortcut(self._text, kind, start, end, self._definitions.labels)
-        if edits is None:
+        links: list[Link] = []
+        edits = shortcut(self._text, kind, start, end, self._definitions.labels, links)
+        if edits is not None:
+            self._links += links
+        else:
             source = self._text[start:end]
             # Formatters put a long tag's last bracket on a line of its own, which makes a quote.
             if kind == kinds.QUOTE and source.strip() == ">":
@@ -110,8 +116,12 @@ class Stripper:
                 edits = self._edits(kinds.MARKER, start, end + len("\n>"))
                 return [(low, min(high, end), new) for low, high, new in edits if low < end]
             if (kind, source) not in self._known:
-                self._known[kind, source] = settle(source, self._read(kind, source, start).edits)
-            edits = [(start + a, start + b, new) for a, b, new in self._known[kind, source]]
+                inline = self._read(kind, source, start)
+                links = [(low, inline.text[low:high], target) for low, high, target in inline.links]
+                self._known[kind, source] = settle(source, inline.edits), links
+            edits, links = self._known[kind, source]
+            edits = [(start + a, start + b, new) for a, b, new in edits]
+            self._links += [(start + at, label, target) for at, label, target in links]
         return edits
 
     def _read(self, kind: str, source: str, start: int) -> Inline:

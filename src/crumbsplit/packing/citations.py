@@ -6,20 +6,19 @@ import zlib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
+from json.encoder import encode_basestring
 from typing import Any, Final, NamedTuple
 
 from crumbsplit.chunk import Chunk, Removed, Span
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.inline.links import Link
 from crumbsplit.packing.draft import ALSO_IN, Draft
 from crumbsplit.packing.ruler import Ruler
 
 CHUNK_KEY: Final = "chunk_key"
 FOLLOWS: Final = "follows"
 SEAM: Final = "seam"
-
-Link = tuple[int, str, str]  # where it stood in the caller's text, its text and its target
 
 _MOST_LINK_BYTES = 2000  # since some stores limit a row's metadata
 _LONGEST_GAP = 80
@@ -60,46 +59,47 @@ def read_adjacency(text: str, metadata: Mapping[str, Any]) -> Adjacency | None:
     return None
 
 
-def with_citations(
+def add_citations(
     chunks: list[Chunk],
     drafts: list[Draft],
     ruler: Ruler,
     removed: list[Removed],
     links: list[Link],
     origin: Origin,
-) -> list[Chunk]:
-    """`removed` and `links` are in order."""
+) -> None:
+    """Completes chunks that nobody has seen yet. `removed` and `links` are in order."""
     source, section_keys = ruler.document.source, _section_keys(ruler.document.sections, origin)
     breaks = [entry.start for entry in removed if entry.reason in _REPEATS]
     # Front matter begins another file, unless it is the rest of a description's own.
     breaks = sorted(
         breaks + [entry.start - 1 for entry in removed if entry.reason == "front_matter"]
     )
-    cited: list[Chunk] = []
     key, last_end = _digest(origin.document, origin.page), 0
     for index, (chunk, draft) in enumerate(zip(chunks, drafts, strict=True)):
-        start, end = source.extent(draft.start, draft.end)
+        spans, text = chunk.spans, chunk.text
+        start, end = (
+            source.extent(draft.start, draft.end) if draft.parts else (spans[0][0], spans[-1][1])
+        )
         follows, seam = "", (0, 0, "")
         if index and bisect_left(breaks, last_end) >= bisect_left(breaks, start):
             follows, seam = key, _seam(chunks[index - 1], drafts[index - 1], chunk, draft, ruler)
         # A key covers all the chunks before it, so that no run mixes two versions of a source.
-        key, last_end = _digest(key, chunk.text) + _checksum(chunk.text), end
+        key, last_end = _digest(key, text) + _checksum(text), end
         values = (
             index,
             section_keys[draft.section],
-            _links_in(chunk.spans, links),
+            _links_in(spans, links) if links else "[]",
             key,
             follows,
-            json.dumps(seam, ensure_ascii=False),
+            f"[{seam[0]}, {seam[1]}, {encode_basestring(seam[2])}]",  # faster than json.dumps
         )
-        cited.append(replace(chunk, _citation=values))
-    return cited
+        object.__setattr__(chunk, "_citation", values)
 
 
 def _seam(
     before: Chunk, before_draft: Draft, chunk: Chunk, draft: Draft, ruler: Ruler
 ) -> tuple[int, int, str]:
-    prefix = len(chunk.text) - len(chunk.content_only)
+    prefix = len(chunk._prefix)
     lines = _context_lines(chunk, draft, ruler)
     if chunk.breadcrumbs == before.breadcrumbs:
         is_said = lines == _context_lines(before, before_draft, ruler)
@@ -107,7 +107,7 @@ def _seam(
     if lines:
         # A table or fence needs its frame again under new context lines. An item's name does not.
         names = draft.seam[1] if draft.seam and draft.opens_in else 0
-        if chunk.text[:prefix].endswith(lines + JOINT) and not names:
+        if chunk._prefix.endswith(lines + JOINT) and not names:
             return 0, prefix - len(lines + JOINT), JOINT
         return 0, prefix + names, JOINT + lines + JOINT
     gap = ruler.text[before_draft.end : draft.start]
@@ -120,7 +120,7 @@ def _seam(
 
 def _context_lines(chunk: Chunk, draft: Draft, ruler: Ruler) -> str:
     has_lines = ruler.context(draft.section) or (draft.copies and chunk.text.startswith(ALSO_IN))
-    return chunk.text.removesuffix(chunk.content_only).partition(JOINT)[0] if has_lines else ""
+    return chunk._prefix.partition(JOINT)[0] if has_lines else ""
 
 
 def _section_keys(sections: list[Section], origin: Origin) -> dict[Section, str]:
@@ -148,7 +148,7 @@ def _links_in(spans: tuple[Span, ...], links: list[Link]) -> str:
     for start, end in spans:
         first, stop = bisect_left(links, (start, "", "")), bisect_left(links, (end, "", ""))
         for _, text, target in links[first:stop]:
-            entry = json.dumps({"text": text, "target": target}, ensure_ascii=False)
+            entry = f'{{"text": {encode_basestring(text)}, "target": {encode_basestring(target)}}}'
             if entry not in entries and (size := len(entry.encode()) + len(", ")) <= room:
                 entries[entry], room = None, room - size
     return f"[{', '.join(entries)}]"

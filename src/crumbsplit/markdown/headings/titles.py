@@ -82,7 +82,9 @@ def _without_id(title: str) -> str:
 
 def _stripped(title: str, labels: dict[str, str]) -> str:
     is_simple = not _MAY_HAVE_PLUMBING.search(title)
-    edits = inline_shortcut(title, kinds.PARAGRAPH, 0, len(title), labels) if is_simple else None
+    edits = (
+        inline_shortcut(title, kinds.PARAGRAPH, 0, len(title), labels, []) if is_simple else None
+    )
     if edits is None:
         inline = Inline(title, labels, Components(title), SPACE)
         inline.title(0, len(title))

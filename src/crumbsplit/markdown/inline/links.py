@@ -33,6 +33,9 @@ _DEFINITION = compile_pattern(
 _ADDRESS_SIGN = compile_pattern(r"[/#<{]|\w[.:]\w")
 
 
+Link = tuple[int, str, str]  # where its text starts, that text, and its target
+
+
 def normal_label(label: str) -> str:
     return " ".join(label.split()).casefold()
 
@@ -42,9 +45,11 @@ def is_address(destination: str) -> bool:
 
 
 def plain_target(destination: str) -> str:
+    address = destination[1:-1] if destination.startswith("<") else destination
+    if "&" not in address and "\\" not in address:
+        return address
     from markdown_it.common.utils import unescapeAll
 
-    address = destination[1:-1] if destination.startswith("<") else destination
     return unescapeAll(address)
 
 

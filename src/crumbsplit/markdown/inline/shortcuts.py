@@ -9,13 +9,14 @@ from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.nested import DELIMITER_ROW
-from crumbsplit.markdown.inline.links import ATTRIBUTES, normal_label
+from crumbsplit.markdown.inline.links import ATTRIBUTES, Link, normal_label, plain_target
 from crumbsplit.markdown.inline.reader import MATHS
 from crumbsplit.markdown.inline.tags import line_edits
 from crumbsplit.markdown.inline.words import address_behind, is_in_path
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Edit
 from crumbsplit.markdown.wrappers.dialects import mark_at
+from crumbsplit.markdown.wrappers.labels import attributes
 
 INDENTED: Final = "indented"  # a body of this kind stands four spaces deep under its label
 
@@ -94,8 +95,8 @@ def _pieces(kind: str, words: str) -> list[str]:
     link_text = rf"(?<![!A-Za-z0-9])\[(?!\d{{1,3}}+\])(){words}()\]"
     link = rf"{link_text}{_TARGET}(?:{ATTRIBUTES.pattern})?+(?![\[{{])"
     padded_link = rf"(?<![^ \n])\[[ ](){words}()[ ]\]{_TARGET}(?![^\n])"
-    attributes = rf'(?:[ ][a-z]++="{_NO_ADDRESS}[^"\n|]*+")++'
-    anchor = rf"<a(?<!\d..){tight}{attributes}>(){words}()</a>(?!\d){_TIGHT}"
+    properties = rf'(?:[ ][a-z]++="{_NO_ADDRESS}[^"\n|]*+")++'
+    anchor = rf"<a(?<!\d..){tight}{properties}>(){words}()</a>(?!\d){_TIGHT}"
     escape = rf"(?!{MATHS.pattern})\\()[\"-/:-@\[-`{{}}~]()"
     image = (
         rf"(?:(?<=[ \n]!)|(?<=\A!))\[{tight}(){words}()\]{_TARGET}"
@@ -109,18 +110,29 @@ def _pieces(kind: str, words: str) -> list[str]:
 
 
 def inline_shortcut(
-    text: str, kind: str, start: int, end: int, labels: dict[str, str]
+    text: str, kind: str, start: int, end: int, labels: dict[str, str], links: list[Link]
 ) -> list[Edit] | None:
-    """The edits for a range, or None if in doubt. If it nests, it starts with a line's end."""
+    """The edits for a range, or None if in doubt. If it nests, it starts with a line's end.
+
+    `links` gains the range's links.
+    """
     edits: list[Edit] = []
     for found in _pattern(kind, bool(labels)).finditer(text, start, end):
         piece, last = found.lastgroup, found.lastindex or 0
         if piece is None:
             if text[found.end(1)] == "\\" and is_in_path(text, found.end(1)):
                 return None
-            edits.append((found.end(1), found.end(last - 1), ""))
-            if found.end(last) < found.end():
-                edits.append((found.end(last), found.end(), ""))
+            opener, low, high, stop = (
+                found.end(1),
+                found.end(last - 1),
+                found.end(last),
+                found.end(),
+            )
+            edits.append((opener, low, ""))
+            if high < stop:
+                edits.append((high, stop, ""))
+            if text[opener] in "[<" and (address := _target(text[opener:low], text[high:stop])):
+                links.append((low, text[low:high], address))
         elif piece == "end":
             break
         elif piece == "image":
@@ -138,6 +150,7 @@ def inline_shortcut(
                 if address_behind(target, ""):
                     return None
                 edits += [(low - 1, low, ""), (high, found.end(), "")]
+                links.append((low, text[low:high], plain_target(target)))
             elif high + 1 < found.end():
                 return None
         else:
@@ -145,37 +158,52 @@ def inline_shortcut(
     return edits
 
 
+def _target(opening: str, closing: str) -> str:
+    """Of a link that matched, from the marks on either side of its text."""
+    if opening[0] == "<":
+        return dict(attributes(opening[2:-1])).get("href", "")
+    return plain_target(closing.partition("(")[2].partition(")")[0].partition(" ")[0])
+
+
 def shortcut(
-    text: str, kind: str, start: int, end: int, labels: dict[str, str]
+    text: str, kind: str, start: int, end: int, labels: dict[str, str], links: list[Link]
 ) -> list[Edit] | None:
     """The edits for a block, or None if it must take the general path."""
     if kind in (kinds.PARAGRAPH, kinds.DESCRIPTION) or (kind == kinds.IMAGE and text[start] == "!"):
-        return inline_shortcut(text, kinds.PARAGRAPH, start, end, labels)
+        return inline_shortcut(text, kinds.PARAGRAPH, start, end, labels, links)
     if kind == kinds.HEADING:
-        return _heading(text, start, end, labels)
+        return _heading(text, start, end, labels, links)
     if kind == kinds.QUOTE and (alert := _ALERT.match(text, start, end)):
-        edits = inline_shortcut(text, kind, alert.end(), end, labels)
+        edits = inline_shortcut(text, kind, alert.end(), end, labels, links)
         return None if edits is None else [(start + 2, alert.end(), alert[1]), *edits]
     if kind == kinds.LIST or kind == kinds.QUOTE:
-        return inline_shortcut(text, kind, start - 1, end, labels) if start else None
+        return inline_shortcut(text, kind, start - 1, end, labels, links) if start else None
     if kind == kinds.TABLE:
-        return [] if _BARE_TABLE.fullmatch(text, start, end) else _table(text, start, end, labels)
-    return _container(text, start, end, labels) if kind == kinds.CONTAINER else None
+        return (
+            []
+            if _BARE_TABLE.fullmatch(text, start, end)
+            else _table(text, start, end, labels, links)
+        )
+    return _container(text, start, end, labels, links) if kind == kinds.CONTAINER else None
 
 
-def _heading(text: str, start: int, end: int, labels: dict[str, str]) -> list[Edit] | None:
+def _heading(
+    text: str, start: int, end: int, labels: dict[str, str], links: list[Link]
+) -> list[Edit] | None:
     anchor = _HEADING_ID.search(text, start, end) if text[end - 1] in "}>" else None
     stop = anchor.start() if anchor else end
     title = text[start:stop]
     if title[-1] in "#}]> \t\\" or "\n" in title or "[" in title or "<" in title:
         return None
-    edits = inline_shortcut(text, kinds.PARAGRAPH, start, stop, labels)
+    edits = inline_shortcut(text, kinds.PARAGRAPH, start, stop, labels, links)
     return [*edits, (stop, end, "")] if anchor and edits is not None else edits
 
 
-def _table(text: str, start: int, end: int, labels: dict[str, str]) -> list[Edit] | None:
+def _table(
+    text: str, start: int, end: int, labels: dict[str, str], links: list[Link]
+) -> list[Edit] | None:
     row = DELIMITER_ROW.match(text, max(text.find("\n", start, end), start), end)
-    edits = inline_shortcut(text, kinds.TABLE, start, end, labels) if row else None
+    edits = inline_shortcut(text, kinds.TABLE, start, end, labels, links) if row else None
     if not row or edits is None:
         return None
     if (short := short_delimiter_row(row[1])) != row[1]:
@@ -190,7 +218,9 @@ def _table(text: str, start: int, end: int, labels: dict[str, str]) -> list[Edit
     return sorted(edits)
 
 
-def _container(text: str, start: int, end: int, labels: dict[str, str]) -> list[Edit] | None:
+def _container(
+    text: str, start: int, end: int, labels: dict[str, str], links: list[Link]
+) -> list[Edit] | None:
     if not (line := _PLAIN_LABEL.match(text, start, end)) or not (head := _label(line[0])):
         return None
     kind, stop = INDENTED, end
@@ -201,7 +231,7 @@ def _container(text: str, start: int, end: int, labels: dict[str, str]) -> list[
         kind, stop = kinds.CONTAINER, line.end() + len(body.rstrip("\n"))
     elif not _INDENTED_TEXT.match(text, line.end(), end):
         return None
-    edits = inline_shortcut(text, kind, line.end(), stop, labels)
+    edits = inline_shortcut(text, kind, line.end(), stop, labels, links)
     if edits is None:
         return None
     edits[:0] = [(start + low, start + high, new) for low, high, new in head]
