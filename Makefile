@@ -9,7 +9,7 @@ NEEDS_DATA = $(if $(DATA),,$(error Give a folder, as in: make $@ DATA=folder))
 # The tests start many Pythons, and each would compile the frameworks anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-oldest wheel test-wheel lint notebooks fuzz changes bench bench-wheel bench-scale bench-sync bench-retrieval
+.PHONY: demo test test-installed test-oldest wheel test-wheel lint notebooks fuzz changes bench bench-wheel bench-scale bench-sync bench-retrieval
 
 # These two reach the demo as typed: neither make nor the shell expands a $ or a quote in them.
 override FOLDER := $(value FOLDER)
@@ -20,7 +20,11 @@ demo: .venv-demo/installed
 	@.venv-demo/bin/python -m examples.demo --folder="$$FOLDER" --question="$$QUESTION"
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist worksteal --ignore tests/installed
+
+# These build environments of their own.
+test-installed: .venv/installed
+	$(BIN)/pytest -n 2 tests/installed
 
 # The oldest LlamaIndex does not ship o200k_base, and the stores need newer frameworks.
 test-oldest: .venv-oldest/installed

@@ -39,8 +39,8 @@ def recursive(size=SIZE, length=len):
     return RecursiveCharacterTextSplitter(chunk_size=size, chunk_overlap=0, length_function=length)
 
 
-def langchain_pair():
-    by_header, by_size = MarkdownHeaderTextSplitter(HEADERS), recursive()
+def langchain_pair(size=SIZE):
+    by_header, by_size = MarkdownHeaderTextSplitter(HEADERS), recursive(size)
     return lambda text: by_size.split_documents(by_header.split_text(text))
 
 
@@ -96,9 +96,9 @@ def in_tokens_of(model):
 
 
 IN_CHARACTERS = {
+    "cited": lambda: ours(preset="retrieval", add_citations=True),
+    "pair at 1000": lambda: langchain_pair(1000),
     "classic": ours,
-    "classic at 1000": lambda: ours(max_size=1000, oversized="split"),
-    "preset": lambda: ours(preset="retrieval"),
     "pair": langchain_pair,
     "recursive": lambda: recursive().split_text,
     "rust": lambda: MarkdownSplitter(SIZE).chunks,

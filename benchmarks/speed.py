@@ -41,12 +41,11 @@ def best_times(makers, texts, rounds):
 def characters(texts, rounds):
     times = best_times(contenders.IN_CHARACTERS, texts, rounds or 5)
     return {
-        "MB/s": size_of(texts) / 1e6 / times["classic"],
-        "vs LangChain header + recursive": times["pair"] / times["classic"],
+        "Preset with citations vs LangChain's pair": times["pair at 1000"] / times["cited"],
+        "Its MB/s": size_of(texts) / 1e6 / times["cited"],
+        "Classic rules vs LangChain's pair": times["pair"] / times["classic"],
         "vs LangChain recursive": times["recursive"] / times["classic"],
         "vs semantic-text-splitter": times["rust"] / times["classic"],
-        "Preset vs classic rules": times["classic"] / times["preset"],
-        "The same, both at 1000": times["classic at 1000"] / times["preset"],
         "Fell back, %": 100 * fallback_share(texts),
     }
 

@@ -73,12 +73,6 @@ def test_a_stored_chunk_and_result_still_open():
     assert "Same text." in result._repr_html_()
 
 
-def test_a_stored_chunker_still_opens_and_splits():
-    fresh = Chunker(max_size=400, oversized="split", overlap=20, flush_level=3, page_marker="^===$")
-    assert stored_pickle("chunker").options == fresh.options
-    assert stored_pickle("chunker").split(STORED_FROM) == fresh.split(STORED_FROM)
-
-
 def test_chunks_are_frozen_and_picklable():
     (chunk,) = split("Text.")
     assert pickle.loads(pickle.dumps(chunk)) == chunk

@@ -10,7 +10,7 @@ from benchmarks.changes import changed_files, outputs_of
 from benchmarks.corpora import corpus_folders
 from benchmarks.outputs import SETTINGS
 from tests.helpers import DATA, EXAMPLES, ROOT, records
-from tests.test_packaging import UV, call
+from tests.installed.test_packaging import UV, call
 
 (WHEEL,) = ROOT.glob("dist/*.whl")
 

@@ -1,7 +1,6 @@
 """The stages, in order."""
 
 import gc
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Self, Unpack
@@ -104,7 +103,7 @@ def run_stages(
     removed = [*removed, *menus, *repeats.removed, *noise, *markup, *padding, *copies]
     removed.sort(key=lambda entry: entry.start)
     if cites:
-        origin = origin or Origin(name or text, "", Counter())
+        origin = origin or Origin(name or text, "", {})
         add_citations(chunks, drafts, ruler, removed, links, origin)
     repeated = sum([len(one.content) * len(one.copies) for one in drafts]) if copies else 0
     warn_if_mostly_repeats(name, repeats.chars + repeated, len(text))

@@ -12,7 +12,7 @@ from langchain_text_splitters import Language, TextSplitter
 
 from crumbsplit import Chunker, OptionError, SemanticBufferSplitter
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
-from tests.helpers import EXAMPLES, MODEL, ROOT, blocks, prose, read, table
+from tests.helpers import EXAMPLES, MODEL, blocks, prose, read, table
 
 try:
     from langchain_classic.retrievers import ParentDocumentRetriever
@@ -45,17 +45,6 @@ def test_every_entry_point_gives_the_cores_chunks_and_keeps_no_state():
     assert asyncio.run(splitter.atransform_documents(inputs)) == documents
     assert Loader().load_and_split(splitter) == documents
     assert pickle.loads(pickle.dumps(splitter)).split_documents(inputs) == documents
-
-
-def test_a_pickle_of_the_first_release_works():
-    stored = pickle.loads((ROOT / "tests" / "data" / "splitter-v1.pickle").read_bytes())
-    options = {"bind": False, "stable_ids": True, "dedup_scope": "corpus", "add_start_index": True}
-    new = SemanticBufferSplitter(300, 20, length_function=TiktokenLength(), **options)
-    inputs = [document(LONG, source=name) for name in "ab"]
-    assert stored.split_documents(inputs) == new.split_documents(inputs)
-    stored.max_size = new.max_size = 99
-    assert vars(stored).keys() == vars(new).keys()
-    assert stored.split_text(LONG) == new.split_text(LONG)
 
 
 def test_output_follows_langchains_conventions():

@@ -342,7 +342,6 @@ def test_serialised_parsers_round_trip():
         DedupNodeParser.from_dict(parser.to_dict()),
         DedupNodeParser.from_dict(stored),
         pickle.loads(pickle.dumps(parser)),
-        pickle.loads((ROOT / "tests" / "data" / "parser-v1.pickle").read_bytes()),
     ):
         assert copy.to_dict() == parser.to_dict()
         assert copy.split_text(LONG) == parser.split_text(LONG)

@@ -2,7 +2,7 @@
 
 import random
 
-from crumbsplit.stripping import stage
+from crumbsplit.markdown import stripping as stage
 from tests.generate import random_markdown
 from tests.helpers import read
 from tests.stripping.stripping import strip

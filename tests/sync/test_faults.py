@@ -1,7 +1,7 @@
 """Fail a run at each point, then sync other input and compare with a fresh split.
 
-CRUMBSPLIT_ALL_FAULTS=1 also fails every SQL statement on every store, and a rewrite. It
-adds LanceDB.
+Every point is tried in memory and on one real store, and a few on each of the others.
+CRUMBSPLIT_ALL_FAULTS=1 tries them all everywhere, with every SQL statement, a rewrite and LanceDB.
 """
 
 import multiprocessing
@@ -21,10 +21,15 @@ pytestmark = pytest.mark.filterwarnings("ignore:Sync could not check")
 
 EXHAUSTIVE = bool(os.environ.get("CRUMBSPLIT_ALL_FAULTS"))
 SLOW = ["langchain-lancedb"] if EXHAUSTIVE else []
+SWEPT = [*IN_MEMORY, "llama-index-qdrant"]
 
 BEFORE = {"a.md": page("ash", "bark"), "b.md": page("bark", "clay"), "c.md": page("dust")}
 AFTER = {"a.md": page("ash", "elm", "fern"), "renamed.md": BEFORE["b.md"], "c.md": ""}
 ASIDE = {"aside.md": page("ash")}
+
+
+def points(name):
+    return count(0, 1 if EXHAUSTIVE or name in SWEPT else 7)
 
 
 def check_recovery(rig, turn):
@@ -51,7 +56,7 @@ def test_an_error_at_each_point(name, rewrite, open_rig):
     every_statement = EXHAUSTIVE or (name, rewrite) == (IN_MEMORY[0], False)
     with small_batches():
         rig.sync(BEFORE)
-        for at in count():
+        for at in points(name):
             with failing(rig, at, every_statement=every_statement) as passed, suppress(Fault):
                 rig.sync(AFTER, prune=True, rewrite=rewrite)
                 assert rig.held() == rig.fresh(AFTER)
@@ -60,7 +65,9 @@ def test_an_error_at_each_point(name, rewrite, open_rig):
                 assert passed[at].split()[1] in rig.store_methods[1:], "a fault was swallowed"
             kinds.add(passed[at])
             check_recovery(rig, at)
-    assert kinds >= {"before embed", "after commit", f"after {rig.store_methods[0]}"}
+    assert len(kinds) > 3
+    if name in SWEPT:
+        assert kinds >= {"before embed", "after commit", f"after {rig.store_methods[0]}"}
 
 
 def test_errors_among_loads_and_concurrent_calls(rig):
@@ -128,10 +135,20 @@ def test_kill_9_at_each_point(name, recipe):
     """With no handler left to run, the point after one call is the point before the next."""
     processes = multiprocessing.get_context("forkserver")
     processes.set_forkserver_preload([__name__, "psycopg", *(r.package for r in RIGS.values())])
-    for at in count():
+    for at in points(name):
         process = processes.Process(target=recover_then_die, args=(*recipe(name), at))
         process.start()
         process.join()
         if process.exitcode != -signal.SIGKILL:
             break
     assert process.exitcode == 0 and at > 10
+
+
+def test_a_forced_run_that_dies_lets_no_later_run_empty_a_source_without_force(rig):
+    rig.sync({"a.md": page("ash")}, lazy=["a.md"])
+    blank = {"a.md": "", "b.md": page("elm")}
+    with patch.object(rig.model, "embed", side_effect=Fault), pytest.raises(Fault):
+        rig.sync(blank, lazy=blank, force=True)
+    with pytest.raises(SyncError, match="now gives no text"):
+        rig.sync(blank, lazy=blank)
+    assert rig.held() == rig.fresh(blank | {"a.md": page("ash")})

@@ -21,6 +21,9 @@ from llama_index.core.node_parser import TokenTextSplitter
 
 from crumbsplit import langchain
 from crumbsplit.sync import SyncError, database
+from crumbsplit.sync.index import Index
+from crumbsplit.sync.sources import Document as Plain
+from crumbsplit.sync.sources import LazySource
 from tests.helpers import ROOT
 from tests.sync.rigs import page
 
@@ -220,3 +223,11 @@ def test_threads_take_turns(rig, monkeypatch):
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda name: rig.sync({name: files[name]}), files))
     assert (rig.held(), len(rig.model.texts)) == (rig.fresh(files), 9)
+
+
+def test_the_index_needs_no_framework_model_or_store(tmp_path):
+    index = Index(tmp_path / "index.db", None, "none")
+    first = [Plain(page("ash", "elm"), {"source": name}) for name in ("a.md", "b.md")]
+    assert index.sync(first, None).rows_added == 4
+    report = index.sync([LazySource("a.md", 1, lambda _: page("ash"))], None, prune=True)
+    assert (report.rows_deleted, report.rows_unchanged, index.sources()) == (3, 1, ["a.md"])

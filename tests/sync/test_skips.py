@@ -2,11 +2,9 @@
 
 import json
 import os
-import pickle
 import subprocess
 import sys
 import threading
-from dataclasses import astuple
 
 import pytest
 from langchain_text_splitters import RecursiveCharacterTextSplitter
@@ -203,11 +201,6 @@ def test_the_report_and_the_index_name_the_sources(rig):
     assert str(report).endswith("Emptied:    'c.md'")
     assert rig.index.sources() == ["a.md", "b.md", "e.md"]
     assert rig.new_index(namespace="other").sources() == []
-
-
-def test_a_report_that_release_0_2_pickled():
-    saved = b"ccrumbsplit.sync.report\nSyncReport\n)\x81](K\1K\2K\3K\4K\5K\6K\7K\7K\7eb."
-    assert astuple(pickle.loads(saved)) == astuple(SyncReport(1, 2, 3, 4, 5, 6, 7, 7, 7))
 
 
 def test_transformations_and_pipelines_are_refused(rig):

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from copy import deepcopy
 from dataclasses import replace
@@ -92,7 +91,7 @@ def origins(pages: Sequence[Input], options: Options) -> list[Origin | None]:
     ]
     shared = set.intersection(*facts)
     document = "".join(sorted(shared)) + ("" if pages[0].source else pages[0].text)
-    headings: Counter[tuple[str, ...]] = Counter()
+    headings: dict[tuple[str, ...], int] = {}
     return [Origin(document, "".join(sorted(own - shared)), headings) for own in facts]
 
 

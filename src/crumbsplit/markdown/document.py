@@ -114,7 +114,9 @@ class Document:
             if rewrite := rewrites.get(block):
                 new_starts.append(start)
                 shift += len(rewrite.content) - (block.end - block.start)
-            moved[block] = Block(block.kind, start, block.end + shift)
+            moved[block] = (
+                Block(block.kind, start, block.end + shift) if shift or rewrite else block
+            )
         edits = [(rewrite.start, rewrite.end, rewrite.content) for rewrite in rewrites.values()]
         text = apply_edits(self.source.text, 0, len(self.source.text), edits)
         source = self.source.after(text, Rewrites(list(rewrites.values()), new_starts))

@@ -210,9 +210,11 @@ class Source:
         if not self._is_moved:
             return spans
         for edits in self._rounds:
-            later, spans = spans, []
-            for low, high in later:
-                spans += edits.undo(low, high)
+            spans = (
+                edits.undo(*spans[0])
+                if len(spans) == 1
+                else [span for later in spans for span in edits.undo(*later)]
+            )
         crlfs, bom = self._crlfs, self._bom
         if not (crlfs or bom):
             return spans

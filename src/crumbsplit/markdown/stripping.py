@@ -58,9 +58,11 @@ class Stripper:
 
     def edits(self) -> dict[Block, list[Edit]]:
         """For each block with markup, the edits that take it out, in order."""
+        text = self._text
         return {
             block: edits
             for block, kind in self._with_markup()
+            if kind != kinds.PARAGRAPH or _may_have_marks(text[block.start : block.end])
             if (edits := self._edits(kind, block.start, block.end))
         }
 
@@ -129,6 +131,19 @@ class Stripper:
         inside = self._document.wrappers_in(start, start + len(source)) if may_wrap else []
         wrappers = [wrapper.moved(lambda position, _: position - start) for wrapper in inside]
         return read_block(kind, source, wrappers, self._definitions, self._components)
+
+
+def _may_have_marks(text: str) -> bool:
+    """Searches for one character each are many times faster than a pattern for all of them."""
+    return (
+        "[" in text
+        or "*" in text
+        or "_" in text
+        or "<" in text
+        or "\\" in text
+        or "&" in text
+        or "{" in text
+    )
 
 
 def read_block(

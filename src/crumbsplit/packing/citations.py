@@ -4,7 +4,6 @@ import hashlib
 import json
 import zlib
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Mapping
 from json.encoder import encode_basestring
 from typing import Any, Final, NamedTuple
@@ -29,7 +28,7 @@ _REPEATS: Final = ("duplicate_chunk", "repeated_section", "boilerplate")
 class Origin:
     """What tells an input from any other that may share a store with it."""
 
-    def __init__(self, document: str, page: str, headings: Counter[tuple[str, ...]]) -> None:
+    def __init__(self, document: str, page: str, headings: dict[tuple[str, ...], int]) -> None:
         self.document: Final = _digest(document)
         self.page: Final = page
         self.headings: Final = headings  # how often each path has opened, on earlier pages too
@@ -130,10 +129,11 @@ def _section_keys(sections: list[Section], origin: Origin) -> dict[Section, str]
     def key_of(section: Section) -> str:
         if section.parent and not section.heading and (section.parent in keys or not section.title):
             return keys.get(section.parent) or key_of(section.parent)
-        return _digest(origin.document, str(origin.headings[section.path]), *section.path)
+        return _digest(origin.document, str(origin.headings.get(section.path, 0)), *section.path)
 
     for section in sections:
-        origin.headings[section.path] += section.heading is not None
+        if section.heading:
+            origin.headings[section.path] = origin.headings.get(section.path, 0) + 1
         keys[section] = key_of(section)
     above = sections[0].parent
     while above:  # a chunk that runs across headings may stand under one from an earlier page

@@ -1,6 +1,6 @@
 """Exact counts of tokens that reuse earlier counts.
 
-Packing measures a block, and then each chunk that holds it. Words recur even more.
+Packing measures a block, and then each chunk that holds it.
 """
 
 import re
@@ -12,8 +12,6 @@ from crumbsplit.errors import OptionError, missing_extra
 
 _MOST_CHARACTERS: Final = 4_000_000
 _ENTRY_COST: Final = 20  # in characters, so that short keys are bounded too
-
-_BETWEEN_WORDS = re.compile(r" (?<=\S )")
 # A blank line joins the punctuation before it, and in o200k_base a slash after it.
 _BETWEEN_PARAGRAPHS = re.compile(r"\n\n(?=[^\s/])")
 _TO_LAST_LETTER = re.compile(r".*(?=[^\W_])", re.DOTALL)
@@ -68,10 +66,7 @@ def bytes_in(text: str) -> int:
 
 class EncodingCounter(TokenCounter):
     def __init__(self, encode: Callable[[str], list[int]]) -> None:
-        super().__init__(self._count_words)
-        self.encode = encode
-        self.first = Memo(lambda word: len(encode(word)))
-        self.later = Memo(lambda word: len(encode(" " + word)))
+        super().__init__(lambda text: sum([len(encode(part)) for part in encodable_parts(text)]))
         self.before_paragraph = Memo(self._count_before_paragraph)
 
     def count(self, text: str) -> int:
@@ -98,12 +93,6 @@ class EncodingCounter(TokenCounter):
         head = _TO_LAST_LETTER.match(text)
         tail = text[head.end() :] if head else text
         return self.texts[text] - self.texts[tail] + self.texts[tail + "\n\nx"] - 1
-
-    def _count_words(self, text: str) -> int:
-        if len(text) > _LONGEST_RUN:
-            return sum([len(self.encode(part)) for part in encodable_parts(text)])
-        words = _BETWEEN_WORDS.split(text)
-        return self.first[words.pop(0)] + sum(map(self.later.__getitem__, words))
 
 
 def encodable_parts(text: str) -> list[str]:

@@ -29,6 +29,11 @@ Leaf = tuple[str, int, int]
 DELIMITER_ROW = compile_pattern(r"\n[ \t]*+(?=.*\|)([|: \t]*+-[-:| \t]*+)(?![^\n])")
 
 _PREFIX = compile_pattern(r"(?:[ \t]*+(?:>|(?:[-+*]|[0-9]{1,9}+[.)])(?=[ \t])))*+[ \t]*+")
+# A list in which each line is an item of running text needs no parser.
+_ONE_LINE_ITEMS = compile_pattern(
+    r"(?P<pad>[ ]{0,3}+)(?:(?:[ ]{0,3}+[-+*]|(?:(?<!\n)|(?P=pad))\d{1,9}+\.)[ ]"
+    r"(?=[^\W\d_]|``?[^`]|\*\*[^*\s]|\[[^\]\n]*+\][(\[]).*+(?:\n|\Z))++"
+)
 _COMPONENT_LINE = compile_pattern(r"[ \t]*+</?[A-Z][a-z]")
 _PRE = compile_pattern(r"<(/?pre)[ >]")
 _TAG_START = compile_pattern(r"[ \t]*+</?[a-z]")
@@ -75,10 +80,13 @@ def leaves_of(kind: str, text: str, verbatim: list[Span]) -> tuple[str, list[Lea
     from crumbsplit.markdown.blocks.parser import line_starts, walk
 
     lines, starts = text.split("\n"), line_starts(text, 0)
-    parsed = _without_layout(lines) if _COMPONENT_LINE.match(text) else text
+    if kind == kinds.LIST and _ONE_LINE_ITEMS.fullmatch(text):
+        blocks = [(kinds.PARAGRAPH, 0, line, line + 1, "") for line in range(len(lines))]
+    else:
+        blocks = list(walk(_without_layout(lines) if _COMPONENT_LINE.match(text) else text, {}))
     leaves: list[Leaf] = []
     quotes: list[int] = []  # the depths of the open ones
-    for inner, depth, first, stop, _ in walk(parsed, {}):
+    for inner, depth, first, stop, _ in blocks:
         quotes = [outer for outer in quotes if outer < depth] + [depth] * (inner == kinds.QUOTE)
         if inner == kinds.CODE and kind in kinds.PROTECTED and _TAG_START.match(lines[first]):
             inner = kinds.HTML  # the indented rows of a table, after an empty line

@@ -169,7 +169,8 @@ def _list_end(text: str, start: int, marker: re.Match[str]) -> int:
     symbol = marker["bullet"][-1]
     while True:
         pad, bullet, gap = marker.group("pad", "bullet", "gap")
-        items = _items(len(pad), len(bullet) - 1, symbol, len(gap)).match(text, start)
+        shape = len(pad), len(bullet) - 1, symbol, len(gap)
+        items = _items(*shape, False).match(text, start) or _items(*shape, True).match(text, start)
         if not items:
             return 0
         following = _AFTER_ITEMS.match(text, items.end())
@@ -181,8 +182,11 @@ def _list_end(text: str, start: int, marker: re.Match[str]) -> int:
 
 
 @cache
-def _items(pad: int, digits: int, symbol: str, gap: int) -> re.Pattern[str]:
-    """Consecutive items whose markers have one shape, and so one content indent."""
+def _items(pad: int, digits: int, symbol: str, gap: int, is_lazy: bool) -> re.Pattern[str]:
+    """Consecutive items whose markers have one shape, and so one content indent.
+
+    Items with unindented ("lazy") lines are rare, and their pattern is slow to compile.
+    """
     width = pad + digits + 1 + gap
     marker = rf"[ ]{{{pad}}}(?!{_RULE})[0-9]{{{digits}}}{re.escape(symbol)}[ ]{{{gap}}}(?=[^ \t\n])"
     inside = rf"[ ]{{{width}}}"
@@ -191,11 +195,11 @@ def _items(pad: int, digits: int, symbol: str, gap: int) -> re.Pattern[str]:
     any_item = rf"{marker}{_SHALLOW}.*+(?:{inner_line})*+"
     # An unindented line continues an item only after a paragraph, so all before it must be one.
     nested = rf"{inside}{_PAD}(?:[-+*]|1[.)])[ ]"
-    prose_line = rf"\n(?:(?:{nested})?{_OPENING_TEXT}|[ ]{{1,40}}+{_OPENING_TEXT}).*+"
+    prose_line = rf"\n(?:{nested}||[ ]{{1,40}}+){_OPENING_TEXT}.*+"
     prose_item = rf"{marker}{_OPENING_TEXT}.*+(?:{prose_line})++"
     ends = (
         rf"(?=\n\n[^ \t\n]|\n[ ]{{{pad}}}[-+*][ ]|[ \t\n]*+\Z|\n(?:[ \t]*+\n)++{outside}"
         rf"|\n{outside}(?:{_ITEM}|{_INTERRUPTS}|>|{_RULE}))"
     )
-    item = rf"(?:{any_item}|{prose_item}){ends}"
+    item = f"(?:{any_item}|{prose_item}){ends}" if is_lazy else any_item + ends
     return compile_pattern(rf"(?:(?:\n{_BLANK_LINES})?+{item})++", re.MULTILINE)

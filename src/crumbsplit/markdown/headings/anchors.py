@@ -142,7 +142,7 @@ def _give_anchors(sections: list[Section], text: str, site: _Site) -> None:
         if section.heading and own_ids[section].id:
             section.anchor = own_ids[section].id
         for block in section.body:
-            if block.kind in NESTING_KINDS and text.find("# ", block.start, block.end) >= 0:
+            if block.kind in NESTING_KINDS and text.find("#", block.start, block.end) >= 0:
                 for slug in _nested_slugs(text, block, site, wanted):
                     take(slug)
 
@@ -150,7 +150,9 @@ def _give_anchors(sections: list[Section], text: str, site: _Site) -> None:
 def _nested_slugs(text: str, block: Block, site: _Site, wanted: set[str]) -> list[str]:
     """A heading in a tab, list or quote opens no section, but takes its id before a later one."""
     found = []
-    for line in _NESTED_HEADING.finditer(text, block.start, block.end):
+    for line in (
+        _NESTED_HEADING.finditer(text, *block.span) if "# " in text[block.start : block.end] else ()
+    ):
         level, title = read_heading(line[1].rstrip(), {})
         slug = site.slug(rendered_title(line[1].rstrip(), title))
         if slug in wanted and level <= site.deepest and not _own_id(text, line[1]).replaces_slug:

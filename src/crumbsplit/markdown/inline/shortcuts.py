@@ -94,7 +94,8 @@ def _pieces(kind: str, words: str) -> list[str]:
     underscores = rf"(?<![^ \n(|])_(){words}()_(?={_PUNCTUATION}|\Z)"
     link_text = rf"(?<![!A-Za-z0-9])\[(?!\d{{1,3}}+\])(){words}()\]"
     link = rf"{link_text}{_TARGET}(?:{ATTRIBUTES.pattern})?+(?![\[{{])"
-    padded_link = rf"(?<![^ \n])\[[ ](){words}()[ ]\]{_TARGET}(?![^\n])"
+    plain_words = rf"(?:[^{_MARKS}\s|]++(?:[ ](?![ \]]))?+)++"
+    padded_link = rf"(?<![^ \n])\[[ ](){plain_words}()[ ]\]{_TARGET}(?![^\n])"
     properties = rf'(?:[ ][a-z]++="{_NO_ADDRESS}[^"\n|]*+")++'
     anchor = rf"<a(?<!\d..){tight}{properties}>(){words}()</a>(?!\d){_TIGHT}"
     escape = rf"(?!{MATHS.pattern})\\()[\"-/:-@\[-`{{}}~]()"
@@ -105,7 +106,9 @@ def _pieces(kind: str, words: str) -> list[str]:
     line_break = r"(?<=[^\s|>\]*_;])<br[ ]?/?>(?=[^\s|<&\[*_{!])(?P<line_break>)"
     reference = rf"{link_text}(?:\[(?P<label>[^\[\]\\|]*+)\])?+(?![(\[{{:])(?P<reference>)"
     inner_aside = r"\n++[ ]{4}!!![ ](?=(?:tip|note|info|warning)\n[ ]{8}\S)(?P<inner_aside>)"
-    pieces = [stars, underscores, link, padded_link, anchor, escape, image, line_break, reference]
+    number = r"\[(?P<number>\d{1,3}+)\](?![(\[{:])"
+    pieces = [stars, underscores, link, padded_link, anchor, escape, image, line_break]
+    pieces += [reference, number]
     return [*pieces, inner_aside] if kind == INDENTED else pieces
 
 
@@ -153,7 +156,7 @@ def inline_shortcut(
                 links.append((low, text[low:high], plain_target(target)))
             elif high + 1 < found.end():
                 return None
-        else:
+        elif piece != "number" or found["number"] in labels:
             return None
     return edits
 
@@ -193,7 +196,8 @@ def _heading(
     anchor = _HEADING_ID.search(text, start, end) if text[end - 1] in "}>" else None
     stop = anchor.start() if anchor else end
     title = text[start:stop]
-    if title[-1] in "#}]> \t\\" or "\n" in title or "[" in title or "<" in title:
+    words = "".join(title.split("`")[::2]) if title.count("`") == 2 else title
+    if title[-1] in "#}]> \t\\" or "\n" in title or "[" in words or "<" in words:
         return None
     edits = inline_shortcut(text, kinds.PARAGRAPH, start, stop, labels, links)
     return [*edits, (stop, end, "")] if anchor and edits is not None else edits

@@ -14,7 +14,7 @@ _LONGEST_GROUP: Final = 500  # headings
 _TAB = compile_pattern(r"[ ]*+#{1,6}+[ \t]++\[(?P<label>.{1,300}?)\][ ]?\(#tab/[^()]*+\)[ #]*+")
 _HASHES = compile_pattern(r"[ ]*+(#*+)")
 
-_SIGN = compile_pattern(r"[-+*][ ]#{1,6}+[ ]")
+_SIGN = compile_pattern(r"#(?<=[-+*][ ]#)#{0,5}+[ ]")
 _INDENTED_LINES = r"(?:(?:\n[ \t]*+$)*+\n(?P=pad)(?:\t|[ ]{2}).*+)*+"
 _HEADED_BULLET = compile_pattern(
     r"(?m)^(?P<pad>[ \t]*+)(?P<bullet>[-+*][ ])#{1,6}+[ ]++\S.*+"
@@ -84,7 +84,7 @@ def _level(text: str, block: Block) -> int:
 def headed_bullets(text: str, blocks: list[Block]) -> list[Wrapper]:
     """Those at the top of a list. The ones inside them come to the top once they are opened."""
     found = []
-    for block in blocks if "- #" in text or "* #" in text or "+ #" in text else ():
+    for block in blocks:
         if block.kind == kinds.LIST and _SIGN.search(text, block.start, block.end):
             margin = len(text[block.start : block.end]) - len(
                 text[block.start : block.end].lstrip()
