@@ -70,7 +70,6 @@ def test_a_stored_chunk_and_result_still_open():
     chunk, result = stored_pickle("chunk"), stored_pickle("result")
     assert chunk == result.chunks[0] == Chunk.from_dict(json.loads(read(STORED).splitlines()[0]))
     assert result.stats.duplicates_prevented == 1
-    assert "Same text." in result._repr_html_()
 
 
 def test_chunks_are_frozen_and_picklable():

@@ -1,4 +1,3 @@
-import inspect
 import json
 import os
 import signal
@@ -11,6 +10,7 @@ import pytest
 
 from crumbsplit import Chunk, Chunker
 from crumbsplit.cli.flags import CHUNKER_FLAG_TYPES
+from crumbsplit.options import ChunkerOptions
 from tests.helpers import COMMAND, EXAMPLES, MODEL, blocks, prose, read, records, run
 
 KILN = EXAMPLES / "kiln.md"
@@ -31,9 +31,7 @@ def test_records_summary_and_statistics(tmp_path):
 
 
 def test_every_option_has_a_flag_that_reaches_the_chunker():
-    assert set(inspect.signature(Chunker).parameters) - set(CHUNKER_FLAG_TYPES) == {
-        "length_function"
-    }
+    assert set(ChunkerOptions.__annotations__) - set(CHUNKER_FLAG_TYPES) == {"length_function"}
     done = run(
         "split",
         "-",
@@ -181,7 +179,7 @@ def test_an_interrupt_stops_the_workers_and_leaves_the_old_output(many_files, st
         ):
             time.sleep(0.05)
         workers = [
-            c for c in psutil.Process(process.pid).children() if "spawn_main" in str(c.cmdline())
+            c for c in psutil.Process(process.pid).children() if "popen_loky" in str(c.cmdline())
         ]
         process.send_signal(stop)
         assert b"Traceback" not in process.stderr.read() and process.wait() == 128 + stop

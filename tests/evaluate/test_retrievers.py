@@ -39,9 +39,9 @@ def variant(tmp_path_factory):
 
 
 def states(embedder, text):
-    ids = np.array([embedder._encode(text)])
+    ids = np.array([embedder._model._encode(text)])
     feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-    return embedder._session.run(None, feed)[0][0]
+    return embedder._model._session.run(None, feed)[0][0]
 
 
 def unit(vector):

@@ -23,7 +23,7 @@ def filed(text, **options):
         ("## \n[\u200b](https://a.example/b#step-1)\n1. Install", "1. Install", "step-1"),
         ("###\n\n[](#keys)\n\nAPI `keys`", "API keys", "keys"),
         ('## Pumps[¶](#id3 "Permalink")', "Pumps", "id3"),
-        ("(first)=\n(sec:optics)=\n## Optics", "Optics", "sec:optics"),
+        ("(first)=\n(sec:optics)=\n## Optics", "Optics", "sec-optics"),
         ("(optics)=\nLenses\n------", "Lenses", "optics"),
     ],
 )

@@ -20,8 +20,9 @@ from llama_index.core import StorageContext, load_index_from_storage
 from llama_index.core.node_parser import TokenTextSplitter
 
 from crumbsplit import langchain
-from crumbsplit.sync import SyncError, database
+from crumbsplit.sync import SyncError
 from crumbsplit.sync.index import Index
+from crumbsplit.sync.ledger import database
 from crumbsplit.sync.sources import Document as Plain
 from crumbsplit.sync.sources import LazySource
 from tests.helpers import ROOT

@@ -49,9 +49,10 @@ REFUSED = {"dedup_scope", "drop_boilerplate"}
 @pytest.fixture
 def splits(rig, monkeypatch):
     """Syncs, checks the store, and gives the number of sources that were split."""
-    calls, split_inputs = [], rig.module.split_inputs
+    module = sys.modules[type(rig.splitter()).__module__]
+    calls, split_inputs = [], module.split_inputs
     monkeypatch.setattr(
-        rig.module, "split_inputs", lambda *a, **k: calls.append(a) or split_inputs(*a, **k)
+        module, "split_inputs", lambda *a, **k: calls.append(a) or split_inputs(*a, **k)
     )
 
     def splits(splitter=None, documents=lambda: rig.documents(FILES), **flags):

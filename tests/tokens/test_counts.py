@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 
 from crumbsplit import Chunker, DedupNodeParser
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength, counter_for
-from crumbsplit.tokens import counter
+from crumbsplit.tokens import counters as counter
 from crumbsplit.tokens.counters import EncodingCounter
 from crumbsplit.tokens.huggingface import starts_afresh_at_spaces, word_boundaries
 from crumbsplit.tokens.models import model_file

@@ -95,7 +95,7 @@ def _pieces(kind: str, words: str) -> list[str]:
     link_text = rf"(?<![!A-Za-z0-9])\[(?!\d{{1,3}}+\])(){words}()\]"
     link = rf"{link_text}{_TARGET}(?:{ATTRIBUTES.pattern})?+(?![\[{{])"
     plain_words = rf"(?:[^{_MARKS}\s|]++(?:[ ](?![ \]]))?+)++"
-    padded_link = rf"(?<![^ \n])\[[ ](){plain_words}()[ ]\]{_TARGET}(?![^\n])"
+    padded_link = rf"(?<![^ \n])(?<![ \t][ ])\[[ ](){plain_words}()[ ]\]{_TARGET}(?![^\n])"
     properties = rf'(?:[ ][a-z]++="{_NO_ADDRESS}[^"\n|]*+")++'
     anchor = rf"<a(?<!\d..){tight}{properties}>(){words}()</a>(?!\d){_TIGHT}"
     escape = rf"(?!{MATHS.pattern})\\()[\"-/:-@\[-`{{}}~]()"
