@@ -179,7 +179,7 @@ def test_an_interrupt_stops_the_workers_and_leaves_the_old_output(many_files, st
         ):
             time.sleep(0.05)
         workers = [
-            c for c in psutil.Process(process.pid).children() if "popen_loky" in str(c.cmdline())
+            c for c in psutil.Process(process.pid).children() if "spawn_main" in str(c.cmdline())
         ]
         process.send_signal(stop)
         assert b"Traceback" not in process.stderr.read() and process.wait() == 128 + stop

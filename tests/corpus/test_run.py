@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from crumbsplit import Chunker
+from crumbsplit import Chunker, OptionError
 from crumbsplit.corpus import CorpusError, split_corpus
 from tests.helpers import blocks, prose, run, table
 
@@ -82,9 +82,9 @@ def test_a_dead_worker_is_reported_by_file_and_nothing_else_is_lost(tmp_path):
     assert [chunk.text for chunk in chunks] == [f"Text {n}." for n in range(10) if n != 5]
 
 
-def test_workers_take_a_lambda(versions):
-    chunker = Chunker(max_size=900, length_function=lambda text: len(text.split()))
-    assert list(split_corpus(versions, chunker, workers=2)) == list(split_corpus(versions, chunker))
+def test_workers_need_a_picklable_length_function(versions):
+    with pytest.raises(OptionError, match="must be picklable"):
+        split_corpus(versions, Chunker(max_size=9, length_function=lambda text: 1), workers=2)
 
 
 def test_menus_and_footers_are_kept_once_and_articles_stay(tmp_path):

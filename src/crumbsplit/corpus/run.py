@@ -48,6 +48,10 @@ class CorpusRun:
         check_int("workers", workers, least=1)
         check_scope(scope, job.options.dedup)
         check_encoding(job.encoding)
+        if workers > 1:
+            from crumbsplit.corpus.workers import check_picklable
+
+            check_picklable(job)
         self._inputs = sorted(inputs) if scope == "corpus" else inputs
         self._job = job
         self._workers = workers

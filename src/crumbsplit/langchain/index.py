@@ -82,7 +82,9 @@ class SyncedIndex(Index[Document, VectorStore, TextSplitter]):
         return self._embeddings
 
     def _convert_splitter(self, splitter: TextSplitter | None) -> Splitter:
-        return _Splitter(splitter or SemanticBufferSplitter(preset="retrieval"))
+        return _Splitter(
+            SemanticBufferSplitter(preset="retrieval") if splitter is None else splitter
+        )
 
     def _convert_store(self, store: VectorStore, calls: Calls) -> "_Store":
         if not hasattr(store, "add_documents"):

@@ -130,7 +130,7 @@ class Index(Generic[Document, Target, TheirSplitter]):
         splitter: TheirSplitter | None,
         flags: Flags,
         calls: Calls,
-        removed: Sequence[str] = (),
+        removed: Sequence[str] | None = None,
     ) -> SyncReport:
         for flag, value in flags.items():
             if flag not in Flags.__annotations__:

@@ -61,14 +61,14 @@ class Run:
     def sync(
         self,
         documents: Iterable[tuple[str, Any]],
-        removed: Sequence[str],
+        removed: Sequence[str] | None,
         batch_size: int,
         concurrency: int,
     ) -> SyncReport:
         ledger, plan, store, model = self._ledger, self._plan, self._store, self._model
         embed = partial(model.embed, self._calls) if model else None
         check_model(ledger)
-        if model and embed and not (removed or self._flags.get("dry_run")):
+        if model and embed and removed is None and not self._flags.get("dry_run"):
             check_identity(ledger, model_identity(model.instance), embed)
         with progress(self._flags.get("show_progress", False)) as new_bar:
             self._read(documents, new_bar)
@@ -115,7 +115,7 @@ class Run:
                 stacklevel=2,
             )
 
-    def _make_plan(self, removed: Sequence[str], new_bar: NewBar) -> SyncReport:
+    def _make_plan(self, removed: Sequence[str] | None, new_bar: NewBar) -> SyncReport:
         ledger, plan, flags = self._ledger, self._plan, self._flags
         before = ledger.count_sources() if flags.get("prune") else 0
         if flags.get("rewrite"):
@@ -129,7 +129,7 @@ class Run:
                 with _valid_unicode(source), noted(note):
                     plan.replace(source, self._split(source, plan.held(source), []), digest)
             advance(1)
-        for source in removed:
+        for source in removed or ():
             plan.remove(source)
         if flags.get("prune"):
             plan.remove_others()
