@@ -55,6 +55,7 @@ def check_all(text, chunker, result=None):
     else:
         nothing_is_rewritten(text, result, chunker.options)
     protected_blocks_are_whole(text, result, chunker.options)
+    headings_are_embedded(result, chunker.options)
     sizes_hold(result, chunker.options)
     ids_hold(result, chunker.options)
     citations_hold(text, result)
@@ -130,6 +131,9 @@ def only_markup_is_stripped(text, result):
         decoded = re.sub(r"&#?\w+;?", lambda found: found[0] + html.unescape(found[0]), source)
         assert Counter(filter(str.isalnum, content)) <= Counter(decoded), f"added: {chunk!r}"
         words = [word for start, end in spans for word in judge.WORD.findall(seen[start:end])]
+        if "| Unnamed: " in text:  # a sheet, whose empty cells and columns pandas has named
+            filler = r"(?<=\| )(?:NaN|Unnamed: \d+)(?= \|)"
+            words = judge.WORD.findall(" ".join(re.sub(filler, "", seen[a:b]) for a, b in spans))
         assert _has_in_order(content, words), f"lost a word: {chunk!r}"
         parts = [text[max(a, low) : min(b, high)] for a, b in spans for low, high in verbatim]
         lines = [line.lstrip("> \t").strip() for part in parts for line in normal(part).split("\n")]
@@ -195,6 +199,16 @@ def _is_whole_but_for_removals(text, start, end, result):
     )
 
 
+def headings_are_embedded(result, options):
+    """Each word of a heading is in some chunk's text, though a tiny limit may cut through it."""
+    embedded = solid("".join(chunk.text for chunk in result.chunks))
+    content = solid("".join(chunk.content_only for chunk in result.chunks))
+    titles = {title for holder in holders(result) for title in holder.breadcrumbs}
+    for title in titles - {str(result.front_matter.get("title"))} if options.context else ():
+        for word in re.findall(r"[^\W_]+", title):
+            assert word in embedded or _has_in_order(content, word), f"unembedded: {title!r}"
+
+
 def sizes_hold(result, options):
     for chunk in result.chunks:
         size = options.length_function(chunk.text)
@@ -212,8 +226,8 @@ def ids_hold(result, options):
         assert chunk.id == hashlib.md5(chunk.content_only.encode()).hexdigest(), "rewritten id"
         earlier, last_with[chunk.id] = last_with.get(chunk.id), chunk
         if earlier and options.dedup == "exact" and options.dedup_window is None:
-            assert options.preset and not _names(earlier, chunk.breadcrumbs), "shared id"
-        for copy in chunk.duplicates if options.preset else ():
+            assert not _names(earlier, chunk.breadcrumbs), "shared id"
+        for copy in chunk.duplicates:
             assert _names(chunk, copy.breadcrumbs), f"unnamed copy: {copy!r}"
 
 

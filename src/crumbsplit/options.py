@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NamedTuple, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from crumbsplit.errors import OptionError, check_choice, check_int, check_type
 from crumbsplit.sizing import model_sizing
@@ -21,32 +21,6 @@ INLINE_PERCENT = 8
 PRESET_CHARS, PRESET_TOKENS = 1000, 256
 # The frameworks' names for two sizes, and ours. Only one of each pair may be given.
 TWINS = {"chunk_size": "max_size", "chunk_overlap": "overlap"}
-
-
-class Rules(NamedTuple):
-    """What a preset changes, apart from where chunks end. `markup` is the option's default."""
-
-    markup: Markup = "keep"
-    context_label: str = "Context: "
-    names_copies: bool = False  # a repeat goes only if the survivor's text names its heading
-    names_documents: bool = False  # by the loader's title or the file's name, for want of another
-    shows_front_matter: bool = False  # its description is text, and its title stands over H1s
-    reads_outlines: bool = False  # a bullet may be a heading, and a cut item's pieces name it
-    stores_anchors: bool = False  # in the adapters' metadata
-
-
-PRESETS: dict[Preset | None, Rules] = {
-    None: Rules(),
-    "retrieval": Rules(
-        markup="strip",
-        context_label="",
-        names_copies=True,
-        names_documents=True,
-        shows_front_matter=True,
-        reads_outlines=True,
-        stores_anchors=True,
-    ),
-}
 
 
 class ChunkerOptions(TypedDict, total=False):
@@ -113,10 +87,6 @@ class Options:
         """Whether tables share a chunk with prose, and a heading with no text joins a neighbour."""
         return self.fills or self.preset is not None
 
-    @property
-    def rules(self) -> Rules:
-        return PRESETS[self.preset]
-
     def __post_init__(self) -> None:
         check_int("inline_size", self.inline_size, least=0)
         check_int("overlap", self.overlap, least=0)
@@ -172,7 +142,7 @@ def resolve_options(options: Mapping[str, Any]) -> Options:
         "flush_level": 6 if by_section else 2,
         "inline_size": most if by_section else most * INLINE_PERCENT // 100,
         "oversized": "split" if by_section else "keep",
-        "markup": PRESETS[preset].markup,
+        "markup": "strip" if preset else "keep",
     }
     left_out = {name: value for name, value in defaults.items() if given.get(name) is None}
     sizes = {"min_size": least, "target_size": target, "max_size": most}

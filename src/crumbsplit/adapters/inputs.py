@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from crumbsplit.adapters.settings import GroupBy
 from crumbsplit.chunk import fingerprint
 from crumbsplit.markdown.source import storable
-from crumbsplit.options import PRESETS
-from crumbsplit.packing.draft import ALSO_IN, ELLIPSIS, SEPARATOR
+from crumbsplit.packing.draft import ALSO_IN, CLASSIC_LABEL, ELLIPSIS, SEPARATOR
 
 # Not "content_hash", which `index()` of langchain-core 0.3 reserves.
 BREADCRUMBS, CHUNK_TYPE, CONTENT_MD5 = "breadcrumbs", "chunk_type", "content_md5"
@@ -19,7 +18,6 @@ URL_KEYS = ("url", "source_url", "sourceURL")
 # A document's source is the first of these keys that it has. Stored ids depend on both orders.
 SPLITTER_SOURCE_KEYS = (*FILE_KEYS, *URL_KEYS)  # for `stable_ids` and titles
 SYNC_SOURCE_KEYS = (*URL_KEYS, *FILE_KEYS)  # for rows and citations: a URL outlasts its download
-_CLASSIC_LABEL = PRESETS[None].context_label
 _PAGE_KEYS = ("page_number", "page", "page_label")
 
 SourceKey = str | Callable[[Any], object] | None
@@ -64,20 +62,18 @@ class Input(NamedTuple):
         implied = "strip" if ANCHOR in self.metadata else "keep"
         return self.is_our_chunk and self.metadata.get(CHUNK_MARKUP, implied) == "strip"
 
-    def own_context(self, keep_also_in: bool) -> tuple[list[str], int]:
-        """For one of our chunks, its breadcrumbs and the length of its context lines."""
+    def own_context(self) -> tuple[list[str], int]:
+        """For one of our chunks, its breadcrumbs and the length of its context line."""
         path = self.metadata[BREADCRUMBS]
         breadcrumbs = path.split(SEPARATOR) if path else []
         lines, gap, _ = self.text.partition("\n\n")
         if not gap or fingerprint(storable(self.text)) == self.metadata[CONTENT_MD5]:
             return breadcrumbs, 0
         first, _, also_in = lines.partition("\n") if path else ("", "", lines)
-        is_ours = (
-            not path or _shows(first, path) or _shows(first.removeprefix(_CLASSIC_LABEL), path)
-        )
+        is_ours = not path or _shows(first, path) or _shows(first.removeprefix(CLASSIC_LABEL), path)
         if not is_ours or (also_in and not also_in.startswith(ALSO_IN)):
             return breadcrumbs, 0
-        return breadcrumbs, len(lines) + (-len(also_in) if also_in and keep_also_in else len(gap))
+        return breadcrumbs, len(lines) + (-len(also_in) if also_in else len(gap))
 
 
 def source_of(document: Any, key: SourceKey) -> str | None:

@@ -42,7 +42,7 @@ def chunk_metadata(chunk: Chunk, item: Input, options: Options) -> dict[str, Any
         CONTENT_MD5: chunk.id,
     }
     inherited = item.metadata if item.is_our_chunk else {}
-    if options.rules.stores_anchors or options.add_citations:
+    if options.preset or options.add_citations:
         metadata[ANCHOR] = chunk.anchor or inherited.get(ANCHOR, "")
     # A chunk that comes back to be split again must not be stripped twice. The preset's chunks
     # are stripped and have an anchor, so only a chunk that breaks that pattern needs this key.

@@ -48,7 +48,7 @@ def split_inputs(
         outputs: list[Output] = []
         citations = Citations(item, page, first_line) if options.add_citations else None
         for chunk in chunks:
-            if own["dedup_scope"] == "corpus" and not copies.survives(copy_key(chunk, options)):
+            if own["dedup_scope"] == "corpus" and not copies.survives(copy_key(chunk)):
                 continue
             # Where pages were joined, a chunk's spans may reach beyond its first page.
             start, end = chunk.spans[0][0] - offset, chunk.spans[-1][1] - offset
@@ -115,7 +115,7 @@ def _chunks_by_input(
 
 
 def _split_again(chunk: Input, options: Options) -> _InputChunks:
-    breadcrumbs, skipped = chunk.own_context(keep_also_in=options.rules.names_copies)
+    breadcrumbs, skipped = chunk.own_context()
     options = with_room_for_metadata(options, [chunk])
     if chunk.is_stripped:  # what looks like markup in it was escaped, and is text
         options = replace(options, markup="keep", keep_comments=True)

@@ -24,7 +24,7 @@ from crumbsplit.corpus.job import Job, Outcome
 from crumbsplit.corpus.run import CorpusRun, with_boilerplate
 from crumbsplit.dedup.chunks import Copies, copy_key
 from crumbsplit.errors import CrumbsplitError
-from crumbsplit.options import DedupScope, Options, check_scope
+from crumbsplit.options import DedupScope, check_scope
 from crumbsplit.progress import progress
 from crumbsplit.result import SplitResult, Stats
 
@@ -134,7 +134,7 @@ def view(
                 report_error(f"{item.source}: {error}")
             advance(1)
     if results:
-        survivors = _survivors(results, job.options) if dedup_scope == "corpus" else {}
+        survivors = _survivors(results) if dedup_scope == "corpus" else {}
         kept_at = job.boilerplate.kept_at if job.boilerplate else None
         with open_output(output) as file:
             file.write(render_page(results, survivors=survivors, kept_at=kept_at).encode())
@@ -143,14 +143,12 @@ def view(
         raise typer.Exit(1)
 
 
-def _survivors(
-    results: Mapping[str, SplitResult], options: Options
-) -> dict[tuple[str, int], tuple[str, int]]:
+def _survivors(results: Mapping[str, SplitResult]) -> dict[tuple[str, int], tuple[str, int]]:
     """For each chunk that `split` would drop, by source and number, the copy that stays."""
     copies, firsts, survivors = Copies(), {}, {}
     for source in sorted(results):
         for number, chunk in enumerate(results[source].chunks, start=1):
-            key = copy_key(chunk, options)
+            key = copy_key(chunk)
             if copies.survives(key):
                 firsts[key] = source, number
             else:

@@ -78,7 +78,7 @@ class Job:
         try:
             result = self.split(item)
             fields = front_matter_fields(result.front_matter) if self.add_front_matter else {}
-            records = [(copy_key(c, self.options), line_of(c, fields)) for c in result.chunks]
+            records = [(copy_key(c), line_of(c, fields)) for c in result.chunks]
         except CrumbsplitError as error:
             return Outcome.failed(item.source, str(error).removeprefix(f"{item.source!r}: "))
         except Exception as error:  # one file must not take the others with it

@@ -91,7 +91,7 @@ def _records(chunker: Chunker, source: str, text: str | bytes) -> list[dict[str,
     return [
         chunk.to_dict()
         | {
-            "key": copy_key(chunk, chunker.options),
+            "key": copy_key(chunk),
             "id_prefix": chunk.id[:_ID_PREFIX_LENGTH],
             "position": position,
         }

@@ -7,7 +7,6 @@ from collections.abc import Collection
 from typing import Any
 
 from crumbsplit.chunk import Chunk, Removed, fingerprint
-from crumbsplit.options import Options
 from crumbsplit.packing.draft import SEPARATOR, Draft, embedded_text
 from crumbsplit.packing.ruler import Ruler
 
@@ -39,7 +38,7 @@ def drop_repeated_chunks(
     for position, draft in enumerate(drafts):
         index, last_position = seen.get(draft.content, (-1, 0))
         goes = index >= 0 and len(kept) - index <= window
-        if goes and options.rules.names_copies:
+        if goes:
             paths = named.setdefault(index, {kept[index].section.path: None})
             goes = _can_name(kept[index], paths, draft.section.path, ruler)
             if goes and draft.section.path:
@@ -85,11 +84,9 @@ def warn_if_mostly_repeats(name: str | None, removed: int, total: int) -> None:
         )
 
 
-def copy_key(chunk: Chunk, options: Options) -> str:
-    """What copies share. Under the preset, the survivor must name all the headings of a copy."""
-    if options.rules.names_copies:
-        return fingerprint("\0".join([chunk.text, *chunk.breadcrumbs]))
-    return chunk.id
+def copy_key(chunk: Chunk) -> str:
+    """What copies in different documents share, so that the survivor names all their headings."""
+    return fingerprint("\0".join([chunk.text, *chunk.breadcrumbs]))
 
 
 class Copies:

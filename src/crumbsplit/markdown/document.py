@@ -185,7 +185,7 @@ def _refiled(sections: list[Section], moved: dict[Block, Block]) -> list[Section
         heading = section.heading and moved.get(section.heading)
         body = [moved[block] for block in section.body if block in moved]
         twin = twins[section] = Section(parent, section.level, section.title, heading, body)
-        twin.anchor, twin.span = section.anchor, section.span
+        twin.anchor, twin.span, twin.is_footnote = section.anchor, section.span, section.is_footnote
     return list(twins.values())
 
 

@@ -1,9 +1,10 @@
 """What a file says of itself outside its body, and where the next one begins in a joined text."""
 
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, Final
 from urllib.parse import unquote
 
+from crumbsplit.chunk import Span
 from crumbsplit.errors import LimitError
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
@@ -13,7 +14,7 @@ from crumbsplit.markdown.front_matter import JINA_PREAMBLE, front_matter_of, tit
 from crumbsplit.markdown.headings.outline import Headings
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Rewrite, Source, storable
-from crumbsplit.markdown.wrappers.dividers import RESTARTS, Divider
+from crumbsplit.markdown.wrappers.dividers import RESTARTS, Divider, in_order
 
 _AFTER_PATH = compile_pattern(r"[?#].*")
 _SUFFIX = compile_pattern(r"\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
@@ -22,7 +23,9 @@ _MOST_FIELDS: Final = 20
 _NAMELESS: Final = ("index", "_index", "readme")
 
 _DESCRIBING: Final = ("description", "intro", "summary", "subtitle", "abstract")
-_LAST_RESORT: Final = ("openapi", "api", "title")  # for a page with no body
+_ENDPOINTS: Final = ("openapi", "api")
+# In llms-full.txt, each page may stand under a rule and its address.
+_ADDRESS_LINE = compile_pattern(r"(?i)(?:source|url):[ ]https?://\S++")
 _FIELD = compile_pattern(
     r"""[\n{,](?P<pad>[ \t]*+)["']?(?P<key>\w++)["']?[ ]*+[:=][ ]*+(?=\s*+(?:[|>][-+\d]*+\s++)?+"""
     r"""(?:(?P<quote>"{3}|'{3}|["'])\s*+(?P<quoted>(?:\\.|''(?!')|(?!(?P=quote)).|\\?\n)*+)"""
@@ -56,38 +59,54 @@ def file_name(source: str | None) -> str:
     return _EXPORT_ID.sub("", folder if is_nameless else name)
 
 
-def root_title(title: str, name: str, h1s: list[Block], headings: Headings, over_h1s: bool) -> str:
-    """What stands above all of a file's headings, if anything.
+def root_title(title: str, name: str, h1s: list[Block], headings: Headings) -> str:
+    """What stands above all of a file's headings, unless its first H1 says the same.
 
-    A file with an H1 needs no such title, unless `over_h1s` and several H1s are its sections. If
-    the first of those is the title itself, or the file's `name`, it is raised in `headings`.
+    If the first of several H1s is the title, or the file's `name`, it is raised in `headings`.
     """
     if not h1s:
         return title or name
-    if len(h1s) == 1 or not over_h1s:
-        return ""
-    first = headings[h1s[0]][1]
-    if first and _words(first) in (_words(title), _words(name)):
-        headings[h1s[0]], title = (0, first), ""
+    first = _words(headings[h1s[0]][1])
+    if len(h1s) == 1:
+        return "" if set(_words(title).split()) <= set(first.split()) else title
+    if first.strip() and first in (_words(title), _words(name)):
+        headings[h1s[0]], title = (0, headings[h1s[0]][1]), ""
     return title
 
 
-def front_matter_parts(
-    text: str, start: int, end: int, values: dict[str, Any], shows_description: bool
-) -> list[Divider]:
-    """A file's front matter, around the description that is its first paragraph if it has one."""
+def front_matter_parts(text: str, start: int, end: int, values: dict[str, Any]) -> list[Divider]:
+    """A file's front matter, around the description and endpoint that open its text."""
     title = title_of(values["title"]) if "title" in values else ""
-    whole = Divider(start, end, kinds.FRONT_MATTER, RESTARTS, title)
-    if not (values and shows_description):
-        return [whole]
+    parts = [Divider(start, end, kinds.FRONT_MATTER, RESTARTS, title)]
+    if not values:
+        return parts
     has_body = not _NO_BODY.fullmatch(text, end)
-    texts = {str(key).lower(): value for key, value in values.items() if isinstance(value, str)}
-    keys = _DESCRIBING if has_body else _DESCRIBING + _LAST_RESORT
-    key = next((key for key in keys if _words(texts.get(key, "")).strip()), "")
-    value = storable(texts.get(key, "")).strip()
-    opening = f"{title} {text[end : end + 2 * len(value) + _HEADROOM]}"
-    if not value or (has_body and _words(value) in _words(opening)):
-        return [whole]
+    texts = {str(k).lower(): storable(v).strip() for k, v in values.items() if isinstance(v, str)}
+    keys: list[str] = [key for key in _DESCRIBING if key in texts and _words(texts[key]).strip()][
+        :1
+    ]
+    keys += [key for key in _ENDPOINTS if "/" in texts.get(key, "")][:1]
+    if not (keys or has_body):
+        keys = [key for key in (*_ENDPOINTS, "title") if _words(texts.get(key, "")).strip()][:1]
+    shown = []
+    for key in keys:
+        opening = f"{title} {text[end : end + 2 * len(texts[key]) + _HEADROOM]}"
+        if not (has_body and _words(texts[key]) in _words(opening)):
+            shown += [
+                Divider(*span, kinds.DESCRIPTION, "", texts[key])
+                for span in _value_of(key, text, start, end)
+            ]
+    for one in in_order(shown):
+        parts[-1:] = [
+            parts[-1]._replace(end=one.start),
+            one,
+            Divider(one.end, end, kinds.FRONT_MATTER),
+        ]
+    return parts
+
+
+def _value_of(key: str, text: str, start: int, end: int) -> list[Span]:
+    """Where a key's value is written, if that can be found."""
     named = compile_pattern(rf"(?i)[\n{{,](?=[ \t]*+[\"']?{key}\b)")
     fields = [
         _FIELD.match(text, at.start(), end)
@@ -96,37 +115,51 @@ def front_matter_parts(
     # One that is indented further belongs to another key.
     found = min(filter(None, fields), key=lambda field: len(field["pad"]), default=None)
     if not found:
-        return [whole]
+        return []
     low, high = found.span("quoted" if found["quote"] else "plain")
-    high = low + len(text[low:high].rstrip())
-    description = Divider(low, high, kinds.DESCRIPTION, "", value)
-    return [whole._replace(end=low), description, Divider(high, end, kinds.FRONT_MATTER)]
+    return [(low, low + len(text[low:high].rstrip()))]
 
 
-def with_descriptions(document: Document, dividers: list[Divider]) -> Document:
-    """Give each description its value, and file it under the H1 that its page opens with."""
+def file_under_h1s(document: Document, keeps_lines: bool) -> list[Block]:
+    """Move a page's description or address under the H1 that follows it.
+
+    Returns the lines of those H1s, which would stand in the middle of a chunk.
+    """
+    text, lines = document.source.text, []
+    for above, section in pairwise(document.sections):
+        if not (section.level <= 1 and section.heading and section.title and above.body):
+            continue
+        body, count = above.body, 0
+        solid = {block.kind for block in body} - kinds.NOISE
+        is_page_start = body[-2].kind == kinds.RULE if body[1:] else body[0].start == 0
+        if solid == {kinds.DESCRIPTION}:
+            count = len(body)
+        elif is_page_start and _ADDRESS_LINE.fullmatch(text, body[-1].start, body[-1].end):
+            count = 1
+        if count:
+            section.body[:0] = body[-count:] + [section.heading] * keeps_lines
+            lines += [] if keeps_lines else [section.heading]
+            section.heading = None
+            del body[-count:]
+    return lines
+
+
+def with_descriptions(
+    document: Document, dividers: list[Divider], dropped: list[Block]
+) -> Document:
+    """Give each description its value, without quotes and escapes."""
     text = document.source.text
     values = {one.start: one.title for one in dividers if one.kind == kinds.DESCRIPTION}
-    if not values:
-        return document
-    document = document.rewritten(
-        {
-            block: Rewrite(text, block.start, block.end, [(block.start, block.end, value)])
-            for block in document.blocks
-            if (value := values.get(block.start)) and value != text[block.start : block.end]
-        }
-    )
-    titles: list[Block] = []
-    for above, section in zip(document.sections, document.sections[1:], strict=False):
-        solid = [block.kind for block in above.body if block.kind not in kinds.NOISE]
-        opens_with_h1 = section.heading and section.level <= 1 and section.title and not above.path
-        if solid == [kinds.DESCRIPTION] and opens_with_h1:
-            assert section.heading and section.span and above.span
-            titles.append(section.heading)
-            section.heading, section.span = None, (above.span[0], section.span[1])
-            section.body[:0] = above.body
-            above.body.clear()
-    document.dropped = frozenset(titles)  # their lines would stand in the middle of a chunk
+    rewrites = {
+        block: Rewrite(text, block.start, block.end, [(block.start, block.end, value)])
+        for block in (document.blocks if values else ())
+        if (value := values.get(block.start)) and value != text[block.start : block.end]
+    }
+    blocks, document, going = document.blocks, document.rewritten(rewrites), set(dropped)
+    if going:
+        document.dropped = frozenset(
+            [new for old, new in zip(blocks, document.blocks, strict=True) if old in going]
+        )
     return document
 
 
@@ -135,9 +168,7 @@ def _words(text: str) -> str:
     return _NO_WORDS.sub(" ", f" {text} ").casefold()
 
 
-def file_starts(
-    source: Source, start: int, first: dict[str, Any], code: CodeMap, shows_descriptions: bool
-) -> list[Divider]:
+def file_starts(source: Source, start: int, first: dict[str, Any], code: CodeMap) -> list[Divider]:
     """`first` is the front matter of the first file."""
     text = source.text
     marks = list(_BOM.finditer(text, start)) if "\ufeff" in text else []
@@ -162,7 +193,7 @@ def file_starts(
         for match, values in found
         if (values.keys() & first.keys() and _starts_file(values, first))
         or ("title" in values and _starts_file(values, {}) and len(found) > 1)
-        for part in front_matter_parts(text, *match.span(), values, shows_descriptions)
+        for part in front_matter_parts(text, *match.span(), values)
     ]
     return dividers + [
         Divider(*mark.span(), kinds.BYTE_ORDER_MARK)

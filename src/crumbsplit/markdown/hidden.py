@@ -56,7 +56,8 @@ def unseen_elements(text: str, blocks: list[Block]) -> list[Divider]:
     found: list[Divider] = []
     unclosed: set[str] = set()
     for index, block in enumerate(blocks):
-        if block.kind != kinds.HTML or (found and block.start < found[-1].end):
+        is_html = block.kind in (kinds.HTML, kinds.TABLE, kinds.IMAGE) and text[block.start] in "< "
+        if not is_html or (found and block.start < found[-1].end):
             continue
         tags = list(_UNSEEN_TAG.finditer(text, block.start, block.end))
         if not tags or tags[-1][1] or tags[-1][2] in unclosed:

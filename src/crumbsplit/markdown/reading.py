@@ -12,23 +12,30 @@ from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.files import (
     file_name,
     file_starts,
+    file_under_h1s,
     front_matter_parts,
     root_title,
     with_descriptions,
 )
 from crumbsplit.markdown.front_matter import read_front_matter, title_of
-from crumbsplit.markdown.headings.anchors import cite_sections
+from crumbsplit.markdown.headings.anchors import give_anchors, give_spans
 from crumbsplit.markdown.headings.inference import infer_headings
-from crumbsplit.markdown.headings.outline import Headings, Outline, Trail, read_headings
+from crumbsplit.markdown.headings.outline import (
+    Headings,
+    Outline,
+    Trail,
+    find_footnotes,
+    read_headings,
+)
 from crumbsplit.markdown.hidden import drop_payloads, hidden_comments
 from crumbsplit.markdown.pages.markers import find_markers, unwrap_pages
 from crumbsplit.markdown.pages.stitching import stitch_pages
 from crumbsplit.markdown.source import read_source, storable
 from crumbsplit.markdown.tables.syntaxes import mark_tables
-from crumbsplit.markdown.wrappers.dividers import RESTARTS, Divider, in_order
+from crumbsplit.markdown.wrappers.dividers import CLOSES, OPENS, RESTARTS, Divider, in_order
 from crumbsplit.markdown.wrappers.opening import Structure
 from crumbsplit.markdown.wrappers.pairing import Wrapper, with_wrappers
-from crumbsplit.options import Options, Rules
+from crumbsplit.options import Options
 
 
 class Reading:
@@ -42,8 +49,8 @@ class Reading:
     ) -> None:
         source, removed = read_source(original)
         front_matter, start = read_front_matter(source.text, name)
-        rules, values = options.rules, front_matter or {}
-        parts = front_matter_parts(source.text, 0, start, values, rules.shows_front_matter)
+        values = front_matter or {}
+        parts = front_matter_parts(source.text, 0, start, values)
         first, described = parts[0], parts[1:]
         removed += source.located([Removed(0, first.end, "front_matter")]) if front_matter else []
         markers = find_markers(source.text, start, options.page_marker)
@@ -52,8 +59,13 @@ class Reading:
         source, payloads = drop_payloads(source, start, code)
         if markers and (fences or payloads):  # the text has moved
             markers = find_markers(source.text, start, options.page_marker)
+        slides = [m.end for m in markers if m.is_slide and not code.holds(source, m.start)]
+        paged = source
         source, self._pages, page_breaks = stitch_pages(source, start, markers, code)
-        dividers = file_starts(source, start, values, code, rules.shows_front_matter)
+        # No heading outlasts its slide.
+        starts = [source.move_from(paged)(at, False) for at in slides]
+        dividers = [Divider(at, at, "", turn) for at in starts for turn in (CLOSES, OPENS)]
+        dividers += file_starts(source, start, values, code)
         dividers += [] if options.keep_comments else hidden_comments(source, start, code)
         dividers = described + in_order(dividers) if dividers else described
         del code  # it holds a text and its blocks, which may be large
@@ -61,8 +73,8 @@ class Reading:
         self._structure = Structure(source, first.end, dividers, options)
         self._options, self._trail, self._front_matter = options, trail, values
         self._broken_until = start if front_matter is None else 0  # such front matter is text
-        self._name = title_of(file_name(name)) if rules.names_documents else ""
-        self._title = first.title or (title_of(title) if rules.names_documents else "")
+        self._name = title_of(file_name(name))
+        self._title, self._loaders_title = first.title, title_of(title)
         self._known_headings: dict[str, tuple[int, str]] = {}
         self.document = self._outlined()
 
@@ -70,10 +82,13 @@ class Reading:
         self._structure.open(wrappers)
         self.document = self._outlined()
 
-    def finished(self) -> Document:
+    def finished(self, keeps_h1_lines: bool) -> Document:
         """With anchors, which are numbered across all the headings that have come out."""
-        cite_sections(self.document.sections, self.document.source, self._options.anchors)
-        return with_descriptions(self.document, self._structure.dividers)
+        document = self.document
+        give_anchors(document.sections, document.source.text, self._options.anchors)
+        h1_lines = file_under_h1s(document, keeps_h1_lines)
+        give_spans(document.sections, document.source)
+        return with_descriptions(document, self._structure.dividers, h1_lines)
 
     def _outlined(self) -> Document:
         structure, options = self._structure, self._options
@@ -84,15 +99,9 @@ class Reading:
         headings = read_headings(text, blocks, self._known_headings)
         if options.infer_headings:
             blocks, headings = infer_headings(text, blocks, headings)
-        outline = _outline(
-            blocks,
-            headings,
-            self._trail,
-            self._title,
-            self._name,
-            structure.dividers,
-            options.rules,
-        )
+        blocks, footnotes = find_footnotes(text, blocks)
+        trail, turns = self._roots(headings)
+        outline = Outline(blocks, headings, trail, turns, footnotes)
         span = source.extent(blocks[0].start, blocks[-1].end) if blocks else (0, 0)
         document = Document(
             source,
@@ -106,6 +115,21 @@ class Reading:
         document.trail = outline.trail
         return document
 
+    def _roots(self, headings: Headings) -> tuple[Trail, list[Divider]]:
+        """What stands above the first file's headings, and the turns with each later file's."""
+        h1s = [block for block, heading in headings.items() if heading[0] == 1]
+        turns = [divider for divider in self._structure.dividers if divider.turn]
+        for index in range(len(turns) - 1, -1, -1):
+            if (file := turns[index]).turn == RESTARTS:
+                first = bisect_left(h1s, file.start, key=attrgetter("start"))
+                root = root_title(file.title, "", h1s[first:], headings)
+                turns[index], h1s[first:] = file._replace(title=storable(root)), []
+        # A loader's title is often a site's or a program's, and a single H1 is the better one.
+        title = self._title or (self._loaders_title if len(h1s) != 1 else "")
+        root = root_title(title, self._name, h1s, headings)
+        trail = self._trail or (((0, root),) if root else ())
+        return tuple([(level, storable(title)) for level, title in trail]), turns
+
 
 def read_verbatim(original: str) -> Document:
     """Parse a text without cleaning it, for output that must keep all of it."""
@@ -113,28 +137,5 @@ def read_verbatim(original: str) -> Document:
     text = source.text
     blocks, wrappers = with_wrappers(text, parse_blocks(text, read_front_matter(text, None)[1]))
     blocks = mark_tables(text, blocks)
-    sections = Outline(blocks, read_headings(text, blocks, {}), (), ()).sections
+    sections = Outline(blocks, read_headings(text, blocks, {}), (), (), {}).sections
     return Document(source, blocks, sections, {}, None, (0, len(original)), wrappers)
-
-
-def _outline(
-    blocks: list[Block],
-    headings: Headings,
-    trail: Trail,
-    title: str,
-    name: str,
-    dividers: list[Divider],
-    rules: Rules,
-) -> Outline:
-    """`title` and `name` are those of the first file."""
-    h1s = [block for block, heading in headings.items() if heading[0] == 1]
-    turns = [divider for divider in dividers if divider.turn] if dividers else dividers
-    for index in range(len(turns) - 1, -1, -1):
-        if (file := turns[index]).turn == RESTARTS:
-            first = bisect_left(h1s, file.start, key=attrgetter("start"))
-            root = root_title(file.title, "", h1s[first:], headings, rules.shows_front_matter)
-            turns[index], h1s[first:] = file._replace(title=storable(root)), []
-    root = root_title(title, name, h1s, headings, rules.shows_front_matter)
-    if trail or root:
-        trail = tuple([(level, storable(title)) for level, title in trail or ((0, root),)])
-    return Outline(blocks, headings, trail, turns)

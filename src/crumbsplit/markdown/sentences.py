@@ -39,6 +39,8 @@ _SHAPE = compile_pattern(
 _SHORT_WORD = 4
 _GOES_ON = compile_pattern(r"[^\S\n]*+(?:(?P<figure>[$€£§]|\d++(?![.)]\s))|(?P<letter>\w))")
 _ONLY_MARKER = compile_pattern(r"(?:\A|\n)[-+*> \t]*+(?:\w{1,3}[.)])?\s*+\Z")
+# PDF converters put a blank line after each printed line.
+BLANK_LINE_IN_SENTENCE = compile_pattern(r"\n\n(?<=[\w,-]\n\n)(?=[a-zß-ÿа-я]++[ ,.;])")
 _SENTENCE_WINDOW = 20_000
 
 
@@ -90,6 +92,7 @@ def sentence_starts(body: str) -> Iterator[int]:
     while start < len(body):
         # sentencex takes quadratic time over a run of backticks.
         window = with_plain_stops(body[start : start + _SENTENCE_WINDOW]).replace("```", "___")
+        window = BLANK_LINE_IN_SENTENCE.sub("  ", window) if "\n\n" in window else window
         ends = [found["end_index"] for found in sentencex.get_sentence_boundaries("en", window)]
         for end in ends[:-1]:
             tail = window[max(end - 24, 0) : end]

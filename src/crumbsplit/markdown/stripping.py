@@ -1,5 +1,7 @@
 """The stage of `markup="strip"`, which leaves what a reader of the rendered page sees."""
 
+from bisect import bisect_right
+
 from crumbsplit.chunk import Removed
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
@@ -17,6 +19,13 @@ from crumbsplit.markdown.wrappers.dialects import mark_at
 from crumbsplit.markdown.wrappers.pairing import Wrapper
 
 _CELL = compile_pattern(r"(?:[^|\n]++|(?<=\\)\|)++")
+# Only the names that pandas gives to columns show that `NaN` is no value.
+_SHEET = compile_pattern(r".*\|[ ]*+Unnamed:[ ]\d++[ ]*+\|")
+_EMPTY_CELL = compile_pattern(r"\|[ ]*+(Unnamed:[ ]\d++|NaN|NaT)(?=[ ]*+\|)")
+_LEADER = compile_pattern(
+    r"(?m)[ ]?(?<![.\d])(?<!\.[ ])(?:\.[ ]?){6,}+(?=(?:\d{1,4}+|[ivx]++)[ ]*+(?:$|\|)|\|)"
+)
+_MAY_HAVE_FILLER = compile_pattern(r"\.[ ]?\.[ ]?\.[ ]?\.")
 _HAS_MARKS = compile_pattern(r"[\\<&{\[*_]")
 _UNDERLINE = compile_pattern(r"\n[ \t]*+(?:={1,3}+(=*+)|-{1,3}+(-*+))[ \t]*+\Z")
 _CLOSING_HASHES = compile_pattern(r"(?<=[ \t])\#++\Z")
@@ -59,12 +68,18 @@ class Stripper:
     def edits(self) -> dict[Block, list[Edit]]:
         """For each block with markup, the edits that take it out, in order."""
         text = self._text
-        return {
+        found = {
             block: edits
             for block, kind in self._with_markup()
             if kind != kinds.PARAGRAPH or _may_have_marks(text[block.start : block.end])
             if (edits := self._edits(kind, block.start, block.end))
         }
+        for block in (
+            self._document.blocks if "Unnamed: " in text or _MAY_HAVE_FILLER.search(text) else ()
+        ):
+            if filler := _filler(text, block, found.get(block, [])):
+                found[block] = sorted(found.get(block, []) + filler)
+        return found
 
     def text_of(self, start: int, end: int) -> str:
         """A wrapper, stripped."""
@@ -131,6 +146,22 @@ class Stripper:
         inside = self._document.wrappers_in(start, start + len(source)) if may_wrap else []
         wrappers = [wrapper.moved(lambda position, _: position - start) for wrapper in inside]
         return read_block(kind, source, wrappers, self._definitions, self._components)
+
+
+def _filler(text: str, block: Block, others: list[Edit]) -> list[Edit]:
+    """What converters write where a reader sees nothing: a sheet's `NaN`, and dot leaders."""
+    if block.kind not in (kinds.PARAGRAPH, kinds.LIST, kinds.TABLE):
+        return []
+    is_sheet = block.kind == kinds.TABLE and _SHEET.match(text, block.start, block.end)
+    has_code = text.find("`", *block.span) >= 0 or text.find("~~~", *block.span) >= 0
+    found = [] if has_code else [(*m.span(), " ") for m in _LEADER.finditer(text, *block.span)]
+    found += [(*m.span(1), "") for m in _EMPTY_CELL.finditer(text, *block.span)] if is_sheet else []
+    ends = [end for _, end, _ in others]
+    return [
+        edit
+        for edit in found
+        if (at := bisect_right(ends, edit[0])) == len(others) or others[at][0] >= edit[1]
+    ]
 
 
 def _may_have_marks(text: str) -> bool:

@@ -16,8 +16,7 @@ from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.sentences import may_be_abbreviation
 from crumbsplit.marks import with_plain_stops
 from crumbsplit.options import Options
-from crumbsplit.packing.containers import ITEM
-from crumbsplit.packing.cuts import FRAGMENT, Piece
+from crumbsplit.packing.cuts import FRAGMENT, ITEM, Piece
 
 _SHORT_LABEL = 40
 
@@ -110,4 +109,6 @@ def parted_at_step(text: str, piece: Piece, following_kind: str) -> list[Piece]:
     if step is None or not (earlier := before_step(text, piece, step)):
         return []
     spans = [earlier[0].span, (step, piece.end)]
-    return [Piece(piece.kind, start, end, piece.section) for start, end in spans]
+    parts = [Piece(piece.kind, start, end, piece.section) for start, end in spans]
+    parts[0].above = parts[1].above = piece.above
+    return parts

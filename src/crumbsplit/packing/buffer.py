@@ -1,22 +1,23 @@
 """The buffer: running text gathers here until a rule flushes it into a chunk."""
 
+from functools import partial
+
 from crumbsplit.chunk import FlushReason
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.nested import NESTING_KINDS
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.sentences import BLANK_LINE_IN_SENTENCE
 from crumbsplit.packing.binding import binds_to, parted_at_step
-from crumbsplit.packing.containers import GROUP, ITEM, cut_container, name_of
-from crumbsplit.packing.cuts import Piece, cut_prose
+from crumbsplit.packing.containers import cut_container
+from crumbsplit.packing.cuts import GROUP, WHOLE_SENTENCES, Piece, cut_prose
 from crumbsplit.packing.draft import Draft
+from crumbsplit.packing.openers import fitting, note_blocks, note_parts
 from crumbsplit.packing.oversize import pack_alone
-from crumbsplit.packing.ruler import Ruler
+from crumbsplit.packing.ruler import CHARS_PER_TOKEN, Ruler
 
 RunningText = list[tuple[Section, list[Block]]]  # the text between two flushes that are forced
-
-_CHARS_PER_TOKEN = 3  # a low guess, so that a long run is not measured in vain
-_FINEST_NAMED = 4  # past this many ways of cutting prose, a name only gets in the way
 _BLANK = compile_pattern(r"\s*+")
 _TOPS_UP = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE})
 
@@ -33,7 +34,7 @@ class Buffered:
         self.cover = cover
         self.start = start
         self.size = size
-        self.head = head  # the names of the items that the chunk starts under, each on a line
+        self.head = head  # the openers that the chunk starts with, each on a line
         self.overlap = overlap  # the end of the chunk before, for which this one leaves room
 
 
@@ -53,7 +54,7 @@ def _under_target(ruler: Ruler, run: RunningText, reason: FlushReason) -> Draft 
     """A run that measures under the target is one chunk, whatever its blocks add up to."""
     opens_in, closes_in, first, last = run[0][0], run[-1][0], run[0][1][0], run[-1][1][-1]
     target = ruler.options.target_size
-    if last.end - first.start >= target * (1 if ruler.counts_chars else _CHARS_PER_TOKEN):
+    if last.end - first.start >= target * (1 if ruler.counts_chars else CHARS_PER_TOKEN):
         return None
     cover, start = opens_in, first.start
     if closes_in is not opens_in:
@@ -97,15 +98,9 @@ class _Buffer:
         self.todo: list[Piece] = []  # last first
         self.drafts: list[Draft] = []
         self.is_topping_up = False
-        chars = ruler.options.max_size * (1 if ruler.counts_chars else _CHARS_PER_TOKEN)
-        self.longest_name = chars // 6 + 8 if ruler.options.rules.reads_outlines else 0
 
     def pack(self, run: RunningText, reason: FlushReason) -> list[Draft]:
-        todo = self.todo = [
-            Piece(block.kind, block.start, block.end, section, True)
-            for section, blocks in reversed(run)
-            for block in reversed(blocks)
-        ]
+        todo = self.todo = [piece for part in run for piece in self._pieces(*part)][::-1]
         while todo:
             piece = todo.pop()
             entry = self._extend(self.entries, piece)
@@ -128,7 +123,7 @@ class _Buffer:
         """The state of `entries` with `piece` added, or None if that would not fit."""
         ruler, cover, start = self.ruler, piece.section, piece.start
         before = entries[-1] if entries else None
-        head = before.head if before else self._head(piece) if piece.above else ""
+        head = before.head if before else self._openers(piece) if piece.above else ""
         overlap = before.overlap if before else self._overlap(piece)
         if before:
             cover, start = before.cover, before.start
@@ -163,18 +158,29 @@ class _Buffer:
         parts = self._cut(first.piece, fits_alone=True, is_led=False)
         return parts if len(parts) > 1 else []
 
-    def _head(self, piece: Piece) -> str:
-        """The outer names go if they take a third of the room, or would force a block to be cut."""
-        ruler = self.ruler
-        while piece.above:
-            head = "".join([self.text[start:end] + "\n" for start, end in piece.above])
-            is_whole = piece.kind in kinds.PROTECTED or piece.fineness > _FINEST_NAMED
-            if 3 * ruler.size_of(head) <= ruler.room(piece.section) and (
-                not is_whole or ruler.range_fits(piece.section, piece.start, piece.end, None, head)
-            ):
-                return head
-            piece.above = piece.above[1:]
-        return ""
+    def _pieces(self, section: Section, blocks: list[Block]) -> list[Piece]:
+        """A blank line in mid-sentence is no better a place to cut than a space."""
+        pieces: list[Piece] = []
+        for block in blocks:
+            start = block.start
+            are_prose = pieces and block.kind == pieces[-1].kind == kinds.PARAGRAPH
+            if are_prose and BLANK_LINE_IN_SENTENCE.match(self.text, pieces[-1].end):
+                start = pieces.pop().start
+            pieces.append(Piece(block.kind, start, block.end, section, True))
+        if len(pieces) > 1:
+            note_blocks(self.text, pieces, self.ruler.longest_opener)
+        return pieces
+
+    def _openers(self, piece: Piece) -> str:
+        """They give way to a sentence or a protected block that fits only without them."""
+        fits = partial(self.ruler.range_fits, piece.section, piece.start, piece.end, None)
+        is_whole = piece.kind in kinds.PROTECTED or piece.fineness >= WHOLE_SENTENCES
+        if not fits("") and (piece.kind in kinds.PROTECTED or piece.end - piece.start > 1):
+            is_whole = False  # it is cut in any case
+        piece.above, lines = fitting(
+            self.ruler, piece.section, piece.above, fits if is_whole else bool
+        )
+        return lines
 
     def _estimate(self, before: Buffered | None, piece: Piece, start: int) -> int:
         """The sum of the parts of a chunk that runs from `start` to the end of `piece`."""
@@ -244,15 +250,11 @@ class _Buffer:
         ):
             return []
         if piece.kind in NESTING_KINDS or piece.kind == GROUP:
-            parts = cut_container(self.ruler.document, piece, self.longest_name)
+            parts = cut_container(self.ruler.document, piece, self.ruler.longest_opener)
             parts[0].is_block = piece.is_block and len(parts) == 1
             return parts
         parts = cut_prose(self.text, piece, self.options.max_size // 16 + 1, fits_alone)
-        is_item = self.longest_name and piece.kind == ITEM
-        name = name_of(self.text, piece.start, piece.end, self.longest_name) if is_item else None
-        for part in parts:
-            own = (name[0], min(name[1], parts[0].end)) if name and part is not parts[0] else None
-            part.above = (*piece.above, own) if own else piece.above
+        note_parts(self.text, piece, parts, self.ruler.longest_opener)
         return parts
 
     def _is_wrapper(self, piece: Piece) -> bool:
@@ -274,7 +276,7 @@ class _Buffer:
             if self.todo[-1].kind != kinds.CLOSER:
                 break
             end = self.todo.pop().end
-        self.drafts += pack_alone(self.ruler, piece.section, piece, start, end)
+        self.drafts += pack_alone(self.ruler, piece.section, piece, start, end, piece.above)
         self.entries, self.flushed = [], []
 
     def _join_short_tail(self) -> None:
@@ -293,6 +295,6 @@ class _Buffer:
         first = entries[0].piece
         draft = Draft(content, kind, cover, start, last.end, reason, first.section, last.section)
         if head:
-            draft.parts, draft.seam = (*first.above, (start, last.end)), (0, len(head))
+            draft.parts, draft.openers = (*first.above, (start, last.end)), len(head)
         self.drafts.append(draft)
         self.entries, self.is_topping_up = [], False

@@ -1,7 +1,5 @@
 """Turn drafts into chunks: the text to embed, the caller's offsets and page numbers."""
 
-from itertools import accumulate, takewhile
-
 from crumbsplit.chunk import Chunk, Duplicate, Span, make_chunk
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import Lines, Source
@@ -71,27 +69,17 @@ def _spans(draft: Draft, source: Source) -> tuple[Span, ...]:
 
 
 def _prefix(draft: Draft, ruler: Ruler) -> str:
-    """What precedes the content. Other headings, and then overlap, use the room that is left."""
+    """What precedes the content. Overlap takes the room that is left."""
     context = ruler.context(draft.section)
-    also_in = _also_in(draft, ruler) if draft.copies and ruler.options.context else []
+    also_in = _also_in(draft) if draft.copies else []
     overlap = _overlap(draft, also_in, ruler) if draft.previous else ""
     return embedded_text(context, "", also_in, overlap)
 
 
-def _also_in(draft: Draft, ruler: Ruler) -> list[str]:
-    """The other headings that the content stood under, as far as there is room."""
+def _also_in(draft: Draft) -> list[str]:
+    """The other headings that the content stood under. Dedup has seen to it that they fit."""
     others = dict.fromkeys(copy.section.path for copy in draft.copies)
-    paths = [SEPARATOR.join(path) for path in others if path and path != draft.section.path]
-    if ruler.options.rules.names_copies:
-        return paths  # only copies that it has room for were dropped
-    spare = ruler.room(draft.section) - ruler.size_of(draft.content)
-    sizes = accumulate(ruler.size_of(path) + ruler.size_of("; ") for path in paths)
-    for count in range(sum(1 for _ in takewhile(spare.__ge__, sizes)), 0, -1):
-        if ruler.text_fits(
-            embedded_text(ruler.context(draft.section), draft.content, paths[:count])
-        ):
-            return paths[:count]
-    return []
+    return [SEPARATOR.join(path) for path in others if path and path != draft.section.path]
 
 
 def _overlap(draft: Draft, also_in: list[str], ruler: Ruler) -> str:

@@ -40,7 +40,7 @@ class Adjacency(NamedTuple):
     key: str
     follows: str
     trim: int  # a closing fence or tag, which the chunk before has only because it was cut
-    skip: int  # the context lines, overlap, and a repeated header or fence
+    skip: int  # the context lines, overlap, and openers, and a repeated header or fence
     glue: str
 
 
@@ -104,17 +104,16 @@ def _seam(
         is_said = lines == _context_lines(before, before_draft, ruler)
         lines = "" if is_said else lines.removeprefix(ruler.context(draft.section)).lstrip("\n")
     if lines:
-        # A table or fence needs its frame again under new context lines. An item's name does not.
-        names = draft.seam[1] if draft.seam and draft.opens_in else 0
-        if chunk._prefix.endswith(lines + JOINT) and not names:
+        # A table or fence needs its frame again under new context lines. Openers do not.
+        if chunk._prefix.endswith(lines + JOINT) and not draft.openers:
             return 0, prefix - len(lines + JOINT), JOINT
-        return 0, prefix + names, JOINT + lines + JOINT
+        return 0, prefix + draft.openers, JOINT + lines + JOINT
     gap = ruler.text[before_draft.end : draft.start]
     gap = JOINT if gap.strip() or len(gap) > _LONGEST_GAP else gap
     if draft.seam is None:
-        return 0, prefix, gap
+        return 0, prefix + draft.openers, gap
     trim, skip = draft.seam
-    return trim, prefix + skip, gap if skip else JOINT
+    return trim, prefix + draft.openers + skip, gap if skip else JOINT
 
 
 def _context_lines(chunk: Chunk, draft: Draft, ruler: Ruler) -> str:
@@ -127,7 +126,8 @@ def _section_keys(sections: list[Section], origin: Origin) -> dict[Section, str]
     keys: dict[Section, str] = {}
 
     def key_of(section: Section) -> str:
-        if section.parent and not section.heading and (section.parent in keys or not section.title):
+        is_wrapper = section.level == 0 and not section.heading
+        if section.parent and is_wrapper and (section.parent in keys or not section.title):
             return keys.get(section.parent) or key_of(section.parent)
         return _digest(origin.document, str(origin.headings.get(section.path, 0)), *section.path)
 

@@ -3,23 +3,15 @@
 from bisect import bisect_right
 from itertools import pairwise
 
-from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.document import Document, whole_lines
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.wrappers.pairing import Wrapper
-from crumbsplit.packing.cuts import Piece
-
-ITEM = "item"
-GROUP = "group"
+from crumbsplit.packing.cuts import GROUP, ITEM, Piece
+from crumbsplit.packing.openers import note_parents
 
 _DEEPEST_WRAPPER = 8
 _WRAPPER_DEPTH = 1000  # any cut inside a wrapper is worse than any outside it
-_MOST_PARENTS = 6
-_SHORTEST_NAME = 12
-_MARKERS = compile_pattern(r"(?:[ \t>]++|(?:[-+*]|\d{1,9}+[.)])(?=[ \t]))*+")
-_HEADING_OR_RULE = compile_pattern(r"(?P<hashes>#{1,6}+[ ]).*+|---++\Z")
-_NAME_END = compile_pattern(r"\w{3}[.:!?](?=[ ])|[。：]")
 _PREFIX = compile_pattern(r"[ \t>]*+")
 _ITEM_AT_INDENT = [
     compile_pattern(rf"\n{' ' * n}(?:[-+*]|[0-9]{{1,9}}+[.)])(?!\S)") for n in range(4)
@@ -31,15 +23,14 @@ _BOUNDARY = compile_pattern(
 
 
 def cut_container(document: Document, piece: Piece, longest_name: int) -> list[Piece]:
-    """The next finer parts of `piece`. A container with one part gives that part.
-
-    Unless `longest_name` is 0, each part knows the items that it stands under.
-    """
+    """The next finer parts of `piece`. A container with one part gives that part."""
     if piece.kind == kinds.LIST and len(items := _top_level_items(document.source.text, piece)) > 1:
+        for item in items:
+            item.above = piece.above
         return items
     parts = piece.parts or _leaves(document, piece)
-    if longest_name and not piece.parts:
-        _note_parents(document, parts, longest_name)
+    if not piece.parts:
+        note_parents(document, piece.above, parts, longest_name)
     shallowest = min((depth for depth, _ in parts[1:]), default=0)
     cuts = [0, *(at for at in range(1, len(parts)) if parts[at][0] == shallowest), len(parts)]
     return [
@@ -53,42 +44,6 @@ def _group(parts: list[tuple[int, Piece]]) -> Piece:
     group = Piece(GROUP, first.start, last.end, first.section, parts=parts)
     group.above = first.above
     return group
-
-
-def name_of(text: str, start: int, end: int, longest: int) -> Span:
-    """What stands for an item above its later pieces: its first sentence, or its first words."""
-    margin = _MARKERS.match(text, start, end)
-    assert margin
-    line = text[margin.end() : min(end, margin.end() + longest + 1)]
-    ends = [found.end() for found in _NAME_END.finditer(line) if found.end() >= _SHORTEST_NAME]
-    if len(line) > longest:
-        line = line[: ends[0]] if ends else line.rpartition(" ")[0] or line[:longest]
-    return start, start + len(text[start : margin.end() + len(line)].rstrip())
-
-
-def _note_parents(document: Document, leaves: list[tuple[int, Piece]], longest: int) -> None:
-    """Tell each leaf which items, wrappers and headings inside items it stands under."""
-    text = document.source.text
-    first, last = leaves[0][1], leaves[-1][1]
-    ends = {w.body_start: w.end for w in document.wrappers_in(first.start, last.end)}
-    around: list[tuple[int, int, Span]] = []  # the indentation or the end that closes it, its name
-    for _, leaf in leaves:
-        prefix = _PREFIX.match(text, leaf.start)
-        assert prefix
-        indent = len(prefix[0].expandtabs(4))
-        while around and (indent <= around[-1][0] or leaf.start >= around[-1][1]):
-            around.pop()
-        leaf.above = tuple([name for _, _, name in around[-_MOST_PARENTS:]])
-        heading = _HEADING_OR_RULE.match(text, prefix.end(), leaf.end)
-        if heading and around and around[-1][0] == indent - 1:
-            around.pop()  # an earlier heading of this item, as DocFX writes its tabs
-            leaf.above = leaf.above[:-1]
-        if heading and heading["hashes"]:
-            around.append((indent - 1, last.end, name_of(text, leaf.start, heading.end(), longest)))
-        elif leaf.kind == kinds.OPENER and leaf.end in ends:
-            around.append((-1, ends[leaf.end], name_of(text, leaf.start, leaf.end, longest)))
-        elif leaf.kind == ITEM:
-            around.append((indent, last.end, name_of(text, leaf.start, leaf.end, longest)))
 
 
 def _top_level_items(text: str, piece: Piece) -> list[Piece]:

@@ -1,4 +1,4 @@
-"""Cut prose into pieces at its best boundaries: sentences, lines, words, and graphemes last."""
+"""Cut prose into pieces at its best boundaries: sentences, lines, clauses, words, graphemes."""
 
 import re
 from bisect import bisect_right
@@ -10,15 +10,19 @@ from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.sentences import sentence_starts
+from crumbsplit.markdown.sentences import may_be_abbreviation, sentence_starts
+from crumbsplit.marks import with_plain_stops
 
-FRAGMENT = "fragment"
+# The kinds of piece, besides those of blocks.
+FRAGMENT, ITEM, GROUP = "fragment", "item", "group"
 
 _INLINE = compile_pattern(
     r"!?\[(?:[^\[\]]|\[[^\[\]]*+\])*+\](?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*+\])"
     r"|(?<!`)(`{1,8}+)(?!`).+?(?<!`)\1(?!`)|<[A-Za-z][^<>]*+>|\$\$[^$]++\$\$",
     re.DOTALL,
 )
+_STOP_AT_LINE_END = compile_pattern(r"""[.!?。]["'”’)）」*_]*+(?=[ \t]*+\n\s*+(\S))""")
+_CLAUSE_MARK = compile_pattern(r"[,;:](?=\s)|[，；：、]")
 _NEWLINE = compile_pattern("\n")
 _SPACE = compile_pattern(r"\s++")
 _LEADING_SPACE = compile_pattern(r"(?P<lines>\s*\n)?\s*+")
@@ -44,7 +48,7 @@ class Piece(Block):
         self.is_block = is_block
         self.fineness = fineness  # how many ways of cutting prose were tried already
         self.parts = parts  # of a container, each with its depth
-        self.above: tuple[Span, ...] = ()  # the first words of the items that it stands under
+        self.above: tuple[Span, ...] = ()  # its openers, outermost first
         self.size = -1  # measured when first needed
 
 
@@ -56,7 +60,7 @@ def cut_prose(text: str, piece: Piece, stride: int, sentences_only: bool = False
     body = text[piece.start : piece.end]
     cutters = _LINES_FIRST if piece.kind in (kinds.HTML, kinds.CODE) else _CUTTERS
     inline = [found.span() for found in _INLINE.finditer(body)]
-    for fineness in range(piece.fineness, 1 if sentences_only else len(cutters)):
+    for fineness in range(piece.fineness, WHOLE_SENTENCES if sentences_only else len(cutters)):
         cuts: Iterable[int] = cutters[fineness](body, stride)
         if inline and fineness < _CUTS_INLINE:
             cuts = [cut for cut in cuts if not _is_within(inline, cut)]
@@ -68,6 +72,17 @@ def cut_prose(text: str, piece: Piece, stride: int, sentences_only: bool = False
                 for start, end in parts
             ]
     return []
+
+
+def _sentence_lines(body: str, _: int) -> Iterator[int]:
+    """The line ends that end a sentence, as after each turn of a transcript."""
+    for found in _STOP_AT_LINE_END.finditer(with_plain_stops(body) if "\n" in body else ""):
+        if not (found[1].islower() or may_be_abbreviation(body, found.start() + 1)):
+            yield found.end()
+
+
+def _clauses(body: str, _: int) -> Iterator[int]:
+    return (found.end() for found in _CLAUSE_MARK.finditer(body))
 
 
 def _sentences(body: str, _: int) -> Iterator[int]:
@@ -123,10 +138,11 @@ _FINE: tuple[_Cutter, ...] = (
     _graphemes,
     _code_points,
 )
-_CUTTERS = (_sentences, _lines, *_FINE)
-_LINES_FIRST = (_lines, _sentences, *_FINE)
-_LOSES_INDENT = 3  # the index of the first `_words`
-_CUTS_INLINE = 5  # the index of the second
+_CUTTERS = (_sentence_lines, _sentences, _lines, _clauses, *_FINE)
+_LINES_FIRST = (_lines, _lines, _sentences, _clauses, *_FINE)  # each index means the same in both
+WHOLE_SENTENCES = 2  # the cutters before this index cut no sentence
+_LOSES_INDENT = 5  # the index of the first `_words`
+_CUTS_INLINE = 7  # the index of the second
 
 
 def _between(body: str, cuts: Iterable[int], keep_indent: bool) -> Iterator[Span]:

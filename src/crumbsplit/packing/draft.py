@@ -12,6 +12,7 @@ from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.sentences import sentence_starts
 from crumbsplit.tokens.counters import TokenCounter
 
+CLASSIC_LABEL = "Context: "  # the preset has none, since a word in every vector tells none apart
 ALSO_IN = "Also in: "
 SEPARATOR = " > "
 ELLIPSIS = "…"
@@ -48,8 +49,9 @@ class Draft:
         self.oversized = False
         self.parts: tuple[Span, ...] = ()  # set where the content is more than `start:end`
         self.padding: tuple[Span, ...] = ()  # dashes that a split table's header lost
-        # For a later piece that repeats a header, a fence or its items' names: how much of those
-        # a join takes off the end of the piece before, and off the start of this one.
+        self.openers = 0  # the length of those that the content starts with
+        # For a later piece that repeats a header or a fence after those: how much of it a join
+        # takes off the end of the piece before, and off the start of this one.
         self.seam: tuple[int, int] | None = None
         self.previous = ""  # the content whose end it may repeat
         self.copies: tuple[Draft, ...] = ()
@@ -59,6 +61,7 @@ class Draft:
         twin.opens_in, twin.closes_in = self.opens_in, self.closes_in
         twin.oversized, twin.parts, twin.padding = self.oversized, self.parts, self.padding
         twin.seam, twin.previous, twin.copies = self.seam, self.previous, self.copies
+        twin.openers = self.openers
         return twin
 
     @property

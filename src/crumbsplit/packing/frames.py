@@ -16,6 +16,7 @@ from crumbsplit.markdown.tables.model import (
     Table,
     is_complete,
     is_placeholder,
+    plain,
 )
 from crumbsplit.markdown.tables.syntaxes import lines_of, read_table
 from crumbsplit.packing.ruler import Ruler
@@ -23,6 +24,9 @@ from crumbsplit.packing.ruler import Ruler
 _LONGEST_CELL = 500  # that is repeated for the rows that it spans
 
 _OPENING_FENCE = compile_pattern(r"[-+*>0-9.) \t]*+(```++|~~~++)")
+_FIRST_CELL = compile_pattern(
+    r"[ \t>]*+\|((?:[^|\\\n]|\\.)*+)\||<tr[^<>]*+>\s*+<t[dh][^<>]*+>((?s:.*?))</t[dh]>"
+)
 _CELL_PADDING = compile_pattern(r"(?<=\|[ ])[ ]++|(?<![ ])[ ]+(?=[ ]\|)")
 _SURPLUS_DASHES = compile_pattern(r"(?<=---)-++|(?<====)=++")
 
@@ -35,6 +39,9 @@ class Frame:
     foot: Span | None = None
     groups: dict[Span, list[Span]] = field(default_factory=dict)
     inherited: dict[int, Inherited] = field(default_factory=dict)  # by the row's start
+    # The first cell of the row, or of the group of rows, that a piece starts in the middle of.
+    keys: dict[int, Span] = field(default_factory=dict)
+    longest_key: int = 0
     bare: set[int] = field(default_factory=set)  # the starts of rows that go without the frame
     is_drawn: bool = False  # a row may have many lines
     is_tight: bool = False  # cell padding is dropped
@@ -54,13 +61,19 @@ class Frame:
 
     def seam(self, before: int, start: int) -> tuple[int, int] | None:
         """What a join takes off the pieces whose rows begin at `before` and at `start`."""
+        head, _ = self._around(start)
+        skip = sum([len(self.between(*span)) + 1 for span in head])
         if not self.head or (before in self.bare and start in self.bare):
-            return None
+            return (0, skip) if skip else None
         if before in self.bare or start in self.bare or start in self.inherited:
             return 0, 0  # each stays a table of its own
-        return len(self.between(*self.foot)) + 1 if self.foot else 0, len(
-            self.between(*self.head)
-        ) + 1
+        return len(self.between(*self.foot)) + 1 if self.foot else 0, skip
+
+    def key_of(self, start: int, end: int) -> Span | None:
+        """A row's first cell, if it has words and is short enough to repeat."""
+        is_row = self.text[start - 1 : start] in "\n>" and not self.is_drawn
+        found = _FIRST_CELL.match(self.text, start, min(end, start + self.longest_key))
+        return found.span() if is_row and found and plain(found[1] or found[2] or "") else None
 
     def between(self, start: int, end: int) -> str:
         if not self.is_tight:
@@ -69,9 +82,10 @@ class Frame:
         return _CELL_PADDING.sub("", "".join(kept))
 
     def _around(self, start: int) -> tuple[list[Span], list[Span]]:
+        key = [self.keys[start]] if start in self.keys else []
         if not self.head or start in self.bare:
-            return [], []
-        return [self.head], [self.foot] if self.foot else []
+            return key, []
+        return [self.head, *key], [self.foot] if self.foot else []
 
     def _with_inherited(self, start: int, end: int) -> list[Span]:
         spans = []
@@ -122,7 +136,13 @@ def _table_frame(ruler: Ruler, section: Section, table: Table) -> Frame:
         for row in table.body
         if row.inherited
     }
-    frame.is_drawn = table.syntax in (GRID, DASHED)
+    frame.is_drawn, frame.longest_key = table.syntax in (GRID, DASHED), ruler.longest_opener
+    key = None  # a merged cell is written once, with blanks under it
+    for row in table.body if table.syntax == PIPES else ():
+        if plain(row.cells[0]):
+            key = row
+        elif key and (span := frame.key_of(*key.span)):
+            frame.keys[row.start] = span
     if table.syntax in (PIPES, GRID):
         widest = frame.render(*max(frame.rows, key=lambda row: row[1] - row[0]))
         if _is_wide(frame, ruler, section) or ruler.size_of(widest) > ruler.room(section):

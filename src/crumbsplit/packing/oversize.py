@@ -9,34 +9,44 @@ from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.packing.cuts import FRAGMENT, Piece, cut_prose
 from crumbsplit.packing.draft import Draft
 from crumbsplit.packing.frames import Frame, frame_of
+from crumbsplit.packing.openers import Openers, fitting, lead_in_of
 from crumbsplit.packing.ruler import Ruler
 
 _BEFORE_TEXT = compile_pattern(r"</table>(?:\s*+</\w++>)*+(?=[ \t]*+\n\s*+[^<|])")
 _LONGEST_TOKEN = 8  # in characters, on average: a longer rest of a table is not worth measuring
 
 
-def pack_alone(ruler: Ruler, section: Section, block: Block, start: int, end: int) -> list[Draft]:
+def pack_alone(
+    ruler: Ruler, section: Section, block: Block, start: int, end: int, above: Openers = ()
+) -> list[Draft]:
     """A block that may not fit, with its lead-in from `start` and its caption up to `end`."""
     if ruler.options.oversized == "split" and block.kind in kinds.PROTECTED:
-        return _split(ruler, section, block, start, end)
+        return _split(ruler, section, block, start, end, above)
     content, kind = ruler.text[start:end], kinds.chunk_type(block.kind)
     draft = Draft(content, kind, section, start, end, "protected")
     draft.oversized = not ruler.content_fits(section, content)
     return [draft]
 
 
-def _split(ruler: Ruler, section: Section, block: Block, start: int, end: int) -> list[Draft]:
-    """The lead-in and the caption join the outer pieces."""
+def _split(
+    ruler: Ruler, section: Section, block: Block, start: int, end: int, above: Openers
+) -> list[Draft]:
+    """Lead-in and caption join the outer pieces, and a table's lead-in opens its later ones."""
     last_tag = ruler.text.rfind("</table>", *block.span) if block.kind == kinds.TABLE else -1
     if last_tag > 0 and (tags := _BEFORE_TEXT.match(ruler.text, last_tag, block.end)):
         block = Block(block.kind, block.start, tags.end())  # or every piece would repeat that text
     splitter = _Splitter(ruler, section, block.kind, frame_of(ruler, section, block))
-    lead = _trimmed(ruler.text, start, block.start)
+    lead = introduction = _trimmed(ruler.text, start, block.start)
     caption = _trimmed(ruler.text, block.end, end)
     drafts = []
     if lead and not splitter.can_lead(lead):
         drafts, lead = _as_text(ruler, section, lead), None
-    drafts += splitter.pack(lead)
+    if block.kind == kinds.TABLE and introduction and not above:
+        paragraph = max(ruler.text.rfind(JOINT, *introduction) + len(JOINT), introduction[0])
+        above = lead_in_of(
+            ruler.text, Block(kinds.PARAGRAPH, paragraph, introduction[1]), ruler.longest_opener
+        )
+    drafts += splitter.pack(lead, above)
     if not caption:
         return drafts
     last = drafts[-1]
@@ -55,7 +65,7 @@ def _trimmed(text: str, start: int, end: int) -> Span | None:
 
 def _as_text(ruler: Ruler, section: Section, span: Span) -> list[Draft]:
     frame = Frame(ruler.text, ruler.document.stretches(*span))
-    return _Splitter(ruler, section, FRAGMENT, frame).pack(None)
+    return _Splitter(ruler, section, FRAGMENT, frame).pack(None, ())
 
 
 class _Splitter:
@@ -66,10 +76,11 @@ class _Splitter:
         self.frame = frame
         self.room = ruler.room(section)
 
-    def can_lead(self, lead: Span) -> bool:
+    def can_lead(self, span: Span) -> bool:
         """Whether the lead-in leaves room for the first row, or for a fair part of a long one."""
         start, end = self.frame.rows[0]
-        if self.ruler.content_fits(self.section, self._render(None, start, end)):
+        lead = self.frame.text[span[0] : span[1]] + JOINT
+        if self.ruler.content_fits(self.section, self._render("", start, end)):
             return self.ruler.content_fits(self.section, self._render(lead, start, end))
         first = end - len(self.frame.text[start:end].lstrip())
         has_room = self.ruler.content_fits(self.section, self._render(lead, first, first + 1))
@@ -77,11 +88,12 @@ class _Splitter:
             has_room and self.ruler.size_of(self._render(lead, start, start)) <= self.room * 2 // 3
         )
 
-    def pack(self, lead: Span | None) -> list[Draft]:
+    def pack(self, lead_in: Span | None, above: Openers) -> list[Draft]:
         todo = self._pieces(self.frame.rows)[::-1]
         drafts: list[Draft] = []
         before: int | None = None  # where the rows of the last piece start
         while todo:
+            openers, lead = self._opening(lead_in, above, todo[-1])
             rows = self._take(todo, lead)
             while rows:
                 content = self._render(lead, rows[0].start, rows[-1].end)
@@ -94,16 +106,37 @@ class _Splitter:
                     todo += reversed(parts)
                     continue
             start, end = rows[0].start, rows[-1].end
-            ranges = (*filter(None, [lead]), *self.frame.ranges(start, end))
+            ranges = (*openers, *self.frame.ranges(start, end))
             # The header or fence is the outer pieces' own. The others only repeat it.
-            own = (start if drafts else ranges[0][0]), (end if todo else ranges[-1][1])
+            own = (
+                (start if drafts else ranges[0 if lead_in else len(openers)][0]),
+                (end if todo else ranges[-1][1]),
+            )
             draft = Draft(content, kinds.chunk_type(self.kind), self.section, *own, "protected")
             draft.oversized, draft.parts = not fits, ranges
+            draft.openers = 0 if lead_in else len(lead)
             draft.seam = None if before is None else self.frame.seam(before, start)
             drafts.append(draft)
-            lead, before = None, start
+            lead_in, before = None, start
         drafts[0].padding = tuple(self.frame.surplus)
         return drafts
+
+    def _opening(self, lead_in: Span | None, above: Openers, row: Piece) -> tuple[Openers, str]:
+        """What stands above a piece that starts with `row`: the whole lead-in, or openers."""
+        if lead_in:
+            return (lead_in,), self.frame.text[lead_in[0] : lead_in[1]] + JOINT
+        if not above:
+            return (), ""
+
+        def fits(lead: str, end: int = row.end) -> bool:
+            return self.ruler.content_fits(self.section, self._render(lead, row.start, end))
+
+        # A row that must be cut in any case needs room only for its start.
+        end = row.end if fits("") else min(row.start + self.ruler.longest_opener, row.end)
+        openers, lines = fitting(
+            self.ruler, self.section, above, lambda lines: fits(lines + "\n", end)
+        )
+        return openers, lines and lines + "\n"
 
     def _pieces(self, rows: list[Span]) -> list[Piece]:
         by_lines = self.kind == kinds.CODE or self.frame.is_drawn
@@ -117,12 +150,23 @@ class _Splitter:
             return self._pieces(frame.groups.pop(row.span))
         if frame.inherited.pop(row.start, None):
             return [row]
+        key = frame.keys.get(row.start)
+        if key:  # it gives way, but only to what then fits whole
+            del frame.keys[row.start]
+            if self.ruler.content_fits(self.section, frame.render(*row.span)):
+                return [row]
+            frame.keys[row.start] = key
         parts = cut_prose(frame.text, row, self.ruler.options.max_size // 16 + 1)
+        if self.kind == kinds.TABLE and (key := key or frame.key_of(*row.span)):
+            frame.keys.update({part.start: key for part in parts if part.start >= key[1]})
+            if not parts and row.start in frame.keys:
+                del frame.keys[row.start]
+                return [row]
         if row.start in frame.bare:
             frame.bare.update([part.start for part in parts])
         return parts
 
-    def _take(self, todo: list[Piece], lead: Span | None) -> list[Piece]:
+    def _take(self, todo: list[Piece], lead: str) -> list[Piece]:
         """At least one row. Code reads best in few pieces, so only tables stop at the target."""
         size_of, options, frame = self.ruler.size_of, self.ruler.options, self.frame
         goal = options.target_size if self.kind == kinds.TABLE else self.room
@@ -148,6 +192,5 @@ class _Splitter:
         rest = self.ruler.size_of(self.frame.between(start, todo[0].end))
         return rest < least and size + rest <= self.room
 
-    def _render(self, lead: Span | None, start: int, end: int) -> str:
-        opening = self.frame.text[lead[0] : lead[1]] + JOINT if lead else ""
-        return opening + self.frame.render(start, end)
+    def _render(self, lead: str, start: int, end: int) -> str:
+        return lead + self.frame.render(start, end)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from crumbsplit.chunk import FlushReason, Removed
 from crumbsplit.errors import OversizedError
 from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.lead_ins import bound_range
 from crumbsplit.packing.binding import before_step, last_step
@@ -45,13 +46,14 @@ class _Packer:
         self.options = ruler.options
         self.run: RunningText = []
         self.drafts: list[Draft] = []
+        self.reached = 0  # the end of the last block that was taken
 
     def walk(self, sections: list[Section]) -> list[Draft]:
         flush_level, run = self.options.flush_level, self.run
         bare: Section | None = None  # has a title, and so far nothing under it
         is_due = False
         for section in sections:
-            if bare and section.depth <= bare.depth:
+            if bare and section.shared_with(bare) is not bare:
                 self._keep_heading(bare)
                 bare = None
             # No chunk runs into or out of a wrapper or a file, and no joined one across an H1.
@@ -96,10 +98,28 @@ class _Packer:
     def _keep_heading(self, section: Section) -> None:
         """A heading with nothing under it is in no breadcrumbs, so its line is content."""
         assert section.parent and section.heading
+        if left_out := self._left_out_headings(section.parent):
+            self.run.append((section.parent, left_out))
         self.run.append((section.parent, [section.heading]))
+        self.reached = section.heading.end
+
+    def _left_out_headings(self, section: Section) -> list[Block]:
+        """The lines of the headings that a shortened context line lacks, for the first chunk."""
+        if not self.ruler.shortens(section):
+            return []
+        line, lines = self.ruler.context(section), []
+        above: Section | None = section
+        while above:
+            if above.heading and above.heading.start >= self.reached and above.title not in line:
+                lines.append(Block(kinds.PARAGRAPH, above.heading.start, above.heading.end))
+            above = above.parent
+        return lines[::-1]
 
     def _add_body(self, section: Section) -> None:
         body, ruler, inline_size = section.body, self.ruler, self.options.inline_size
+        if left_out := self._left_out_headings(section):
+            self.run.append((section, left_out))
+        self.reached = body[-1].end
         taken = 0
         for index, block in enumerate(body):
             if block.kind not in kinds.PROTECTED:
@@ -152,11 +172,22 @@ class _Packer:
         # Headings with nothing under them trail a chunk under the preset, or as small sections do.
         fills = self.options.fills
         may_trail = self.options.by_section and not fills
-        if len(run) > 1 and not may_trail and 0 < (bare := self._bare_from()) < len(run):
-            self.drafts += pack_run(self.ruler, run[:bare], "heading" if fills else reason)
-            del run[:bare]
-        self.drafts += pack_run(self.ruler, run, reason)
+        bare = self._bare_from() if len(run) > 1 else 0
+        drafts = pack_run(self.ruler, run, reason) if may_trail or not 0 < bare < len(run) else []
+        if 0 < bare < len(run) and not (drafts and self._names_its_start(drafts[-1])):
+            drafts = pack_run(self.ruler, run[:bare], "heading" if fills else reason)
+            drafts += pack_run(self.ruler, run[bare:], reason)
+        self.drafts += drafts
         run.clear()
+
+    def _names_its_start(self, draft: Draft) -> bool:
+        """Whether the heading that its first text stands under is in its path or its content."""
+        first = draft.opens_in
+        return (
+            not first
+            or first.path == draft.section.path
+            or bool(first.heading and first.heading.start >= draft.start)
+        )
 
 
 def _with_previous(drafts: list[Draft]) -> list[Draft]:

@@ -1,10 +1,21 @@
 """All measuring: the size of a range, and whether a chunk fits with its context line."""
 
+from itertools import pairwise
+
 from crumbsplit.markdown.document import JOINT, Document
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.options import Options
-from crumbsplit.packing.draft import Draft, context_line, embedded_text, last_words
+from crumbsplit.packing.draft import (
+    CLASSIC_LABEL,
+    ELLIPSIS,
+    Draft,
+    context_line,
+    embedded_text,
+    last_words,
+)
 from crumbsplit.sizing import counter_for
+
+CHARS_PER_TOKEN = 3  # a low guess
 
 
 class Ruler:
@@ -20,7 +31,10 @@ class Ruler:
         prefix_size = self._counter.count(options.prefix) - self._base if options.prefix else 0
         self._longest_context = (options.max_size - prefix_size) // 3
         self._least_room = options.max_size - prefix_size - self._longest_context - len(JOINT)
-        self._label = options.rules.context_label
+        self._label = "" if options.preset else CLASSIC_LABEL
+        self.longest_opener = (
+            options.max_size * (1 if self.counts_chars else CHARS_PER_TOKEN) // 6 + 8
+        )
         self._contexts: dict[Section, str] = {}
         self._rooms: dict[Section, int] = {}
         self._gaps: dict[str, int] = {"": 0}
@@ -46,6 +60,16 @@ class Ruler:
                 line = context_line(self._label, section.path, self._counter, self._longest_context)
             self._contexts[section] = line
         return line
+
+    def shortens(self, section: Section) -> bool:
+        """Whether the section's context line leaves out words of its path."""
+        line = self.context(section)
+        return self.options.context and bool(section.path) and (not line or ELLIPSIS in line)
+
+    def shortens_any(self) -> bool:
+        sections = self.document.sections
+        has_text_above = any(one.level == 1 and before.body for before, one in pairwise(sections))
+        return has_text_above and any(map(self.shortens, sections))
 
     def room(self, section: Section) -> int:
         """How much content a chunk under `section` can hold."""

@@ -32,7 +32,9 @@ def open_wrappers(reading: Reading, options: Options) -> Document:
         if not (document.wrappers and (chosen := _wrappers_to_open(document, options))):
             break
         reading.open(chosen)
-    return reading.finished()
+    # An H1's line must stay in the text wherever a chunk's context line might lack its words.
+    ruler = Ruler(reading.document, options)
+    return reading.finished(not options.flush_level or ruler.shortens_any())
 
 
 def _wrappers_to_open(document: Document, options: Options) -> list[Wrapper]:

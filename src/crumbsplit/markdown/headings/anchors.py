@@ -96,22 +96,23 @@ _SITES: Final = {
 }
 
 
-def cite_sections(sections: list[Section], source: Source, site_name: str) -> None:
-    """Fill in the anchors and spans of an outline that is being made."""
-    _give_anchors(sections, source.text, _SITES[site_name])
+def give_spans(sections: list[Section], source: Source) -> None:
     ends: dict[Section | None, int] = {}
     for section in reversed(sections):  # so that a section's last subsection comes first
         if first := section.heading or (section.body[0] if section.body else None):
             own_end = section.body[-1].end if section.body else first.end
             end = ends.get(section, own_end) if section is not sections[0] else own_end
-            ends.setdefault(section.parent, end)
+            if not section.is_footnote:
+                ends.setdefault(section.parent, end)
             section.span = source.extent(first.start, end)
     for section in sections[1:]:
-        if section.parent and section.parent.heading and not (section.heading or section.title):
-            section.span = section.parent.span  # it goes on after a wrapper
+        goes_on = not (section.heading or section.title or section.is_footnote)
+        if goes_on and section.parent and section.parent.level > 0 and section.parent.span:
+            section.span = section.parent.span  # after a wrapper
 
 
-def _give_anchors(sections: list[Section], text: str, site: _Site) -> None:
+def give_anchors(sections: list[Section], text: str, site_name: str) -> None:
+    site = _SITES[site_name]
     own_ids, slugs = {}, {}
     above: Block | None = None
     for section in sections:

@@ -8,6 +8,7 @@ from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.headings.titles import read_heading
 from crumbsplit.markdown.inline.links import Definitions
+from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.wrappers.dividers import (
     BULLET,
     CLOSES,
@@ -21,14 +22,29 @@ from crumbsplit.markdown.wrappers.dividers import (
 Headings = dict[Block, tuple[int, str]]  # the level and title of each heading, in order
 Trail = tuple[tuple[int, str], ...]  # open headings as (level, title), outermost first
 
+_FOOTNOTE = compile_pattern(r"(?m)^\[\^([^\]\s]{1,100}+)\]:")
+_REFERENCE = compile_pattern(r"`[^`\n]++`|\[\^([^\]\s]{1,100}+)\]")
+
 
 class Section:
     """A heading and the blocks up to the next heading of any level.
 
-    One of level 0 has no heading: it is a file, a labelled wrapper, or the text after a wrapper.
+    One of level 0 has no heading: it is a file, a labelled wrapper, a slide, a footnote, or
+    the text after one of those.
     """
 
-    __slots__ = ("anchor", "body", "depth", "heading", "level", "parent", "path", "span", "title")
+    __slots__ = (
+        "anchor",
+        "body",
+        "depth",
+        "heading",
+        "is_footnote",
+        "level",
+        "parent",
+        "path",
+        "span",
+        "title",
+    )
 
     def __init__(
         self,
@@ -44,6 +60,7 @@ class Section:
         self.title: Final = title
         self.heading = heading
         self.body: Final = body
+        self.is_footnote = False  # it stands far from its parent, which refers to it
         self.anchor: str | None = None
         self.span: Span | None = None  # with its subsections, in the caller's text
         above = parent.path if parent else ()
@@ -87,11 +104,48 @@ def read_headings(text: str, blocks: list[Block], known: dict[str, tuple[int, st
     return headings
 
 
+def find_footnotes(text: str, blocks: list[Block]) -> tuple[list[Block], dict[Block, int]]:
+    """The blocks with footnotes apart, and for each the index of the first that refers to it."""
+    if "^" not in text or "\n[^" not in text:
+        return blocks, {}
+    parted: list[Block] = []
+    references: dict[str, int] = {}
+    owners: dict[Block, int] = {}
+    for block in blocks:
+        if block.kind == kinds.PARAGRAPH and _FOOTNOTE.match(text, block.start, block.end):
+            notes = list(_FOOTNOTE.finditer(text, block.start, block.end))
+            for note, stop in zip(
+                notes, [*(one.start() for one in notes[1:]), block.end], strict=True
+            ):
+                parted.append(
+                    Block(
+                        block.kind,
+                        note.start(),
+                        note.start() + len(text[note.start() : stop].rstrip()),
+                    )
+                )
+                if note[1] in references:
+                    owners[parted[-1]] = references[note[1]]
+            continue
+        if parted and parted[-1] in owners and text.startswith(("    ", "\t"), block.start):
+            owners[block] = owners[parted[-1]]  # the footnote goes on
+        elif block.kind not in kinds.VERBATIM:
+            for label in _REFERENCE.findall(text, block.start, block.end):
+                references.setdefault(label, len(parted))
+        parted.append(block)
+    return (parted, owners) if owners else (blocks, {})
+
+
 class Outline:
     """The sections in order. The first holds what precedes every heading, under `trail`."""
 
     def __init__(
-        self, blocks: list[Block], headings: Headings, trail: Trail, turns: Sequence[Divider]
+        self,
+        blocks: list[Block],
+        headings: Headings,
+        trail: Trail,
+        turns: Sequence[Divider],
+        footnotes: dict[Block, int],
     ) -> None:
         self._current = self._root = Section(None, -1, "", None, [])
         for level, title in trail:
@@ -103,13 +157,19 @@ class Outline:
         self._in_bullet = False
         body = self._current.body
         to_come = list(reversed(turns))
+        filed: list[Section] = []  # of each block, if there are footnotes
         for block in blocks:
             while to_come and _comes_before(to_come[-1], block):
                 body = self._enter(self._turn(to_come.pop()))
             if block.kind == kinds.HEADING:
                 body = self._enter(self._heading(headings[block], block))
+            elif footnotes:
+                owner = filed[footnotes[block]] if block in footnotes else None
+                body = self._body_under(owner) if block.kind not in kinds.NOISE else body
+                body.append(block)
             else:
                 body.append(block)
+            filed += self.sections[-1:] if footnotes else ()
         while to_come:
             self._turn(to_come.pop())
         self.trail: Final = self._current.trail()  # for a text that continues this one
@@ -123,6 +183,20 @@ class Outline:
             self._outside[-1], self._in_bullet = above, False
             self._bullets.add(self._current)
         return self._current
+
+    def _body_under(self, owner: Section | None) -> list[Block]:
+        """For a footnote that `owner` refers to, or for other text."""
+        last = self.sections[-1]
+        if owner is None or owner.path == self._current.path:
+            return (
+                self._enter(Section(self._current, 0, "", None, []))
+                if last.is_footnote
+                else last.body
+            )
+        if not (last.is_footnote and last.parent is owner):
+            self.sections.append(Section(owner, 0, "", None, []))
+            self.sections[-1].is_footnote = True
+        return self.sections[-1].body
 
     def _turn(self, divider: Divider) -> Section:
         if divider.turn == RESTARTS:

@@ -1,7 +1,7 @@
 """Which runs of `*` and `_` are emphasis, by CommonMark's rules."""
 
 import re
-from unicodedata import category
+from unicodedata import category, east_asian_width
 
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Edit
@@ -23,6 +23,8 @@ _WILDCARD_OPENS = compile_pattern(
 )
 _WILDCARD_CLOSES = compile_pattern(rf"{_QUOTED}|(?<=/)\*|(?<=\w[-.])\*(?!\*)|_?\*++[./_][A-Za-z*]")
 _SUFFIX_THEN_WORDS = compile_pattern(r"\*\.[a-z]++,?[ ](?:(?:and|or)[ ]|\*\.)")
+# From one star to the next in `(char *) and (void*)`, or in `f(int *a) and g(void*)`.
+POINTERS = compile_pattern(r"\*++(?:[)\]][^*]{0,300}+|[^()*]{0,80}+\)[^*]{0,300}\([^()*]{0,80}+)")
 _URL_SO_FAR = compile_pattern(r"://[\w./~%=&?#+*-]*+\Z", re.ASCII)
 _LONGEST_URL = 200
 
@@ -37,8 +39,15 @@ class MarkRun:
         before = _weight(text[start - 1]) if start > low else 0
         after = _weight(text[end]) if end < high else 0
         in_word = self.mark == "_" and before == after == 2
-        self.opens = after > 0 and after >= before and not in_word
-        self.closes = before > 0 and before >= after and not in_word
+        # Chinese, Japanese and Korean put no space after bold that ends in a mark.
+        is_unspaced = (
+            self.length == 2
+            and before * after == 2
+            and self.mark == "*"
+            and (east_asian_width(text[start - 1]) in "WF" or east_asian_width(text[end]) in "WF")
+        )
+        self.opens = after > 0 and (after >= before or is_unspaced) and not in_word
+        self.closes = before > 0 and (before >= after or is_unspaced) and not in_word
 
 
 def _weight(character: str) -> int:
@@ -94,6 +103,7 @@ def _is_meant_literally(text: str, opener: int, closer: int) -> bool:
         or _SUFFIX_THEN_WORDS.match(text, opens, closes)
         or (_OPERATOR.match(text, opener) and _OPERATOR.match(text, closer))
         or _IN_NUMBER.match(text, opener)
+        or POINTERS.fullmatch(text, opener, closer)
         or _SPECIAL_NAME.match(text, opener, closer + 4)
         or _URL_SO_FAR.search(text, max(opener - _LONGEST_URL, 0), opener)
     )

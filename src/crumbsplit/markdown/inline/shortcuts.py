@@ -9,6 +9,7 @@ from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.nested import DELIMITER_ROW
+from crumbsplit.markdown.inline.emphasis import POINTERS
 from crumbsplit.markdown.inline.links import ATTRIBUTES, Link, normal_label, plain_target
 from crumbsplit.markdown.inline.reader import MATHS
 from crumbsplit.markdown.inline.tags import line_edits
@@ -131,6 +132,8 @@ def inline_shortcut(
                 found.end(last),
                 found.end(),
             )
+            if text[opener] == "*" and POINTERS.fullmatch(text, opener, high):
+                return None
             edits.append((opener, low, ""))
             if high < stop:
                 edits.append((high, stop, ""))

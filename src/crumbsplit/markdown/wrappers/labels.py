@@ -33,11 +33,11 @@ _DESCRIBING: Final = ("caption", "text", "alt", "alt-text", "aria-label", "descr
 _IDENTIFYING: Final = ("value", "path", "query", "body")  # a title only for want of a better one
 _ADDING: Final = ("description", "tags")
 _FLAVOURS: Final = names("appearance class color kind severity style type variant")
-_STYLING: Final = names("class classname key style")
+_STYLING: Final = names("class classname style")
 # These are facts on other components, such as the `defaultValue` of a parameter.
 _PLUMBING_IF_KNOWN: Final = _STYLING | names(
     "align arrow border color cols defaultindex defaultopen defaultvalue format fullwidth groupid "
-    "height horizontal href icon icontype id img items lang lightbox linenumbers link markdown "
+    "height horizontal href icon icontype id img items key lang lightbox linenumbers link markdown "
     "open overflow persist querystring size source src storagekey synckey target to url values "
     "variant width"
 )

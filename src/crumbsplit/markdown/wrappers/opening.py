@@ -43,7 +43,6 @@ class Structure:
         text = source.text
         self.source = source
         self.dividers = dividers
-        self._reads_outlines = options.rules.reads_outlines
         self._blocks = parse_between(text, start, len(text), dividers)  # with no wrapper joined
         self._divide_late()
         # In characters, two thirds of the limit are left beside any context line.
@@ -59,8 +58,7 @@ class Structure:
             barriers = [divider.start for divider in self.dividers]
             blocks = join_wrappers(text, blocks, self.wrappers, barriers)
         blocks = mark_tables(text, blocks)
-        if self._reads_outlines:
-            self._add(headed_bullets(text, blocks))
+        self._add(headed_bullets(text, blocks))
         return blocks
 
     def _add(self, wrappers: list[Wrapper]) -> None:

@@ -1,0 +1,149 @@
+"""A later piece starts with the openers of what it was cut from, so that it reads alone.
+
+An opener is a range of the text: a parent item, a list's lead-in, a speaker's label or a table's
+caption. Openers nest, share a third of a chunk's room, and give way before content is cut.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+
+from crumbsplit.chunk import Span
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.blocks.kinds import Block
+from crumbsplit.markdown.document import Document
+from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.lead_ins import announces, caption_in, ends_in_colon
+from crumbsplit.markdown.patterns import compile_pattern
+from crumbsplit.markdown.sentences import sentence_starts
+from crumbsplit.markdown.wrappers.labels import ASIDES
+from crumbsplit.packing.cuts import ITEM, Piece
+from crumbsplit.packing.ruler import Ruler
+
+Openers = tuple[Span, ...]
+_MOST_PARENTS = 6
+_FEWEST_TURNS = 4
+_LOOK_BACK = 1000  # characters of a lead-in, for its last sentence
+_SHORTEST_NAME = 12
+_MARKERS = compile_pattern(r"(?:[ \t>]++|(?:[-+*]|\d{1,9}+[.)])(?=[ \t]))*+")
+_HEADING_OR_RULE = compile_pattern(r"(?P<hashes>#{1,6}+[ ]).*+|---++\Z")
+_NAME_END = compile_pattern(r"\w{3}[.:!?](?=[ ])|[。：]")
+
+
+_PREFIX = compile_pattern(r"[ \t>]*+")
+# "Ann Lee:" or "[00:05] **Ann**:" before words, or the number of a law's article.
+_LABEL = compile_pattern(
+    r"(?:[\[(]?\d[\d:.]{3,11}+[\])]?[ ])?(?:\*\*)?(?:"
+    r"(?P<speaker>[^\W\d_a-z][\w.'’-]{0,20}+(?:[ ][^\W_a-z][\w.'’-]{0,20}+){0,3}+"
+    r"(?:[ ]\([^()\n]{1,40}+\))?)(?:\*\*)?(?::(?:\*\*)?(?=[ ]++\S)|：(?:\*\*)?(?=.))"
+    r"|(?:第[\w]{1,9}?条(?:之\w)?|(?:Article|Art\.|§)[ ]?\d++\w?\.?)(?:\*\*)?(?=[ \u3000]++[^a-z]))"
+)
+_CLAUSE_NUMBER = compile_pattern(r"[(（]\w{1,4}+[)）]|[a-z][.)][ ]|\w{1,3}+、|[•·▪]")
+
+
+def fitting(
+    ruler: Ruler, section: Section, openers: Openers, leaves_room: Callable[[str], bool]
+) -> tuple[Openers, str]:
+    """The innermost openers that fit their allowance, and their text, each on a line."""
+    while openers:
+        lines = "".join([ruler.text[start:end] + "\n" for start, end in openers])
+        if 3 * ruler.size_of(lines) <= ruler.room(section) and leaves_room(lines):
+            return openers, lines
+        openers = openers[1:]
+    return (), ""
+
+
+def note_blocks(text: str, blocks: list[Piece], longest: int) -> None:
+    """Give a section's blocks the speaker, article or lead-in that governs them."""
+    labels = [
+        _LABEL.match(text, b.start, b.end) if b.kind == kinds.PARAGRAPH else None for b in blocks
+    ]
+    # Only in a dialogue or a law does a label govern more than its own paragraph.
+    names = Counter([label["speaker"] for label in labels if label])
+    turns = [count for name, count in names.items() if name and name.lower() not in ASIDES]
+    is_dialogue = len(turns) > 1 and sum(turns) >= max(
+        _FEWEST_TURNS, len(blocks) // 3, len(turns) * 3 // 2
+    )
+    owner: Openers = ()
+    lead_in: Openers = ()
+    for index, (block, label) in enumerate(zip(blocks, labels, strict=True)):
+        if label:
+            owner = (
+                (label.span(),) if (is_dialogue if label["speaker"] else names[None] > 1) else ()
+            )
+        is_clause = block.kind == kinds.PARAGRAPH and _CLAUSE_NUMBER.match(
+            text, block.start, block.end
+        )
+        if not (is_clause or block.kind in (kinds.LIST, kinds.TABLE)):
+            lead_in = ()
+        elif index and (own := lead_in_of(text, blocks[index - 1], longest)):
+            lead_in = own
+        elif not (is_clause and _CLAUSE_NUMBER.match(text, blocks[index - 1].start)):
+            lead_in = ()
+        is_named = lead_in and owner and lead_in[0][0] < owner[0][1]
+        block.above = () if label else lead_in if is_named else owner + lead_in
+
+
+def lead_in_of(text: str, block: Block, longest: int) -> Openers:
+    """A caption, or the last sentence of a paragraph that introduces what follows."""
+    if block.kind != kinds.PARAGRAPH:
+        return ()
+    start, end = block.span
+    if not caption_in(text, block):
+        if not (ends_in_colon(text, block) or announces(text, block)):
+            return ()
+        if end - start > longest // 2:
+            start = max(start, end - _LOOK_BACK)
+            start += max(sentence_starts(text[start:end]), default=0)
+    return (name_of(text, start, end, longest),) if text[start:end].strip() else ()
+
+
+def note_parts(text: str, whole: Piece, parts: list[Piece], longest: int) -> None:
+    """Give the later parts of an item its first words, and those of a turn its label."""
+    own: Openers = ()
+    for part in parts:
+        starts_line = part.start == whole.start or text[part.start - 1] == "\n"
+        label = _LABEL.match(text, part.start, part.end) if starts_line else None
+        part.above = whole.above if label and whole.kind != ITEM else whole.above + own
+        if whole.kind == ITEM and not own:
+            start, end = name_of(text, whole.start, whole.end, longest)
+            own = ((start, min(end, part.end)),)
+        elif label and whole.kind != ITEM:
+            own = (label.span(),)
+
+
+def name_of(text: str, start: int, end: int, longest: int) -> Span:
+    """What stands for an item above its later pieces: its first sentence, or its first words."""
+    margin = _MARKERS.match(text, start, end)
+    assert margin
+    line = text[margin.end() : min(end, margin.end() + longest + 1)]
+    ends = [found.end() for found in _NAME_END.finditer(line) if found.end() >= _SHORTEST_NAME]
+    if len(line) > longest:
+        line = line[: ends[0]] if ends else line.rpartition(" ")[0] or line[:longest]
+    return start, start + len(text[start : margin.end() + len(line)].rstrip())
+
+
+def note_parents(
+    document: Document, outer: Openers, leaves: list[tuple[int, Piece]], longest: int
+) -> None:
+    """Tell each leaf which items, wrappers and headings inside items it stands under."""
+    text = document.source.text
+    first, last = leaves[0][1], leaves[-1][1]
+    ends = {w.body_start: w.end for w in document.wrappers_in(first.start, last.end)}
+    around: list[tuple[int, int, Span]] = []  # the indentation or the end that closes it, its name
+    for _, leaf in leaves:
+        prefix = _PREFIX.match(text, leaf.start)
+        assert prefix
+        indent = len(prefix[0].expandtabs(4))
+        while around and (indent <= around[-1][0] or leaf.start >= around[-1][1]):
+            around.pop()
+        leaf.above = outer + tuple([name for _, _, name in around[-_MOST_PARENTS:]])
+        heading = _HEADING_OR_RULE.match(text, prefix.end(), leaf.end)
+        if heading and around and around[-1][0] == indent - 1:
+            around.pop()  # an earlier heading of this item, as DocFX writes its tabs
+            leaf.above = leaf.above[:-1]
+        if heading and heading["hashes"]:
+            around.append((indent - 1, last.end, name_of(text, leaf.start, heading.end(), longest)))
+        elif leaf.kind == kinds.OPENER and leaf.end in ends:
+            around.append((-1, ends[leaf.end], name_of(text, leaf.start, leaf.end, longest)))
+        elif leaf.kind == ITEM:
+            around.append((indent, last.end, name_of(text, leaf.start, leaf.end, longest)))
