@@ -86,8 +86,8 @@ def test_a_document_with_no_title_takes_its_files_name(text, source, path):
     assert PRESET.split(text, source=source).chunks[0].breadcrumbs == path
 
 
-def test_the_classic_rules_take_no_files_name():
-    assert Chunker().split("Text.", source="a.md").chunks[0].text == "Text."
+def test_the_classic_rules_take_the_files_name_too():
+    assert Chunker().split("Text.", source="a.md").chunks[0].text == "Context: a\n\nText."
 
 
 @pytest.mark.parametrize(

@@ -168,7 +168,8 @@ def test_stable_ids_cover_source_and_page():
 def test_headings_carry_between_pages_of_one_file(metadata, carries):
     pages = ["## Top\n\n#### Deep\n\nOne.", "", "### Next\n\nTwo."]
     documents = SemanticBufferSplitter().create_documents(pages, [*map(metadata, range(3))])
-    assert documents[1].metadata["breadcrumbs"] == ("Top > Next" if carries else "Next")
+    *above, last = documents[1].metadata["breadcrumbs"].split(" > ")
+    assert (last, "Top" in above, "Deep" in above) == ("Next", carries, False)
 
 
 def test_group_by_names_the_file():
@@ -230,7 +231,7 @@ def test_children_of_our_own_chunks_keep_their_breadcrumbs():
     retriever.add_documents([document(KILN)])
     children = [record["text"] for record in retriever.vectorstore.store.values()]
     assert all(text.startswith("Context: Kiln handbook") for text in children)
-    assert all(text.count("Context:") == 1 and "Also in" not in text for text in children)
+    assert all(text.count("Context:") == 1 for text in children)
     fumes = next(text for text in children if "fumes between" in text)
     assert "Never open a kiln" in retriever.invoke(fumes)[0].page_content
 

@@ -83,7 +83,7 @@ def test_a_title_comes_from_the_loader(framework, metadata, title, join_pages):
     pages = [(f"## P{n}\n\nText {n}.", metadata | {"page": n}) for n in (1, 2)]
     found = framework.split(pages, join_pages=join_pages, **PRESET)
     assert texts(found) == [f"{title} > P{n}\n\nText {n}." for n in (1, 2)]
-    assert texts(framework.split(pages))[0] == "Context: P1\n\nText 1."
+    assert texts(framework.split(pages))[0] == f"Context: {title} > P1\n\nText 1."
 
 
 def test_sizes(framework):

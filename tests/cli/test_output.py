@@ -42,7 +42,7 @@ def test_a_wrong_output_is_one_line_and_changes_nothing(shell, tmp_path, line, s
 def test_a_stream_that_the_shell_opened_is_appended_to(shell, tmp_path, output):
     assert shell(f"split a.md --stats /dev/null -o {output}").returncode == 0
     old, new = read(tmp_path / "log").splitlines()
-    assert (old, records(new)[0]["text"]) == ("old", "Text.")
+    assert (old, records(new)[0]["content_only"]) == ("old", "Text.")
 
 
 def test_on_windows_paths_are_expanded_and_globs_for_flags_are_not(tmp_path, monkeypatch):

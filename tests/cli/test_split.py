@@ -56,7 +56,9 @@ def test_the_preset_fills_in_the_flags_that_are_not_given(options):
 
 
 def test_records_can_carry_front_matter(tmp_path):
-    text = "---\nsource: /a\nday: 2024-01-02\ntags: [x, 1]\nodd: {2024-01-02: .nan}\n---\nText."
+    text = (
+        "---\nsource: /a\nday: 2024-01-02\ntags: [x, 1]\nodd: {2024-01-02: .nan}\n---\n# T\nText."
+    )
     for name in ("a.md", "b.md"):
         (tmp_path / name).write_text(text)
     (record,) = records(run("split", tmp_path, "--add-front-matter", "--dedup-scope=corpus").stdout)

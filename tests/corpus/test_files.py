@@ -27,22 +27,24 @@ KILN = read(EXAMPLES / "kiln.md")
 )
 def test_files_as_people_save_them_give_the_same_chunks(tmp_path, caplog, bom, encoding, newline):
     (tmp_path / "KILN.MD").write_bytes(bom + KILN.replace("\n", newline).encode(encoding))
-    assert [c.text for c in split_corpus(tmp_path)] == [
-        c.text for c in Chunker().split(KILN).chunks
+    assert [c.content_only for c in split_corpus(tmp_path)] == [
+        c.content_only for c in Chunker().split(KILN).chunks
     ]
     assert ("guessed Windows-1252" in caplog.text) == (encoding == "cp1252")
 
 
 def test_an_encoding_can_be_given(tmp_path):
     (tmp_path / "a.md").write_bytes("日本のお茶".encode("utf-16-le") + b"a\0" * 9)
-    assert next(iter(split_corpus(tmp_path, encoding="utf-16-le"))).text.startswith("日本のお茶")
+    assert next(iter(split_corpus(tmp_path, encoding="utf-16-le"))).content_only.startswith(
+        "日本のお茶"
+    )
     with pytest.raises(CorpusError, match="--encoding if it is UTF-16"):
         list(split_corpus(tmp_path))
 
 
 def test_one_bad_byte_does_not_garble_a_utf8_file(tmp_path, caplog):
     (tmp_path / "a.md").write_bytes("crème brûlée ".encode() + b"\xff")
-    assert [chunk.text for chunk in split_corpus(tmp_path)] == ["crème brûlée \ufffd"]
+    assert [c.content_only for c in split_corpus(tmp_path)] == ["crème brûlée \ufffd"]
     assert "1 bad byte(s)" in caplog.text
 
 
@@ -52,8 +54,8 @@ def test_one_bad_byte_does_not_garble_a_utf8_file(tmp_path, caplog):
 )
 def test_utf8_that_looks_like_something_else_is_read_in_silence(tmp_path, caplog, text):
     (tmp_path / "a.md").write_bytes(text.encode())
-    assert [c.text for c in split_corpus(tmp_path)] == [
-        c.text for c in Chunker().split(text).chunks
+    assert [c.content_only for c in split_corpus(tmp_path)] == [
+        c.content_only for c in Chunker().split(text).chunks
     ]
     assert not caplog.text
 

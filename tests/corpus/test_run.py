@@ -17,7 +17,7 @@ def write(folder, texts):
 def versions(tmp_path):
     shared = blocks("## Shared", "Same.", "## Again", "Same.", table(3000))
     return write(
-        tmp_path, {f"v{n:02}.md": blocks(f"# V{n}", f"Own {n}.", shared) for n in range(30)}
+        tmp_path, {f"v{n:02}.md": blocks("# Kiln", f"Own {n}.", shared) for n in range(30)}
     )
 
 
@@ -42,16 +42,16 @@ def test_the_first_copy_by_source_survives_and_lists_the_others(versions):
     assert (survivor.source, survivor.text, survivor.uuid) == (alone.source, alone.text, alone.uuid)
     assert (len(survivor.duplicates), survivor.duplicates_total) == (21, 59)
     assert [copy.breadcrumbs for copy in survivor.duplicates[:3]] == [
-        ("V0", "Again"),
-        ("V1", "Shared"),
-        ("V1", "Again"),
+        ("Kiln", "Again"),
+        ("Kiln", "Shared"),
+        ("Kiln", "Again"),
     ]
     stats = corpus.stats
     assert (stats.total_chunks_added, stats.duplicates_prevented) == (32, 88)
     assert stats.chunks_by_type == {"text": 31, "table": 1}
 
 
-def test_under_the_preset_a_copy_goes_only_if_the_survivor_names_its_headings(tmp_path):
+def test_a_copy_goes_only_if_the_survivor_names_its_headings(tmp_path):
     same = "## Errors\n\nSame.\n"
     a, b = (f"# {title}\n\n{same}" for title in "AB")
     write(tmp_path, {"1.md": a, "2.md": b, "3.md": a, "4.md": a + "## Limits\n\nSame."})
@@ -79,7 +79,7 @@ def test_a_dead_worker_is_reported_by_file_and_nothing_else_is_lost(tmp_path):
             split_corpus(tmp_path, Chunker(max_size=99, length_function=fatal_length), workers=2)
         )
     assert list(raised.value.failures) == [f"{tmp_path}/5.md"]
-    assert [chunk.text for chunk in chunks] == [f"Text {n}." for n in range(10) if n != 5]
+    assert [chunk.content_only for chunk in chunks] == [f"Text {n}." for n in range(10) if n != 5]
 
 
 def test_workers_need_a_picklable_length_function(versions):

@@ -11,12 +11,12 @@ def sections(*bodies):
 def test_the_first_copy_stays_and_records_the_others(caplog):
     caplog.set_level(logging.INFO)
     text = blocks("# A", "## B", "Same.", "# C", "## D", "Same.", "# E", "Same.")
-    result = Chunker().split(text, source="a.md")
+    result = Chunker().split(text, source="x.md")
     (chunk,) = result.chunks
     assert chunk.text == "Context: A > B\nAlso in: C > D; E\n\nSame."
     assert chunk.duplicates == (
-        Duplicate("a.md", ("C", "D"), ((29, 34),)),
-        Duplicate("a.md", ("E",), ((41, 46),)),
+        Duplicate("x.md", ("C", "D"), ((29, 34),)),
+        Duplicate("x.md", ("E",), ((41, 46),)),
     )
     assert [(entry.reason, entry.kept) for entry in result.removed] == [
         ("duplicate_chunk", (11, 16))
@@ -25,10 +25,10 @@ def test_the_first_copy_stays_and_records_the_others(caplog):
     assert not logging.getLogger("crumbsplit").handlers
 
 
-def test_also_in_takes_only_the_room_that_is_left():
-    (chunk,) = split(sections(*[prose(70)] * 9), max_size=100)
-    assert chunk.text == f"Context: S0\nAlso in: S1; S2\n\n{prose(70)}"
-    assert len(chunk.duplicates) == 8
+def test_a_copy_stays_once_also_in_has_no_room_to_name_it():
+    assert [chunk.text for chunk in split(sections(*[prose(70)] * 9), max_size=100)] == [
+        f"Context: S{n}\nAlso in: S{n + 1}; S{n + 2}\n\n{prose(70)}" for n in (0, 3, 6)
+    ]
 
 
 def test_the_match_is_exact():

@@ -6,11 +6,12 @@ from crumbsplit import Chunker
 @pytest.mark.parametrize(
     "front", ["---\ntitle: Atlas\ntags: [a]\n---", '+++\ntitle = "Atlas"\ntags = ["a"]\n+++']
 )
-def test_the_title_is_the_root_breadcrumb_unless_there_is_an_h1(front):
+def test_the_title_is_the_root_breadcrumb_unless_the_h1_says_it(front):
     result = Chunker().split(f"{front}\n## Stars\nText.")
     assert result.front_matter == {"title": "Atlas", "tags": ["a"]}
     assert result.chunks[0].text == "Context: Atlas > Stars\n\nText."
-    assert Chunker().split(f"{front}\n# Sky\nText.").chunks[0].breadcrumbs == ("Sky",)
+    assert Chunker().split(f"{front}\n# Sky\nText.").chunks[0].breadcrumbs == ("Atlas", "Sky")
+    assert Chunker().split(f"{front}\n# Our atlas\nText.").chunks[0].breadcrumbs == ("Our atlas",)
 
 
 @pytest.mark.parametrize(

@@ -107,9 +107,8 @@ def test_azure_comments_part_no_table():
 def test_slides_keep_their_numbers_and_all_their_lines():
     slides = [f"Our plan\n\nwhat we do in year {n} of the" for n in range(4)]
     text = "".join(f"<!-- Slide number: {n + 3} -->\n{slide}\n\n" for n, slide in enumerate(slides))
-    (chunk,) = chunks_of(text)
-    assert chunk.content_only == "\n\n".join(slides)
-    assert (chunk.page_number, chunk.page_end) == (3, 6)
+    found = [(c.content_only, c.page_number, c.page_end) for c in chunks_of(text)]
+    assert found == [(slide, n, n) for n, slide in enumerate(slides, start=3)]
 
 
 @pytest.mark.parametrize("dashes", ["\n---\n", "\n\n---\n\n"])

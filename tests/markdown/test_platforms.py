@@ -116,8 +116,8 @@ def test_each_of_joined_files_has_its_own_title(head, joint):
     assert filed(joint.join(head.format(name) + body for name, body in bodies.items())) == [
         ("Hens > Feed", "Corn."),
         ("Goats", "Hay."),
-        ("", "Mud."),
-        ("Swine", "Swill."),
+        ("Pigs", "Mud."),
+        ("Pigs > Swine", "Swill."),
     ]
 
 

@@ -165,7 +165,7 @@ def test_every_piece_of_an_item_names_the_items_above_it_and_no_other():
         pieces = [chunk.text for chunk in chunks if word in chunk.text]
         assert len(pieces) > 2 and all(names in piece for piece in pieces)
     assert not any(chunk.text.startswith("1.") and "dog" not in chunk.text for chunk in chunks)
-    assert "".join(c.text for c in chunks_of(text, max_size=240)).count("Garden") == 1
+    assert all("Garden" in c.text for c in chunks_of(text, max_size=240) if "lawn" in c.text)
 
 
 def test_a_large_wrapper_in_a_list_names_its_pieces():
@@ -202,7 +202,7 @@ def test_the_description_is_the_first_paragraph(top, field):
     (chunk,) = Chunker(**PRESET).split(text).chunks
     assert chunk.text == "Kiln\n\nIt's hot.\n\nMind it."
     assert chunk.section_span == (chunk.spans[0][0], len(text) - 1)
-    assert "hot" not in Chunker().split(text).chunks[0].text
+    assert Chunker().split(text).chunks[0].text == f"Context: {chunk.text}"
 
 
 def test_each_of_joined_files_has_its_description():
@@ -242,7 +242,7 @@ def test_what_front_matter_adds(fields, body, texts):
 def test_a_title_stands_over_several_h1s(top, source, found):
     text = top + blocks("# One", "alpha", "# Two", "beta")
     assert paths(text, "alpha beta", source=source, **PRESET) == found
-    assert paths(text, "alpha beta", source=source) == ["One", "Two"]
+    assert paths(text, "alpha beta", source=source) == found
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,9 @@ def test_a_long_context_line_is_shortened_from_the_middle():
     titles = ("Handbook", "A long middle title", "Another long middle title", "Glazes")
     text = blocks(*(f"{'#' * level} {title}" for level, title in enumerate(titles, 1)), "Stir.")
     (chunk,) = split(text, max_size=120)
-    assert (chunk.text, chunk.breadcrumbs) == ("Context: Handbook > … > Glazes\n\nStir.", titles)
+    left_out = text.removeprefix("# Handbook\n\n").rstrip()
+    assert chunk.text == f"Context: Handbook > … > Glazes\n\n{left_out}"
+    assert chunk.breadcrumbs == titles
     assert split(text, context=False)[0].text == "Stir."
 
 

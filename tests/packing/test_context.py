@@ -5,8 +5,8 @@ from tests.helpers import blocks, prose, split
 
 def context(*titles, max_size):
     headings = [f"{'#' * level} {title}" for level, title in enumerate(titles, start=1)]
-    (chunk,) = split(blocks(*headings, "Body."), max_size=max_size)
-    return chunk.text.removesuffix("\n\nBody.")
+    chunk = split(blocks(*headings, "Body."), max_size=max_size)[-1]
+    return chunk.text.removesuffix(chunk.content_only).rstrip()
 
 
 def test_titles_leave_the_middle_one_by_one_and_then_letters_do():
@@ -17,7 +17,7 @@ def test_titles_leave_the_middle_one_by_one_and_then_letters_do():
         "Context: Manual > … > Doors",
         "Context: Manual >…> Doors",
         "Context: Man…rs",
-        "Body.",
+        "",
     ]
 
 

@@ -130,11 +130,11 @@ def pieces(text, max_size=200):
     return [chunk.content_only for chunk in result.chunks]
 
 
-def test_a_split_table_repeats_its_header_but_not_its_captions():
+def test_a_split_table_repeats_its_header_and_its_lead_in():
     first, *middle, last = pieces(blocks("Weights:", table(900), "Source: us"))
     header = "| Name | Value |\n|---|---|\n"
     assert first.startswith(f"Weights:\n\n{header}") and last.endswith(" |\n\nSource: us")
-    assert all(part.startswith(header) and part.endswith(" |") for part in middle)
+    assert all(part.startswith(f"Weights:\n\n{header}") and part.endswith(" |") for part in middle)
 
 
 def test_split_code_repeats_its_fence():

@@ -112,7 +112,7 @@ def test_search_and_filters_narrow_the_chunks_together(show):
 
 
 def test_corpus_dedup_drops_what_split_drops_and_links_to_the_survivor(show, tmp_path):
-    (tmp_path / "0.md").write_text(blocks("# First", prose(300)))
+    (tmp_path / "0.md").write_text(blocks("# Second", prose(300)))
     flags = ["0.md", "--dedup-scope=corpus"]
     page = show(blocks("# Second", prose(300), "# Own", "Text."), *flags)
     kept = records(run("split", "<i>.md", *flags, cwd=tmp_path).stdout)
@@ -153,7 +153,7 @@ def test_the_file_list_follows_the_search_which_ignores_the_shared_folder(site):
     site.get_by_label("Search").fill("zebra")
     assert listed(site) == ["b.md (1 of 9)", "d.md (1 of 9)"]
     site.get_by_label("Search").fill("zebra d.md")
-    assert shown(site) == ["Last of d"]
+    assert shown(site) == ["d › Last of d"]
     site.get_by_label("Search").fill("shared/site")
     assert listed(site) == shown(site) == []
 
@@ -187,14 +187,14 @@ def test_boilerplate_links_to_its_copy_and_neither_that_nor_back_loses_the_filte
     expect(site.locator(".row:target mark")).to_have_text("We use cookies.")
     expect(site.locator(".row:target mark")).to_be_in_viewport()
     expect(site.get_by_label("File", exact=True)).to_have_value("d1")
-    assert shown(site) == ["Legal", "Last of b", "Last of d"]
+    assert shown(site) == ["a › Legal", "b › Last of b", "d › Last of d"]
     site.go_back()
     expect(links.last).to_be_in_viewport()
-    assert shown(site) == ["Last of b", "Last of d"]
+    assert shown(site) == ["b › Last of b", "d › Last of d"]
     site.go_forward()
     expect(site.locator(".row:target")).to_be_visible()
     site.get_by_label("Search").fill("zebra d.md")
-    assert shown(site) == ["Last of d"]
+    assert shown(site) == ["d › Last of d"]
 
 
 def test_the_labels_on_the_page_are_explained(show):
@@ -239,7 +239,7 @@ def test_dark_mode_is_dark(show):
 def test_a_megabyte_can_be_read_to_its_end(show):
     page = show(blocks(*(f"## Part {n}\n\n{prose(1000, str(n))}" for n in range(1000))))
     page.locator("#d1-1000").scroll_into_view_if_needed()
-    expect(page.locator("#d1-1000 .crumbs")).to_have_text("Part 999")
+    expect(page.locator("#d1-1000 .crumbs")).to_have_text("<i> › Part 999")
 
 
 def test_a_result_shows_itself_in_a_notebook(browser):

@@ -74,6 +74,8 @@ def has_surplus(page, stripped):
         width = sum(token.type == "th_open" for token in page.tokens)
         if any(row.strip("| ").count("|") >= width for row in stripped.split("\n")):
             return False
+    if re.search(r"\*\)|\*[^*(]*\)[^*]*\([^*)]*\*", stripped):  # stars that may be pointers stay
+        return False
     marks = re.compile(r"[^\W\d]|[*\[\]]")
     return len(marks.findall(stripped)) > len(marks.findall(page.text + infos))
 

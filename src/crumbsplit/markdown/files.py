@@ -22,7 +22,7 @@ _EXPORT_ID = compile_pattern(r"(?<=\S)[ _-][0-9a-f]{32}\Z")  # as Notion ends a 
 _MOST_FIELDS: Final = 20
 _NAMELESS: Final = ("index", "_index", "readme")
 
-_DESCRIBING: Final = ("description", "intro", "summary", "subtitle", "abstract")
+_DESCRIBING: Final[tuple[str, ...]] = ("description", "intro", "summary", "subtitle", "abstract")
 _ENDPOINTS: Final = ("openapi", "api")
 # In llms-full.txt, each page may stand under a rule and its address.
 _ADDRESS_LINE = compile_pattern(r"(?i)(?:source|url):[ ]https?://\S++")
@@ -82,9 +82,7 @@ def front_matter_parts(text: str, start: int, end: int, values: dict[str, Any]) 
         return parts
     has_body = not _NO_BODY.fullmatch(text, end)
     texts = {str(k).lower(): storable(v).strip() for k, v in values.items() if isinstance(v, str)}
-    keys: list[str] = [key for key in _DESCRIBING if key in texts and _words(texts[key]).strip()][
-        :1
-    ]
+    keys = [key for key in _DESCRIBING if key in texts and _words(texts[key]).strip()][:1]
     keys += [key for key in _ENDPOINTS if "/" in texts.get(key, "")][:1]
     if not (keys or has_body):
         keys = [key for key in (*_ENDPOINTS, "title") if _words(texts.get(key, "")).strip()][:1]

@@ -24,7 +24,7 @@ _WILDCARD_OPENS = compile_pattern(
 _WILDCARD_CLOSES = compile_pattern(rf"{_QUOTED}|(?<=/)\*|(?<=\w[-.])\*(?!\*)|_?\*++[./_][A-Za-z*]")
 _SUFFIX_THEN_WORDS = compile_pattern(r"\*\.[a-z]++,?[ ](?:(?:and|or)[ ]|\*\.)")
 # From one star to the next in `(char *) and (void*)`, or in `f(int *a) and g(void*)`.
-POINTERS = compile_pattern(r"\*++(?:[)\]][^*]{0,300}+|[^()*]{0,80}+\)[^*]{0,300}\([^()*]{0,80}+)")
+POINTERS = compile_pattern(r"\*++(?:\)[^*]{0,300}+|[^()*]{0,80}+\)[^*]{0,300}\([^()*]{0,80}+)")
 _URL_SO_FAR = compile_pattern(r"://[\w./~%=&?#+*-]*+\Z", re.ASCII)
 _LONGEST_URL = 200
 
