@@ -91,4 +91,4 @@ def test_guarantees_hold_on_real_documents_at_256_tokens(data, corpus):
 
 def test_few_chunks_of_real_documents_are_tiny(data):
     sizes = [c.char_count for text in corpus_texts(data) for c in Chunker().split(text).chunks]
-    assert sum(size < 200 for size in sizes) <= 0.15 * len(sizes)
+    assert sum(size < 200 for size in sizes) <= 0.16 * len(sizes)

@@ -89,7 +89,9 @@ def front_matter_parts(text: str, start: int, end: int, values: dict[str, Any]) 
     shown = []
     for key in keys:
         opening = f"{title} {text[end : end + 2 * len(texts[key]) + _HEADROOM]}"
-        if not (has_body and _words(texts[key]) in _words(opening)):
+        words = _words(texts[key])
+        may_be_said = has_body and all(map(opening.casefold().__contains__, words.split()))
+        if not (may_be_said and words in _words(opening)):
             shown += [
                 Divider(*span, kinds.DESCRIPTION, "", texts[key])
                 for span in _value_of(key, text, start, end)

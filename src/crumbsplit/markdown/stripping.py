@@ -74,12 +74,12 @@ class Stripper:
             if kind != kinds.PARAGRAPH or _may_have_marks(text[block.start : block.end])
             if (edits := self._edits(kind, block.start, block.end))
         }
-        for block in (
-            self._document.blocks if "Unnamed: " in text or _MAY_HAVE_FILLER.search(text) else ()
-        ):
+        if not ("Unnamed: " in text or _MAY_HAVE_FILLER.search(text)):
+            return found
+        for block in self._document.blocks:
             if filler := _filler(text, block, found.get(block, [])):
                 found[block] = sorted(found.get(block, []) + filler)
-        return found
+        return {block: found[block] for block in self._document.blocks if block in found}
 
     def text_of(self, start: int, end: int) -> str:
         """A wrapper, stripped."""

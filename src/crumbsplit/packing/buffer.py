@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from crumbsplit.chunk import FlushReason
+from crumbsplit.chunk import FlushReason, Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.nested import NESTING_KINDS
@@ -13,7 +13,7 @@ from crumbsplit.packing.binding import binds_to, parted_at_step
 from crumbsplit.packing.containers import cut_container
 from crumbsplit.packing.cuts import GROUP, WHOLE_SENTENCES, Piece, cut_prose
 from crumbsplit.packing.draft import Draft
-from crumbsplit.packing.openers import fitting, note_blocks, note_parts
+from crumbsplit.packing.openers import BlockOpeners, fitting, note_parts
 from crumbsplit.packing.oversize import pack_alone
 from crumbsplit.packing.ruler import CHARS_PER_TOKEN, Ruler
 
@@ -41,12 +41,12 @@ class Buffered:
 def pack_run(ruler: Ruler, run: RunningText, reason: FlushReason) -> list[Draft]:
     if draft := _under_target(ruler, run, reason):
         return [draft]
-    drafts = _Buffer(ruler, trust=True).pack(run, reason)
+    drafts = _Buffer(ruler, run, trust=True).pack(reason)
     # Counts need not add up across a join, so only the count of the final text is sure.
     if not ruler.counts_chars and not all(
         draft.oversized or ruler.content_fits(draft.section, draft.content) for draft in drafts
     ):
-        drafts = _Buffer(ruler, trust=False).pack(run, reason)
+        drafts = _Buffer(ruler, run, trust=False).pack(reason)
     return drafts
 
 
@@ -87,20 +87,37 @@ def opening(text: str, section: Section, start: int, cover: Section) -> tuple[in
     return start, unnamed or section
 
 
+def _pieces(text: str, run: RunningText) -> list[Piece]:
+    """One for each block. A blank line in mid-sentence is no better a place to cut than a space."""
+    pieces: list[Piece] = []
+    for section, blocks in run:
+        follows_prose = False
+        for block in blocks:
+            start, is_prose = block.start, block.kind == kinds.PARAGRAPH
+            may_go_on = follows_prose and is_prose and text[start].islower()
+            if may_go_on and BLANK_LINE_IN_SENTENCE.match(text, pieces[-1].end):
+                start = pieces.pop().start
+            pieces.append(Piece(block.kind, start, block.end, section, True, index=len(pieces)))
+            follows_prose = is_prose
+    return pieces
+
+
 class _Buffer:
-    def __init__(self, ruler: Ruler, trust: bool) -> None:
+    def __init__(self, ruler: Ruler, run: RunningText, trust: bool) -> None:
         self.ruler = ruler
         self.options = ruler.options
         self.text = ruler.text
         self.trust = trust
         self.entries: list[Buffered] = []
         self.flushed: list[Buffered] = []  # of the last draft, if that is running text
-        self.todo: list[Piece] = []  # last first
+        blocks = _pieces(self.text, run)
+        self.todo = blocks[::-1]  # last first
+        self.block_openers = BlockOpeners(self.text, blocks, ruler.longest_opener)
         self.drafts: list[Draft] = []
         self.is_topping_up = False
 
-    def pack(self, run: RunningText, reason: FlushReason) -> list[Draft]:
-        todo = self.todo = [piece for part in run for piece in self._pieces(*part)][::-1]
+    def pack(self, reason: FlushReason) -> list[Draft]:
+        todo = self.todo
         while todo:
             piece = todo.pop()
             entry = self._extend(self.entries, piece)
@@ -123,7 +140,7 @@ class _Buffer:
         """The state of `entries` with `piece` added, or None if that would not fit."""
         ruler, cover, start = self.ruler, piece.section, piece.start
         before = entries[-1] if entries else None
-        head = before.head if before else self._openers(piece) if piece.above else ""
+        head = before.head if before else self._openers(piece) if self._above(piece) else ""
         overlap = before.overlap if before else self._overlap(piece)
         if before:
             cover, start = before.cover, before.start
@@ -158,18 +175,11 @@ class _Buffer:
         parts = self._cut(first.piece, fits_alone=True, is_led=False)
         return parts if len(parts) > 1 else []
 
-    def _pieces(self, section: Section, blocks: list[Block]) -> list[Piece]:
-        """A blank line in mid-sentence is no better a place to cut than a space."""
-        pieces: list[Piece] = []
-        for block in blocks:
-            start = block.start
-            are_prose = pieces and block.kind == pieces[-1].kind == kinds.PARAGRAPH
-            if are_prose and BLANK_LINE_IN_SENTENCE.match(self.text, pieces[-1].end):
-                start = pieces.pop().start
-            pieces.append(Piece(block.kind, start, block.end, section, True))
-        if len(pieces) > 1:
-            note_blocks(self.text, pieces, self.ruler.longest_opener)
-        return pieces
+    def _above(self, piece: Piece) -> tuple[Span, ...]:
+        """A block's openers are looked for only once it may start a chunk, or be cut."""
+        if piece.index:
+            piece.above, piece.index = self.block_openers.of(piece.index), 0
+        return piece.above
 
     def _openers(self, piece: Piece) -> str:
         """They give way to a sentence or a protected block that fits only without them."""
@@ -195,9 +205,11 @@ class _Buffer:
     def _overflow(self, piece: Piece) -> None:
         """Make way for a piece that does not fit, or cut it."""
         entries = self.entries
+        self._above(piece)
         fits_alone = bool(entries) and self._extend([], piece) is not None
         free = self._first_holding(piece)
         if fits_alone and free < len(entries):
+            self._above(entries[-1].piece)
             parts = parted_at_step(self.text, entries[-1].piece, piece.kind)
             if parts and not self._fit([*(entry.piece for entry in entries[free:]), piece]):
                 entries.pop()  # the list is too long to go with its code, so its last step goes

@@ -4,8 +4,9 @@ An opener is a range of the text: a parent item, a list's lead-in, a speaker's l
 caption. Openers nest, share a third of a chunk's room, and give way before content is cut.
 """
 
-from collections import Counter
 from collections.abc import Callable
+from itertools import groupby
+from operator import attrgetter
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
@@ -52,35 +53,59 @@ def fitting(
     return (), ""
 
 
-def note_blocks(text: str, blocks: list[Piece], longest: int) -> None:
-    """Give a section's blocks the speaker, article or lead-in that governs them."""
-    labels = [
-        _LABEL.match(text, b.start, b.end) if b.kind == kinds.PARAGRAPH else None for b in blocks
-    ]
-    # Only in a dialogue or a law does a label govern more than its own paragraph.
-    names = Counter([label["speaker"] for label in labels if label])
-    turns = [count for name, count in names.items() if name and name.lower() not in ASIDES]
-    is_dialogue = len(turns) > 1 and sum(turns) >= max(
-        _FEWEST_TURNS, len(blocks) // 3, len(turns) * 3 // 2
+class BlockOpeners:
+    """The speaker, article or lead-in that governs a block. Few blocks are ever asked about."""
+
+    def __init__(self, text: str, blocks: list[Piece], longest: int) -> None:
+        self._text, self._blocks, self._longest = text, blocks, longest
+        self._owners: list[Openers] = []
+        self._lead_ins: dict[int, Openers] = {0: ()}
+
+    def of(self, index: int) -> Openers:
+        if not self._owners:
+            for _, blocks in groupby(self._blocks, attrgetter("section")):
+                self._owners += _owners(self._text, list(blocks))
+        owner, lead_in = self._owners[index], self._lead_in(index)
+        return lead_in if owner and lead_in and lead_in[0][0] < owner[0][1] else owner + lead_in
+
+    def _lead_in(self, index: int) -> Openers:
+        """Of a list, a table, or a run of paragraphs such as "(a) ..." and "(b) ..."."""
+        first = index
+        while first not in self._lead_ins:
+            before, block = self._blocks[first - 1], self._blocks[first]
+            is_clause = self._is_clause(block)
+            may_be_led = is_clause or block.kind in (kinds.LIST, kinds.TABLE)
+            if not may_be_led or before.section is not block.section:
+                self._lead_ins[first] = ()
+            elif is_clause and self._is_clause(before) and not ends_in_colon(self._text, before):
+                first -= 1
+            else:
+                self._lead_ins[first] = lead_in_of(self._text, before, self._longest)
+        self._lead_ins[index] = self._lead_ins[first]
+        return self._lead_ins[index]
+
+    def _is_clause(self, block: Piece) -> bool:
+        return block.kind == kinds.PARAGRAPH and bool(_CLAUSE_NUMBER.match(self._text, block.start))
+
+
+def _owners(text: str, blocks: list[Piece]) -> list[Openers]:
+    """Only in a dialogue or a law does a label govern more than its own paragraph."""
+    labels = [_LABEL.match(text, block.start, block.end) for block in blocks]
+    if len(names := [label["speaker"] for label in labels if label]) < 2:
+        return [()] * len(blocks)
+    turns = [name for name in names if name and name.lower() not in ASIDES]
+    speakers = len(set(turns))
+    is_dialogue = speakers > 1 and len(turns) >= max(
+        _FEWEST_TURNS, len(blocks) // 3, speakers * 3 // 2
     )
+    is_law = names.count(None) > 1
+    owners: list[Openers] = []
     owner: Openers = ()
-    lead_in: Openers = ()
-    for index, (block, label) in enumerate(zip(blocks, labels, strict=True)):
+    for label in labels:
         if label:
-            owner = (
-                (label.span(),) if (is_dialogue if label["speaker"] else names[None] > 1) else ()
-            )
-        is_clause = block.kind == kinds.PARAGRAPH and _CLAUSE_NUMBER.match(
-            text, block.start, block.end
-        )
-        if not (is_clause or block.kind in (kinds.LIST, kinds.TABLE)):
-            lead_in = ()
-        elif index and (own := lead_in_of(text, blocks[index - 1], longest)):
-            lead_in = own
-        elif not (is_clause and _CLAUSE_NUMBER.match(text, blocks[index - 1].start)):
-            lead_in = ()
-        is_named = lead_in and owner and lead_in[0][0] < owner[0][1]
-        block.above = () if label else lead_in if is_named else owner + lead_in
+            owner = (label.span(),) if (is_dialogue if label["speaker"] else is_law) else ()
+        owners.append(() if label else owner)
+    return owners
 
 
 def lead_in_of(text: str, block: Block, longest: int) -> Openers:

@@ -42,10 +42,9 @@ def _split(
     if lead and not splitter.can_lead(lead):
         drafts, lead = _as_text(ruler, section, lead), None
     if block.kind == kinds.TABLE and introduction and not above:
-        paragraph = max(ruler.text.rfind(JOINT, *introduction) + len(JOINT), introduction[0])
-        above = lead_in_of(
-            ruler.text, Block(kinds.PARAGRAPH, paragraph, introduction[1]), ruler.longest_opener
-        )
+        length = len(ruler.text[slice(*introduction)].rpartition(JOINT)[2])
+        paragraph = Block(kinds.PARAGRAPH, introduction[1] - length, introduction[1])
+        above = lead_in_of(ruler.text, paragraph, ruler.longest_opener)
     drafts += splitter.pack(lead, above)
     if not caption:
         return drafts

@@ -98,15 +98,15 @@ class _Packer:
     def _keep_heading(self, section: Section) -> None:
         """A heading with nothing under it is in no breadcrumbs, so its line is content."""
         assert section.parent and section.heading
-        if left_out := self._left_out_headings(section.parent):
+        if self.ruler.shortens(section.parent) and (
+            left_out := self._left_out_headings(section.parent)
+        ):
             self.run.append((section.parent, left_out))
         self.run.append((section.parent, [section.heading]))
         self.reached = section.heading.end
 
     def _left_out_headings(self, section: Section) -> list[Block]:
         """The lines of the headings that a shortened context line lacks, for the first chunk."""
-        if not self.ruler.shortens(section):
-            return []
         line, lines = self.ruler.context(section), []
         above: Section | None = section
         while above:
@@ -117,7 +117,7 @@ class _Packer:
 
     def _add_body(self, section: Section) -> None:
         body, ruler, inline_size = section.body, self.ruler, self.options.inline_size
-        if left_out := self._left_out_headings(section):
+        if ruler.shortens(section) and (left_out := self._left_out_headings(section)):
             self.run.append((section, left_out))
         self.reached = body[-1].end
         taken = 0

@@ -1,7 +1,5 @@
 """All measuring: the size of a range, and whether a chunk fits with its context line."""
 
-from itertools import pairwise
-
 from crumbsplit.markdown.document import JOINT, Document
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.options import Options
@@ -65,11 +63,6 @@ class Ruler:
         """Whether the section's context line leaves out words of its path."""
         line = self.context(section)
         return self.options.context and bool(section.path) and (not line or ELLIPSIS in line)
-
-    def shortens_any(self) -> bool:
-        sections = self.document.sections
-        has_text_above = any(one.level == 1 and before.body for before, one in pairwise(sections))
-        return has_text_above and any(map(self.shortens, sections))
 
     def room(self, section: Section) -> int:
         """How much content a chunk under `section` can hold."""

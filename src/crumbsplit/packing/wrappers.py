@@ -1,6 +1,7 @@
 """The stage after reading: a labelled wrapper that will not fit one chunk becomes a section."""
 
 from bisect import bisect_right
+from itertools import pairwise
 from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
@@ -33,8 +34,10 @@ def open_wrappers(reading: Reading, options: Options) -> Document:
             break
         reading.open(chosen)
     # An H1's line must stay in the text wherever a chunk's context line might lack its words.
-    ruler = Ruler(reading.document, options)
-    return reading.finished(not options.flush_level or ruler.shortens_any())
+    sections = reading.document.sections
+    follows_text = any(one.level <= 1 and above.body for above, one in pairwise(sections))
+    may_lack = follows_text and any(map(Ruler(reading.document, options).shortens, sections))
+    return reading.finished(keeps_h1_lines=may_lack or not options.flush_level)
 
 
 def _wrappers_to_open(document: Document, options: Options) -> list[Wrapper]:

@@ -163,13 +163,12 @@ class Outline:
                 body = self._enter(self._turn(to_come.pop()))
             if block.kind == kinds.HEADING:
                 body = self._enter(self._heading(headings[block], block))
-            elif footnotes:
-                owner = filed[footnotes[block]] if block in footnotes else None
-                body = self._body_under(owner) if block.kind not in kinds.NOISE else body
-                body.append(block)
             else:
+                if footnotes and block.kind not in kinds.NOISE:
+                    body = self._body_under(filed[footnotes[block]] if block in footnotes else None)
                 body.append(block)
-            filed += self.sections[-1:] if footnotes else ()
+            if footnotes:
+                filed.append(self.sections[-1])
         while to_come:
             self._turn(to_come.pop())
         self.trail: Final = self._current.trail()  # for a text that continues this one
