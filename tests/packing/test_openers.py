@@ -21,6 +21,11 @@ SPEECH = " ".join(f"Then came {rule}." for rule in RULES)
 LAW = "".join(f"\n\n本条第{n}款 {rule}。" for n, rule in enumerate(RULES))
 
 OPENED = {
+    "a turn after one without a stop": (
+        "Jan de Vries:",
+        "Ann: sounds good\nJan de Vries: " + SPEECH,
+    ),
+    "a label on its own line": ("jo:", TALK * 2 + "\njo:\n\n" + SPEECH),
     "a bold speaker": ("Bob", TALK + "\n**Bob:** " + SPEECH),
     "a timed speaker": ("[01:20] Bob:", "[01:15] Ann: Hello.\n[01:20] Bob: " + SPEECH),
     "a turn of many paragraphs": (
@@ -62,6 +67,17 @@ def test_each_piece_has_its_opener_and_a_passage_has_it_once(kind, options):
 
 
 UNOPENED = {
+    "a lead-in that another follows": ("Barred:", f"Barred:\n- fires\nAllowed:\n{ITEMS}"),
+    "a clause with its own list": (
+        "except:",
+        blocks("Barred:", "(a) Fires, except:", "(i) Stoves;", *(f"(b) {fact}" for fact in FACTS)),
+    ),
+    "the caption of the table before": ("Old", blocks("| a |\n|---|\n| 1 |", "Table 1: Old", ROWS)),
+    "a figure's caption": ("Old", blocks("Figure 1: Old", ITEMS)),
+    "a tick": (
+        "| yes |",
+        "| Paid | Rule |\n|---|---|\n| yes | a |\n" + "\n".join(f"| | {r} |" for r in RULES),
+    ),
     "notes that recur": (
         "Note:",
         blocks("Note: One.", "Tip: Two.", "Note: Three.", "Tip: Four.", "Note: Five.", *FACTS),
@@ -110,6 +126,16 @@ def test_each_footnote_stands_under_its_first_reference():
     ]
 
 
+def test_each_of_joined_files_has_its_own_footnotes():
+    text = blocks("# A", "a[^1]", "[^1]: Apple", "# B", "b[^1]", "[^1]: Banana")
+    assert paths(text) == [("A", "a[^1]\n\n[^1]: Apple"), ("B", "b[^1]\n\n[^1]: Banana")]
+
+
+def test_an_address_after_an_empty_section_keeps_the_next_title():
+    text = blocks("# A", "## Empty", "---", "Source: https://a.org/b", "# B", "Two.")
+    assert paths(text, preset="retrieval")[-1] == ("B", "Source: https://a.org/b\n\nTwo.")
+
+
 @pytest.mark.parametrize("first", ["No mark.", "Match `[^a]` here.", "```\n[^a]\n```"])
 def test_a_footnote_that_nothing_refers_to_stays(first):
     assert paths(blocks("## A", first, "## B", "Two.", "[^a]: Ay."))[-1] == (
@@ -152,6 +178,7 @@ def test_a_heading_with_no_text_does_not_cost_a_long_section_its_own():
         ),
         ("**「설정」**을 누르세요.", "「설정」을 누르세요."),
         ("关键字参数写作**kwargs，可选。", None),
+        ("Cast (char *) and (int *), then 2*3*4.", None),
         ("Call f(int *a) and g(void*).", None),
         ("**1)** Stir, *a) first* and *(slowly)*.", "1) Stir, a) first and (slowly)."),
         ('<Tab key="a" title="Linux">\nRun it.\n</Tab>', "Linux\nRun it."),

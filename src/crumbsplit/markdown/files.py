@@ -66,6 +66,8 @@ def root_title(title: str, name: str, h1s: list[Block], headings: Headings) -> s
     """
     if not h1s:
         return title or name
+    if len(h1s) == 1 and not title:
+        return ""
     first = _words(headings[h1s[0]][1])
     if len(h1s) == 1:
         return "" if set(_words(title).split()) <= set(first.split()) else title

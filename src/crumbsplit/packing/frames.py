@@ -24,6 +24,7 @@ from crumbsplit.packing.ruler import Ruler
 _LONGEST_CELL = 500  # that is repeated for the rows that it spans
 
 _OPENING_FENCE = compile_pattern(r"[-+*>0-9.) \t]*+(```++|~~~++)")
+_TICKS = frozenset({"yes", "no", "true", "false", "x", "y", "*", "✓", "✔", "✅"})
 _FIRST_CELL = compile_pattern(
     r"[ \t>]*+\|((?:[^|\\\n]|\\.)*+)\||<tr[^<>]*+>\s*+<t[dh][^<>]*+>((?s:.*?))</t[dh]>"
 )
@@ -137,8 +138,13 @@ def _table_frame(ruler: Ruler, section: Section, table: Table) -> Frame:
         if row.inherited
     }
     frame.is_drawn, frame.longest_key = table.syntax in (GRID, DASHED), ruler.longest_opener
-    key = None  # a merged cell is written once, with blanks under it
-    for row in table.body if table.syntax == PIPES else ():
+    # A merged cell is written once, with blanks under it. Under "yes", a blank means no.
+    firsts = [
+        cell.lower() for row in table.body if (cell := plain(row.cells[0] if row.cells else ""))
+    ]
+    may_merge = table.syntax == PIPES and len(set(firsts) - _TICKS) == len(firsts)
+    key = None
+    for row in table.body if may_merge else ():
         if plain(row.cells[0]):
             key = row
         elif key and (span := frame.key_of(*key.span)):

@@ -4,6 +4,8 @@ An opener is a range of the text: a parent item, a list's lead-in, a speaker's l
 caption. Openers nest, share a third of a chunk's room, and give way before content is cut.
 """
 
+import re
+from bisect import bisect_left
 from collections.abc import Callable
 from itertools import groupby
 from operator import attrgetter
@@ -23,6 +25,7 @@ from crumbsplit.packing.ruler import Ruler
 Openers = tuple[Span, ...]
 _MOST_PARENTS = 6
 _FEWEST_TURNS = 4
+_LONGEST_RUN = 100  # blocks that are looked back over
 _LOOK_BACK = 1000  # characters of a lead-in, for its last sentence
 _SHORTEST_NAME = 12
 _MARKERS = compile_pattern(r"(?:[ \t>]++|(?:[-+*]|\d{1,9}+[.)])(?=[ \t]))*+")
@@ -31,13 +34,16 @@ _NAME_END = compile_pattern(r"\w{3}[.:!?](?=[ ])|[。：]")
 
 
 _PREFIX = compile_pattern(r"[ \t>]*+")
-# "Ann Lee:" or "[00:05] **Ann**:" before words, or the number of a law's article.
-_LABEL = compile_pattern(
-    r"(?:[\[(]?\d[\d:.]{3,11}+[\])]?[ ])?(?:\*\*)?(?:"
-    r"(?P<speaker>[^\W\d_a-z][\w.'’-]{0,20}+(?:[ ][^\W_a-z][\w.'’-]{0,20}+){0,3}+"
-    r"(?:[ ]\([^()\n]{1,40}+\))?)(?:\*\*)?(?::(?:\*\*)?(?=[ ]++\S)|：(?:\*\*)?(?=.))"
-    r"|(?:第[\w]{1,9}?条(?:之\w)?|(?:Article|Art\.|§)[ ]?\d++\w?\.?)(?:\*\*)?(?=[ \u3000]++[^a-z]))"
+# "Ann Lee:" or "[00:05] **ann**:", or the number of a law's article.
+_LABELLED = (
+    r"(?:>[ ])?(?:[\[(]?\d[\d:.]{3,11}+(?:[ ][AP]M)?[\])]?[ ])?(?:\*\*)?(?:"
+    r"(?P<speaker>[^\W\d_][\w.'’-]{0,20}+(?:(?<![a-z]\.),?[ ][\w.'’-]{1,20}+){0,3}+"
+    r"(?:[ ]\([^()\n]{1,40}+\))?)(?:\*\*)?(?::(?:\*\*)?(?!\S)|：(?:\*\*)?)"
+    r"|(?:第\w{1,9}?[条條](?:之\w)?|(?:Article|Art\.|§)[ ]?\d[\w.]{0,9}+)(?:\*\*)?(?=\s++[^a-z]|【|\Z))"
 )
+_LABEL = compile_pattern(_LABELLED)
+_LATER_LABEL = compile_pattern(rf"\n(?![a-z]++[ ])(?={_LABELLED})")
+_SECOND_LEAD_IN = compile_pattern(r"\n[^-+*\d\s].*+(?<=[:：])\n")
 _CLAUSE_NUMBER = compile_pattern(r"[(（]\w{1,4}+[)）]|[a-z][.)][ ]|\w{1,3}+、|[•·▪]")
 
 
@@ -77,10 +83,14 @@ class BlockOpeners:
             may_be_led = is_clause or block.kind in (kinds.LIST, kinds.TABLE)
             if not may_be_led or before.section is not block.section:
                 self._lead_ins[first] = ()
-            elif is_clause and self._is_clause(before) and not ends_in_colon(self._text, before):
-                first -= 1
+            elif not (is_clause and self._is_clause(before)):
+                self._lead_ins[first] = lead_in_of(
+                    self._text, before, block, block.section, self._longest
+                )
+            elif ends_in_colon(self._text, before):  # as in "(a) surgery, except:"
+                self._lead_ins[first] = ()
             else:
-                self._lead_ins[first] = lead_in_of(self._text, before, self._longest)
+                first -= 1
         self._lead_ins[index] = self._lead_ins[first]
         return self._lead_ins[index]
 
@@ -101,25 +111,45 @@ def _owners(text: str, blocks: list[Piece]) -> list[Openers]:
     is_law = names.count(None) > 1
     owners: list[Openers] = []
     owner: Openers = ()
-    for label in labels:
-        if label:
-            owner = (label.span(),) if (is_dialogue if label["speaker"] else is_law) else ()
+    for block, label in zip(blocks, labels, strict=True):
         owners.append(() if label else owner)
+        if (is_dialogue or is_law) and (last := _later_label(text, block) or label):
+            owner = (last.span(),) if (is_dialogue if last["speaker"] else is_law) else ()
     return owners
 
 
-def lead_in_of(text: str, block: Block, longest: int) -> Openers:
-    """A caption, or the last sentence of a paragraph that introduces what follows."""
-    if block.kind != kinds.PARAGRAPH:
+def _later_label(text: str, block: Block) -> re.Match[str] | None:
+    """The last one on a line after the first."""
+    lines = list(_LATER_LABEL.finditer(text, block.start, block.end))
+    return _LABEL.match(text, lines[-1].end(), block.end) if lines else None
+
+
+def lead_in_of(text: str, before: Block, block: Block, section: Section, longest: int) -> Openers:
+    """A table's caption, or the last sentence of a paragraph that introduces `block`."""
+    start, end = before.span
+    if before.kind != kinds.PARAGRAPH:
         return ()
-    start, end = block.span
-    if not caption_in(text, block):
-        if not (ends_in_colon(text, block) or announces(text, block)):
+    if caption := caption_in(text, before):
+        is_own = block.kind == kinds.TABLE and caption["noun"]
+        if not is_own or _captions_stand_below(text, section.body, before):
             return ()
-        if end - start > longest // 2:
-            start = max(start, end - _LOOK_BACK)
-            start += max(sentence_starts(text[start:end]), default=0)
+    elif not announces(text, before) or _SECOND_LEAD_IN.search(text, block.start, block.end):
+        return ()
+    elif end - start > longest // 2:
+        start = max(start, end - _LOOK_BACK)
+        start += max(sentence_starts(text[start:end]), default=0)
     return (name_of(text, start, end, longest),) if text[start:end].strip() else ()
+
+
+def _captions_stand_below(text: str, body: list[Block], caption: Block) -> bool:
+    """Whether a run of tables and captions that take turns begins with a table."""
+    at = bisect_left(body, caption.start, key=attrgetter("start"))
+    floor = max(at - _LONGEST_RUN, 0)
+    while at > floor and body[at - 1].kind in kinds.PROTECTED:
+        if at < 2 or not caption_in(text, body[at - 2]):
+            return True
+        at -= 2
+    return False
 
 
 def note_parts(text: str, whole: Piece, parts: list[Piece], longest: int) -> None:
@@ -132,7 +162,7 @@ def note_parts(text: str, whole: Piece, parts: list[Piece], longest: int) -> Non
         if whole.kind == ITEM and not own:
             start, end = name_of(text, whole.start, whole.end, longest)
             own = ((start, min(end, part.end)),)
-        elif label and whole.kind != ITEM:
+        elif whole.kind != ITEM and (label := _later_label(text, part) or label):
             own = (label.span(),)
 
 

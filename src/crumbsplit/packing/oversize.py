@@ -44,7 +44,7 @@ def _split(
     if block.kind == kinds.TABLE and introduction and not above:
         length = len(ruler.text[slice(*introduction)].rpartition(JOINT)[2])
         paragraph = Block(kinds.PARAGRAPH, introduction[1] - length, introduction[1])
-        above = lead_in_of(ruler.text, paragraph, ruler.longest_opener)
+        above = lead_in_of(ruler.text, paragraph, block, section, ruler.longest_opener)
     drafts += splitter.pack(lead, above)
     if not caption:
         return drafts

@@ -57,7 +57,11 @@ class _Packer:
                 self._keep_heading(bare)
                 bare = None
             # No chunk runs into or out of a wrapper or a file, and no joined one across an H1.
-            if 0 <= section.level <= int(self.options.joins_sections) and run:
+            # Nor into an H1 whose line is gone.
+            is_barrier = (
+                0 <= section.level <= int(self.options.joins_sections or not section.heading)
+            )
+            if is_barrier and run:
                 self._flush("heading")
             is_due |= section.level <= flush_level
             # Wait for text, so that a bare heading has a neighbour on either side.

@@ -125,7 +125,7 @@ def find_footnotes(text: str, blocks: list[Block]) -> tuple[list[Block], dict[Bl
                     )
                 )
                 if note[1] in references:
-                    owners[parted[-1]] = references[note[1]]
+                    owners[parted[-1]] = references.pop(note[1])  # a later file may use it again
             continue
         if parted and parted[-1] in owners and text.startswith(("    ", "\t"), block.start):
             owners[block] = owners[parted[-1]]  # the footnote goes on

@@ -24,7 +24,7 @@ _WILDCARD_OPENS = compile_pattern(
 _WILDCARD_CLOSES = compile_pattern(rf"{_QUOTED}|(?<=/)\*|(?<=\w[-.])\*(?!\*)|_?\*++[./_][A-Za-z*]")
 _SUFFIX_THEN_WORDS = compile_pattern(r"\*\.[a-z]++,?[ ](?:(?:and|or)[ ]|\*\.)")
 # From one star to the next in `(char *) and (void*)`, or in `f(int *a) and g(void*)`.
-POINTERS = compile_pattern(r"\*++(?:\)[^*]{0,300}+|[^()*]{0,80}+\)[^*]{0,300}\([^()*]{0,80}+)")
+POINTERS = compile_pattern(r"\*++(?:\)|[^()*]{0,80}+\)[^*]{0,300}\([^()*]{0,80}+\Z)")
 _URL_SO_FAR = compile_pattern(r"://[\w./~%=&?#+*-]*+\Z", re.ASCII)
 _LONGEST_URL = 200
 
@@ -103,7 +103,7 @@ def _is_meant_literally(text: str, opener: int, closer: int) -> bool:
         or _SUFFIX_THEN_WORDS.match(text, opens, closes)
         or (_OPERATOR.match(text, opener) and _OPERATOR.match(text, closer))
         or _IN_NUMBER.match(text, opener)
-        or POINTERS.fullmatch(text, opener, closer)
+        or POINTERS.match(text, opener, closer)
         or _SPECIAL_NAME.match(text, opener, closer + 4)
         or _URL_SO_FAR.search(text, max(opener - _LONGEST_URL, 0), opener)
     )

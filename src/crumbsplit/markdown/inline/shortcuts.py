@@ -132,7 +132,7 @@ def inline_shortcut(
                 found.end(last),
                 found.end(),
             )
-            if text[opener] == "*" and POINTERS.fullmatch(text, opener, high):
+            if text[opener] == "*" and POINTERS.match(text, opener, high):
                 return None
             edits.append((opener, low, ""))
             if high < stop:
