@@ -23,7 +23,8 @@ from crumbsplit.evaluate.scoring import (
     search,
 )
 from crumbsplit.evaluate.splitters import chunks_of
-from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_CANDIDATES
+from crumbsplit.passages.scoring import DEFAULT_CANDIDATES
+from crumbsplit.passages.selection import DEFAULT_BUDGET
 
 PRESET = Chunker(preset="retrieval", add_citations=True)
 BASELINE, OURS = "The preset, top hits", "**The preset, passages**"

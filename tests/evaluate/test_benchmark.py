@@ -34,7 +34,9 @@ def test_overlap_counts_as_found_text_on_both_sides_of_the_swap(chunks_of):
     chunks = list(chunks_of(swap.SWAPS["LangChain"], documents))
     assert sum(len(chunk.text) for chunk in chunks) > 4500
     for chunk in chunks:
-        assert ink_of(documents.text_of(chunk.places[0])) == ink_of(chunk.text)
+        assert ink_of(documents.text_of(chunk.places[0])) == ink_of(
+            chunk.text.removeprefix(chunk.path)
+        )
 
 
 def test_the_passages_table_with_the_models_in_8_bits(tmp_path, monkeypatch, capsys):

@@ -96,7 +96,7 @@ def test_documents_that_differ_only_in_a_collection_are_never_joined(shape):
     splitter = SemanticBufferSplitter(preset="retrieval", add_citations=True)
     first, _, _, secret = splitter.split_documents(documents)
     hits = [(chunk.page_content, chunk.metadata) for chunk in (first, secret)]
-    readers = {"layoffs" in p.text: p.metadata["readers"] for p in select_passages("ash", hits)}
+    readers = {"layoffs" in p.text: p.metadata["readers"] for p in select_passages("", hits)}
     assert readers == {False: shape(["all"]), True: shape(["board"])}
 
 

@@ -10,7 +10,7 @@ from langchain_core.documents import Document
 from langchain_core.language_models import ParrotFakeChatModel
 from langchain_core.output_parsers import StrOutputParser
 from langchain_core.prompts import ChatPromptTemplate
-from langchain_core.runnables import RunnablePassthrough
+from langchain_core.runnables import RunnableLambda, RunnablePassthrough
 from langchain_text_splitters import RecursiveCharacterTextSplitter
 from llama_index.core import VectorStoreIndex
 from llama_index.core.llms import MockLLM
@@ -54,7 +54,9 @@ def langchain_filter(name):
 
 def retrieved(rig, name):
     only = {"filter": langchain_filter(name)}
-    retriever = PassageRetriever(vectorstore=rig.store, search_kwargs=only, link="/{}".format)
+    retriever = PassageRetriever(
+        vectorstore=rig.store, search_kwargs=only, floor=0, link="/{}".format
+    )
     return [(one.page_content, one.metadata) for one in retriever.invoke(QUESTION)]
 
 
@@ -66,7 +68,9 @@ def postprocessed(rig, **search):
         )
     only = MetadataFilters(filters=[MetadataFilter(key="team", value="open")])
     hits = index.as_retriever(similarity_top_k=100, filters=only, **search).retrieve(QUESTION)
-    found = PassagePostprocessor(link="/{}".format).postprocess_nodes(hits, query_str=QUESTION)
+    found = PassagePostprocessor(floor=0, link="/{}".format).postprocess_nodes(
+        hits, query_str=QUESTION
+    )
     return [(one.text, one.metadata) for one in found]
 
 
@@ -117,7 +121,7 @@ def test_qdrants_hybrid_search_in_llama_index(open_rig):
 def test_a_chain_sync_and_async(open_rig, origin):
     store = load(open_rig("langchain-memory")).store
     inner = store.as_retriever(search_kwargs={"k": 100})
-    retriever = PassageRetriever(**{origin: store if origin == "vectorstore" else inner})
+    retriever = PassageRetriever(floor=0, **{origin: store if origin == "vectorstore" else inner})
     chain = (
         {
             "context": retriever | (lambda found: "\n".join(one.page_content for one in found)),
@@ -143,7 +147,7 @@ def test_a_chain_sync_and_async(open_rig, origin):
 
 def test_the_retrievers_options(open_rig):
     store = load(open_rig("langchain-memory")).store
-    retriever = PassageRetriever(vectorstore=store, link="/{}".format)
+    retriever = PassageRetriever(vectorstore=store, floor=0, link="/{}".format)
     found = asyncio.run(retriever.ainvoke(QUESTION, filter=langchain_filter("memory")))
     check([(one.page_content, one.metadata) for one in found])
     (top,) = store.similarity_search(QUESTION, k=1)
@@ -162,7 +166,7 @@ def test_rows_without_citations_are_ranked_but_never_joined(open_rig):
         [BODY]
     )
     rig.store.add_documents(ours + theirs)
-    found = PassageRetriever(vectorstore=rig.store).invoke("pyrometer")
+    found = PassageRetriever(vectorstore=rig.store, floor=0).invoke("pyrometer")
     assert sorted(one.page_content for one in found) == sorted(
         r.page_content for r in ours + theirs
     )
@@ -187,7 +191,7 @@ def test_options_that_cannot_work_are_errors(open_rig):
 
 def test_a_query_engine_sync_and_async(open_rig):
     engine = load(open_rig("llama-index-memory")).store.as_query_engine(
-        llm=MockLLM(), similarity_top_k=100, node_postprocessors=[PassagePostprocessor()]
+        llm=MockLLM(), similarity_top_k=100, node_postprocessors=[PassagePostprocessor(floor=0)]
     )
     response = engine.query(QUESTION)  # this model answers with its prompt
     assert str(response).count(PASSAGE) == 1
@@ -230,3 +234,39 @@ def test_copying_a_postprocessor_keeps_its_functions():
     assert original.link("a") == copy.deepcopy(original).link("a") == "/"
     assert pickle.loads(pickle.dumps(PassagePostprocessor(budget=9))).budget == 9
     assert PassagePostprocessor.from_json(PassagePostprocessor(budget=9).to_json()).budget == 9
+
+
+HITS = [f"Other {n}." for n in range(30)]
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_langchains_own_reranker_may_keep_only_its_top_few(is_async):
+    pytest.importorskip("langchain_classic")
+    from langchain_classic.retrievers.document_compressors import CrossEncoderReranker
+    from langchain_community.cross_encoders import BaseCrossEncoder
+
+    class Model(BaseCrossEncoder):
+        def score(self, text_pairs):
+            return [text == "Other 7." for _, text in text_pairs]
+
+    inner = RunnableLambda(lambda _: list(map(Document, HITS)))
+    reranker = CrossEncoderReranker(model=Model(), top_n=1)
+    retriever = PassageRetriever(retriever=inner, reranker=reranker)
+    found = asyncio.run(retriever.ainvoke("kiln")) if is_async else retriever.invoke("kiln")
+    assert [one.page_content for one in found[:2]] == ["Other 0.", "Other 7."]
+    assert found[0].metadata["score"] > found[1].metadata["score"] > 2
+
+
+def test_llama_indexs_own_reranker_may_keep_only_its_top_few():
+    from llama_index.core.postprocessor import LLMRerank
+    from llama_index.core.schema import TextNode
+
+    reranker = LLMRerank(
+        llm=MockLLM(),
+        top_n=1,
+        choice_batch_size=20,
+        parse_choice_select_answer_fn=lambda *_: ([8], [9]),
+    )
+    hits = [NodeWithScore(node=TextNode(text=text)) for text in HITS]
+    found = PassagePostprocessor(reranker=reranker).postprocess_nodes(hits, query_str="kiln")
+    assert [one.text for one in found[:2]] == ["Other 0.", "Other 7."]

@@ -83,7 +83,9 @@ def test_passages_are_true_runs_of_one_input_within_the_budget(seed):
     budget = min(length(text) for text, _ in hits) * rng.choice([1, 10, 40, 10_000])
     question = " ".join(words(rng.choice(hits)[0])[:3])
 
-    passages = select_passages(question, hits, budget=budget, length_function=length)
+    floor = rng.choice([0, 0.5])
+
+    passages = select_passages(question, hits, budget=budget, floor=floor, length_function=length)
 
     assert 0 < sum(length(one.text) for one in passages) <= budget
     assert [one.score for one in passages] == sorted((one.score for one in passages), reverse=True)
@@ -93,6 +95,9 @@ def test_passages_are_true_runs_of_one_input_within_the_budget(seed):
     assert len(shown) == len(set(shown))
     for passage in passages:
         first, *others = run = [hits[rank] for rank in passage.ranks]
+        if "partial" in passage.metadata:
+            assert length(first[0]) > budget and set(words(passage.text)) <= set(words(first[0]))
+            continue
         assert words(passage.text) == words(" ".join([first[0], *map(content, others)]))
         for source in passage.metadata["also_in"]:
             given = {content(hit) for hit in hits if hit[1]["source"] == source}

@@ -54,6 +54,11 @@ def test_a_question_that_shares_no_real_word_keeps_the_order(question):
         ("docker", "请使用Docker镜像"),
         ("강아지를", "강아지는 탈 수 있습니다"),
         ("किताब", "यह किताब है"),
+        ("สุนัข", "นำสุนัขขึ้นเรือได้"),
+        ("ឆ្កែ", "អាចយកឆ្កែបាន"),
+        ("firing API", "The \ufb01ring ＡＰＩ."),
+        ("temperature", "Set the tem\u00adpera\u200bture."),
+        ("caf\u00e9", "Go to the cafe\u0301."),
     ],
 )
 def test_shared_words_lift_a_hit(question, text):
@@ -63,16 +68,19 @@ def test_shared_words_lift_a_hit(question, text):
 def test_a_neighbour_of_a_good_hit_beats_a_stranger_of_better_rank():
     loading, firing, _ = hits_of(GUIDE)
     hits = [firing, *((f"Other {n}. " + "x" * 44, {}) for n in range(5)), loading, ("Last.", {})]
-    first, *others = select_passages("heat", hits, budget=len(firing[0]) + 4 * 54)
+    first, *others = select_passages("heat", hits, budget=len(firing[0]) + 4 * 54, floor=0)
     assert first.ranks == (6, 0) and 5 not in [one.best for one in others]
 
 
-def test_a_joined_passage_cites_its_best_chunk_and_covers_all():
+def test_a_passage_of_several_sections_cites_the_first_and_covers_all():
     loading, firing, cooling = hits_of(GUIDE)
-    (passage,) = select_passages("heat", [firing, cooling, loading], link=lambda s: f"/{s[:-3]}")
+    (passage,) = select_passages(
+        "heat", [firing, cooling, loading], floor=0, link=lambda s: f"/{s[:-3]}"
+    )
     assert passage.text == "\n\n".join(text for text, _ in (loading, firing, cooling))
     metadata = passage.metadata
-    assert (passage.ranks, passage.best, metadata["citation"]) == ((2, 0, 1), 0, "/kiln#firing")
+    assert (passage.ranks, passage.best, metadata["citation"]) == ((2, 0, 1), 0, "/kiln#loading")
+    assert (metadata["anchor"], metadata["breadcrumbs"]) == ("loading", "Kiln > Loading")
     assert (metadata["start_line"], metadata["end_line"]) == (loading[1]["start_line"], 13)
     assert [link["target"] for link in json.loads(metadata["links"])] == ["gaps.md", "heat.md"]
     assert not {"content_md5", "chunk_key", "follows", "seam"} & set(metadata)
@@ -97,8 +105,59 @@ def test_the_budget_counts_the_joined_text_and_passes_over_what_is_too_long():
     words = [("a b", {}), ("c d e f", {}), ("g", {})]
     found = select_passages("", words, budget=4, length_function=lambda text: len(text.split()))
     assert [one.text for one in found] == ["a b", "g"]
-    with pytest.raises(OptionError, match="budget of 2: the shortest takes 3"):
-        select_passages("", words[:2], budget=2)
+    with pytest.raises(OptionError, match="budget of 2: the shortest takes 4"):
+        select_passages("", words[:2], budget=2, length_function=lambda text: len(text) + 3)
+
+
+def test_hits_under_half_of_the_best_score_are_left_out():
+    hits = [
+        ("Fire the kiln.", {}),
+        *((f"Other {n}.", {}) for n in range(30)),
+        ("Load the kiln.", {}),
+    ]
+    assert [one.best for one in select_passages("kiln", hits)] == [0, 31]
+    assert len(select_passages("kiln", hits, floor=0)) == 32
+
+
+def test_the_last_of_a_few_hits_stays_if_it_is_nearly_as_good():
+    assert order("kiln", "Fire the kiln, the kiln.", "Load the kiln with care.") == [0, 1]
+
+
+def test_a_reranker_sees_the_best_20_after_rescoring_and_lifts_its_choice():
+    def reranker(question, texts):
+        seen.append((question, texts))
+        return [text == "Other 17." for text in texts]
+
+    seen, hits = [], [*((f"Other {n}.", {}) for n in range(60)), ("A kiln.", {})]
+    found = select_passages("kiln", hits, reranker=reranker)
+    ((question, texts),) = seen
+    assert (question, len(texts), texts[0]) == ("kiln", 20, "A kiln.")
+    assert {one.best for one in found[:2]} == {17, 60}
+    with pytest.raises(OptionError, match="1 scores for 20 texts"):
+        select_passages("kiln", hits, reranker=lambda question, texts: [1])
+
+
+@pytest.mark.parametrize(
+    ("opening", "line", "closing"),
+    [
+        ("| Item | Price |\n|---|---|\n", "| item{} | 5 euro |", ""),
+        ("```ini\n", "item{} = 5", "\n```"),
+        ("", "The item{} costs 5 euro.", ""),
+    ],
+)
+def test_a_hit_over_the_budget_gives_its_best_part(opening, line, closing):
+    body = opening + "\n".join(map(line.format, range(400))) + closing
+    hits = hits_of(f"# Prices\n\n{body}", max_size=20_000)
+    (passage,) = select_passages("What does item307 cost?", hits, budget=500)
+    assert passage.text.startswith(f"Prices\n\n{opening}") and passage.text.endswith(closing)
+    assert line.format(307) in passage.text and len(passage.text) <= 500
+    assert (passage.metadata["partial"], passage.metadata["citation"]) == (1, "kiln.md#prices")
+
+
+def test_without_context_lines_no_two_sections_are_joined():
+    hits = hits_of(f"{GUIDE}\n\n{prose(500)}", context=False, max_size=200)
+    found = select_passages("", hits, floor=0)
+    assert sorted(one.metadata["anchor"] for one in found) == ["cooling", "firing", "loading"]
 
 
 def test_of_two_copies_the_one_that_adjoins_is_shown():
@@ -148,6 +207,8 @@ def test_a_source_under_a_key_of_the_users():
         ("", ["ab"], {}, r"hits\[0\] must be a pair"),
         ("", [("a", {}), ("b", None)], {}, r"hits\[1\] must be a pair"),
         ("", [], {"budget": 0}, "budget must be at least 1"),
+        ("", [], {"floor": 50}, "floor must be a number from 0 to 1"),
+        ("", [], {"reranker": "bge"}, "reranker must be a function"),
         ("", [], {"link": "https://example.org/"}, "link must be a function"),
         ("", [("a", {"source": "a"})], {"link": {}.get}, "link must return str"),
     ],

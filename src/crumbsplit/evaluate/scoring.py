@@ -14,7 +14,8 @@ from crumbsplit.evaluate.documents import Documents, Ink, ink_of, overlap, size,
 from crumbsplit.evaluate.retrievers import Retriever
 from crumbsplit.evaluate.splitters import PlacedChunk, chunks_of
 from crumbsplit.passages import select_passages
-from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_CANDIDATES
+from crumbsplit.passages.scoring import DEFAULT_CANDIDATES
+from crumbsplit.passages.selection import DEFAULT_BUDGET
 
 TOP_CHUNKS = 5
 
@@ -76,10 +77,12 @@ def search(
         yield [chunks[at] for at in np.argsort(-similarity, kind="stable")[:DEFAULT_CANDIDATES]]
 
 
-def as_passages(question: Question, hits: list[PlacedChunk], budget: int) -> list[Returned]:
+def as_passages(
+    question: Question, hits: list[PlacedChunk], budget: int, **options: Any
+) -> list[Returned]:
     pairs = [(hit.text, hit.metadata) for hit in hits]
     try:
-        passages = select_passages(question.text, pairs, budget=budget)
+        passages = select_passages(question.text, pairs, budget=budget, **options)
     except OptionError:  # no hit fits
         return []
     return [Returned(one.text, [hits[rank] for rank in one.ranks]) for one in passages]

@@ -7,16 +7,23 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Self
 
-from langchain_core.documents import Document
+from langchain_core.documents import BaseDocumentCompressor, Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import Runnable, RunnableConfig, ensure_config, patch_config
+from langchain_core.runnables.config import run_in_executor
 from langchain_core.vectorstores import VectorStore
 from pydantic import ConfigDict, Field, model_validator
 
 from crumbsplit.adapters.inputs import SourceKey
 from crumbsplit.errors import OptionError
-from crumbsplit.passages.hits import ALSO_IN, Hit, Link, distinct, hit_of
-from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_CANDIDATES, choose
+from crumbsplit.passages.hits import ALSO_IN, Hit, Link, Passage, distinct, hit_of
+from crumbsplit.passages.scoring import DEFAULT_CANDIDATES, Reranker, scores_of_order
+from crumbsplit.passages.selection import (
+    DEFAULT_BUDGET,
+    DEFAULT_FLOOR,
+    choose,
+    rank,
+)
 
 _WIDENING = 4
 _MOST_HITS = 1000  # what hosted stores return at most
@@ -82,8 +89,8 @@ class DistinctRetriever(BaseRetriever):
 
     def _fold(self, hits: list[Document]) -> list[Document]:
         return [
-            hits[rank].model_copy(update={"metadata": hits[rank].metadata | {ALSO_IN: others}})
-            for rank, others in distinct(_hits(hits, self.source_key))
+            hits[at].model_copy(update={"metadata": hits[at].metadata | {ALSO_IN: others}})
+            for at, others in distinct(_hits(hits, self.source_key))
         ]
 
 
@@ -94,6 +101,8 @@ class PassageRetriever(BaseRetriever):
         vectorstore: Searched for `candidates` hits, with `search_kwargs` such as a filter.
         retriever: In place of those three, any retriever that gives its hits best first.
         budget: A hard limit on the passages' text, in the unit of `length_function`.
+        floor: Hits under this share of the best score are left out. 0 fills the budget.
+        reranker: A document compressor, or a function from a question and texts to scores.
         link: Turns a source into the address that a passage's `citation` starts with.
         source_key: As for `SyncedIndex`.
     """
@@ -105,6 +114,8 @@ class PassageRetriever(BaseRetriever):
     search_kwargs: dict[str, Any] = Field(default_factory=dict)
     retriever: Runnable[str, list[Document]] | None = None
     budget: int = Field(default=DEFAULT_BUDGET, ge=1)
+    floor: float = Field(default=DEFAULT_FLOOR, ge=0, le=1)
+    reranker: BaseDocumentCompressor | Reranker | None = None
     length_function: Callable[[str], int] = len
     link: Link | None = None
     source_key: SourceKey = None
@@ -152,17 +163,35 @@ class PassageRetriever(BaseRetriever):
         elif self.vectorstore is not None:
             arguments = _search_arguments(self.candidates, self.search_kwargs, kwargs)
             hits = await _async_search(self.vectorstore, query, arguments)
-        return self._passages(query, hits)
+        return await run_in_executor(None, self._passages, query, hits)
 
     def _passages(self, query: str, hits: list[Document]) -> list[Document]:
         passages = choose(
             query,
-            _hits(hits, self.source_key),
+            rank(query, _hits(hits, self.source_key), scoring(self.reranker)),
             self.budget,
+            self.floor,
             lambda passage: self.length_function(passage.text),
             self.link,
         )
-        return [Document(one.text, metadata=one.metadata, id=hits[one.best].id) for one in passages]
+        return [as_document(one, hits[one.best].id) for one in passages]
+
+
+def as_document(passage: Passage, id: str | None = None) -> Document:
+    return Document(passage.text, metadata=passage.metadata | {"score": passage.score}, id=id)
+
+
+def scoring(reranker: BaseDocumentCompressor | Reranker | None) -> Reranker | None:
+    """A compressor may copy or shorten its documents, so each is known by a metadata key."""
+    if not isinstance(reranker, BaseDocumentCompressor):
+        return reranker
+
+    def scores(question: str, texts: list[str]) -> list[float]:
+        documents = [Document(text, metadata={"place": at}) for at, text in enumerate(texts)]
+        best = reranker.compress_documents(documents, question)
+        return scores_of_order([one.metadata["place"] for one in best], len(texts))
+
+    return scores
 
 
 def _widths(k: int) -> list[int]:

@@ -15,8 +15,18 @@ from llama_index.core.schema import (
 from pydantic import BaseModel, ConfigDict, Field
 
 from crumbsplit.adapters.inputs import SourceKey
-from crumbsplit.passages.hits import ALSO_IN, CITATION, Hit, Link, Passage, distinct, hit_of
-from crumbsplit.passages.selection import DEFAULT_BUDGET, choose
+from crumbsplit.passages.hits import (
+    ALSO_IN,
+    CITATION,
+    PARTIAL,
+    Hit,
+    Link,
+    Passage,
+    distinct,
+    hit_of,
+)
+from crumbsplit.passages.scoring import Reranker, scores_of_order
+from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_FLOOR, choose, rank
 
 
 class _Postprocessor(BaseNodePostprocessor):
@@ -47,10 +57,10 @@ class DistinctPostprocessor(_Postprocessor):
     ) -> list[NodeWithScore]:
         return [
             NodeWithScore(
-                node=_copy(nodes[rank].node, nodes[rank].metadata | {ALSO_IN: others}, ALSO_IN),
-                score=nodes[rank].score,
+                node=_copy(nodes[at].node, nodes[at].metadata | {ALSO_IN: others}, ALSO_IN),
+                score=nodes[at].score,
             )
-            for rank, others in distinct(_hits(nodes, self.source_key))[: self.k]
+            for at, others in distinct(_hits(nodes, self.source_key))[: self.k]
         ]
 
 
@@ -61,12 +71,16 @@ class PassagePostprocessor(_Postprocessor):
 
     Attributes:
         budget: A hard limit on the passages' text and the metadata that the model sees.
+        floor: Hits under this share of the best score are left out. 0 fills the budget.
+        reranker: A postprocessor, or a function from a question and texts to scores.
         length_function: Measures that text. Without it, the budget is in characters.
         link: Turns a source into the address that a passage's `citation` starts with.
         source_key: As for `SyncedIndex`.
     """
 
     budget: int = Field(default=DEFAULT_BUDGET, ge=1)
+    floor: float = Field(default=DEFAULT_FLOOR, ge=0, le=1)
+    reranker: BaseNodePostprocessor | Reranker | None = None
     length_function: Callable[[str], int] | None = None
     link: Link | None = None
 
@@ -77,15 +91,31 @@ class PassagePostprocessor(_Postprocessor):
     def _postprocess_nodes(
         self, nodes: list[NodeWithScore], query_bundle: QueryBundle | None = None
     ) -> list[NodeWithScore]:
-        length = self.length_function or len
-        passages = choose(
+        length, question = (
+            self.length_function or len,
             query_bundle.query_str if query_bundle else "",
-            _hits(nodes, self.source_key),
+        )
+        passages = choose(
+            question,
+            rank(question, _hits(nodes, self.source_key), scoring(self.reranker)),
             self.budget,
+            self.floor,
             lambda passage: length(_node(passage, nodes).get_content(MetadataMode.LLM)),
             self.link,
         )
         return [NodeWithScore(node=_node(one, nodes), score=one.score) for one in passages]
+
+
+def scoring(reranker: BaseNodePostprocessor | Reranker | None) -> Reranker | None:
+    if not isinstance(reranker, BaseNodePostprocessor):
+        return reranker
+
+    def scores(question: str, texts: list[str]) -> list[float]:
+        nodes = [NodeWithScore(node=TextNode(id_=str(at), text=t)) for at, t in enumerate(texts)]
+        best = reranker.postprocess_nodes(nodes, QueryBundle(question))
+        return scores_of_order([int(one.node_id) for one in best], len(texts))
+
+    return scores
 
 
 def _hits(nodes: list[NodeWithScore], source_key: SourceKey) -> list[Hit]:
@@ -102,7 +132,7 @@ def _copy(original: BaseNode, metadata: dict[str, Any], *hidden: str) -> BaseNod
 
 def _node(passage: Passage, hits: list[NodeWithScore]) -> BaseNode:
     node = _copy(hits[passage.best].node, passage.metadata, ALSO_IN, CITATION)
-    if len(passage.ranks) > 1:
+    if len(passage.ranks) > 1 or PARTIAL in passage.metadata:
         first, last = hits[passage.ranks[0]].node, hits[passage.ranks[-1]].node
         node.set_content(passage.text)
         node.embedding = None

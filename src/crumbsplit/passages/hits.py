@@ -11,15 +11,15 @@ from urllib.parse import quote
 from crumbsplit.adapters.inputs import ANCHOR, BREADCRUMBS, CONTENT_MD5, SourceKey, source_of
 from crumbsplit.packing.citations import CHUNK_KEY, FOLLOWS, SEAM, Adjacency
 
-ALSO_IN = "also_in"
-
-CITATION = "citation"
+ALSO_IN, CITATION, PARTIAL = "also_in", "citation", "partial"
+SECTION_KEY = "section_key"
 
 Link = Callable[[str], str]
 
 _URL = re.compile("https?://", re.IGNORECASE)
 _PDF = re.compile(r"\.pdf(?:[?#]|\Z)", re.IGNORECASE)
 _WEB_PAGE = re.compile(r"(?:\.(?:mdx?|markdown|[qr]md|html?)|/)(?:[?#][^/]*)?\Z", re.IGNORECASE)
+_OF_SECTION = (BREADCRUMBS, ANCHOR, SECTION_KEY)
 _STARTS = ("start_line", "start_index", "page_number", "chunk_index")
 _ENDS = ("end_line", "end_index", "page_end")
 
@@ -28,6 +28,7 @@ class Hit(NamedTuple):
     text: str
     metadata: Mapping[str, Any]
     source: str | None = None
+    adjacency: Adjacency | None = None  # where it is known other than from the metadata
 
 
 def hit_of(text: str, document: Any, source_key: SourceKey) -> Hit:
@@ -38,7 +39,7 @@ def hit_of(text: str, document: Any, source_key: SourceKey) -> Hit:
 def fold(hits: Iterable[Hit]) -> list[list[int]]:
     """For each distinct chunk, the ranks of its copies. All is best first."""
     copies: dict[Hashable, list[int]] = {}
-    for rank, (text, metadata, _) in enumerate(hits):
+    for rank, (text, metadata, *_) in enumerate(hits):
         # The last line tells apart pieces that another splitter cut from one of our chunks,
         # which all inherit its digest.
         content = str(metadata.get(CONTENT_MD5) or text), text.rpartition("\n")[2]
@@ -65,7 +66,8 @@ class Passage:
 
     Attributes:
         text: The hits' text in document order, without what one repeats of the one before.
-        metadata: The best hit's, with `citation` and `also_in`. Lines and pages cover all.
+        metadata: The best hit's, with `citation` and `also_in`. Lines and pages cover all, and
+            a passage of several sections has the heading and citation of the first.
         score: The best hit's. It compares only with others for the same question.
         ranks: The hits' places among those given, from 0, in document order.
         best: The one of `ranks` that has the best score.
@@ -92,7 +94,11 @@ def join(run: Sequence[Candidate], link: Link | None) -> Passage:
     if len(run) > 1:
         metadata.pop(CONTENT_MD5, None)
         metadata |= _extent([one.hit.metadata for one in run])
-    metadata[CITATION] = _citation(best.hit, link)
+    cited = best.hit
+    if run[0].hit.metadata.get(SECTION_KEY) != run[-1].hit.metadata.get(SECTION_KEY):
+        cited = run[0].hit
+        metadata |= {k: v for k, v in cited.metadata.items() if k in _OF_SECTION}
+    metadata[CITATION] = citation(cited, link)
     metadata[ALSO_IN] = sorted(
         best.sources.intersection(*(one.sources for one in run)) - {best.hit.source}
     )
@@ -121,7 +127,7 @@ def _extent(metadatas: list[Mapping[str, Any]]) -> dict[str, Any]:
     return extent
 
 
-def _citation(hit: Hit, link: Link | None) -> str:
+def citation(hit: Hit, link: Link | None) -> str:
     if hit.source is None:
         return ""
     address = link(hit.source) if link else hit.source
