@@ -79,11 +79,9 @@ class CrossEncoder:
         pooled = weights["pooler.dense.weight"] @ states[0, 0] + weights["pooler.dense.bias"]
         return weights["classifier.weight"] @ np.tanh(pooled) + weights["classifier.bias"]
 
-    def order(self, question, texts):
-        """The texts' indexes, best first."""
+    def scores(self, question, texts):
         keys = [f"{question}\0{text}" for text in texts]
-        scores = self._cache.get(keys, lambda at: self.score(question, texts[at]))
-        return np.argsort(-scores[:, 0], kind="stable")
+        return self._cache.get(keys, lambda at: self.score(question, texts[at]))[:, 0]
 
 
 def _build(model):

@@ -1,8 +1,10 @@
 """Passages beside other ways to fill a prompt from the same index. All return whole chunks."""
 
 import re
+import tempfile
 import time
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 import Stemmer
@@ -15,6 +17,7 @@ from langchain_core.runnables import RunnableLambda
 from benchmarks.models import CrossEncoder
 from benchmarks.peers import LANGCHAIN_PAIR, peers
 from crumbsplit import Chunker
+from crumbsplit.adapters.settings import resolve
 from crumbsplit.evaluate.scoring import (
     Returned,
     as_passages,
@@ -25,6 +28,9 @@ from crumbsplit.evaluate.scoring import (
 from crumbsplit.evaluate.splitters import chunks_of
 from crumbsplit.passages.scoring import DEFAULT_CANDIDATES
 from crumbsplit.passages.selection import DEFAULT_BUDGET
+from crumbsplit.search import Library
+from crumbsplit.sync import sources
+from crumbsplit.sync.index import Index
 
 PRESET = Chunker(preset="retrieval", add_citations=True)
 BASELINE, OURS = "The preset, top hits", "**The preset, passages**"
@@ -64,16 +70,41 @@ def hybrid(dataset, chunks, searches, k, **options):
         yield [row.metadata["chunk"] for row in fused]
 
 
-def reranked(dataset, searches):
+def sampled(searches):
     """None for a question outside the sample."""
     count = len(searches)
     sample = np.random.default_rng(0).permutation(count)[: SAMPLE if count > LARGE_SET else None]
-    found = [None] * count
-    for at in sample:
-        texts = [hit.text for hit in searches[at][:RERANKED]]
-        order = cross_encoder().order(dataset.questions[at].text, texts)
-        found[at] = [searches[at][rank] for rank in order]
-    return found
+    return [hits if at in sample else None for at, hits in enumerate(searches)]
+
+
+def as_reranked_hits(question, hits, budget):
+    scores = cross_encoder().scores(question.text, [hit.text for hit in hits[:RERANKED]])
+    return as_top_hits(question, [hits[at] for at in np.argsort(-scores, kind="stable")], budget)
+
+
+def as_reranked_passages(question, hits, budget):
+    return as_passages(question, hits, budget, reranker=cross_encoder().scores)
+
+
+def library_of(documents, ledger, **metadata):
+    splitter = sources.Splitter(resolve({"preset": "retrieval", "add_citations": True}))
+    given = (
+        sources.Document(text, {"source": name} | metadata) for name, text in documents.items()
+    )
+    Index(ledger, None, "none").sync(given, None, splitter)
+    return Library(ledger)
+
+
+def as_found(library, rows, more, question, hits, budget):
+    """The budget also covers the citations, and the list of more sections."""
+    pairs = [(hit.text, hit.metadata) for hit in hits]
+    found = library.search(question.text, hits=pairs, budget=budget, more=more)
+    assert len(str(found)) <= budget
+    starts = [(one.metadata["source"], one.metadata["chunk_index"]) for one in found.passages]
+    return [
+        Returned(one.text, [rows[source, first + at] for at in range(len(one.ranks))])
+        for one, (source, first) in zip(found.passages, starts, strict=True)
+    ]
 
 
 def contenders(dataset, retriever):
@@ -89,18 +120,25 @@ def contenders(dataset, retriever):
         if chunks is pair:
             yield f"{name}, passages", dense, as_passages
     yield OURS, dense, as_passages
-    crossed = reranked(dataset, dense)
-    yield f"The preset, cross-encoder on {RERANKED} hits", crossed, as_top_hits
-    yield "The preset, that and then passages", crossed, as_passages
+    yield "The preset, passages with `floor=0`", dense, partial(as_passages, floor=0)
+    rows = {(one.metadata["source"], one.metadata["chunk_index"]): one for one in chunks}
+    with tempfile.TemporaryDirectory() as folder:
+        found = partial(as_found, library_of(dataset.documents, Path(folder, "index.db")), rows)
+        for name, more in (("`LibraryRetriever`", 0), ("`Library.search`", 5)):
+            yield f"{name}, with the hits", dense, partial(found, more)
+            yield f"{name}, keywords alone", [[]] * len(dense), partial(found, more)
+    yield f"The preset, cross-encoder on {RERANKED} hits", sampled(dense), as_reranked_hits
+    yield "The preset, passages with that `reranker`", sampled(dense), as_reranked_passages
 
 
-def recalls(dataset, searches, fill):
-    """NaN for a question that has no search."""
+def recalls(dataset, searches, fill, sizes):
+    """NaN for a question that has no search. `sizes` gains the characters returned for each."""
     found = np.full(len(dataset.questions), np.nan)
     for at, (question, hits) in enumerate(zip(dataset.questions, searches, strict=True)):
         if hits is not None:
             returned = fill(question, hits, DEFAULT_BUDGET)
-            assert sum(len(one.text) for one in returned) <= DEFAULT_BUDGET
+            sizes.append(sum(len(one.text) for one in returned))
+            assert sizes[-1] <= DEFAULT_BUDGET
             found[at] = returned_recall(question, returned)
     return found
 
@@ -111,12 +149,13 @@ def gain(sets, baselines):
 
 
 def compare_passages(title, datasets, retriever):
-    rows = {}
+    rows, sizes = {}, {}
     for dataset in datasets:
         for name, searches, fill in contenders(dataset, retriever):
-            rows.setdefault(name, []).append(recalls(dataset, searches, fill))
+            found = recalls(dataset, searches, fill, sizes.setdefault(name, []))
+            rows.setdefault(name, []).append(found)
     columns = [f"{title}, whole chunks", *(dataset.name for dataset in datasets), "Mean"]
-    columns += ["Against the preset's top hits", "Passages against it"]
+    columns += ["Against the preset's top hits", "Passages against it", "Characters"]
     print("\n| " + " | ".join(columns) + " |\n|---|" + "--:|" * (len(columns) - 1))
     for name, sets in rows.items():
         means = [np.nanmean(one) for one in sets]
@@ -125,7 +164,7 @@ def compare_passages(title, datasets, retriever):
         cells.append(f"{np.mean(means):.1f}{max(marks)}")
         cells.append("" if name == BASELINE else gain(sets, rows[BASELINE]))
         cells.append("" if name == OURS else gain(rows[OURS], sets))
-        print("| " + " | ".join([name, *cells]) + " |")
+        print("| " + " | ".join([name, *cells, f"{np.mean(sizes[name]):.0f}"]) + " |")
     print(f"\n† A sample of {SAMPLE} questions, where a set has more than {LARGE_SET}.")
     for dataset, ours, top in zip(datasets, rows[OURS], rows[BASELINE], strict=True):
         changed = f"{(ours > top).sum()} questions better, {(ours < top).sum()} worse"

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -36,6 +38,30 @@ class Output:
     key: str | None
 
 
+class Heard(NamedTuple):
+    """The chunks of one input. Their spans count from `offset` before its text."""
+
+    number: int
+    text: str
+    chunks: Sequence[Chunk]
+    offset: int
+    options: Options
+
+
+_listener: ContextVar[list[Heard] | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening() -> Iterator[list[Heard]]:
+    """Sync needs the chunks' places, and the frameworks' documents have no room for them."""
+    heard: list[Heard] = []
+    token = _listener.set(heard)
+    try:
+        yield heard
+    finally:
+        _listener.reset(token)
+
+
 def split_inputs(
     inputs: Sequence[Input], settings: Settings, first_page: int
 ) -> Iterator[list[Output]]:
@@ -43,7 +69,10 @@ def split_inputs(
     own, options, copies = settings.own, settings.chunker.options, Copies()
     occurrences: dict[str, int] = {}
     parts = _chunks_by_input(inputs, settings, first_page)
-    for item, (chunks, result, offset, page, first_line) in zip(inputs, parts, strict=True):
+    for number, (chunks, result, offset, page, first_line) in enumerate(parts):
+        item = inputs[number]
+        if (heard := _listener.get()) is not None:
+            heard.append(Heard(number, item.text, chunks, offset, options))
         shared = document_metadata(result, own)
         outputs: list[Output] = []
         citations = Citations(item, page, first_line) if options.add_citations else None

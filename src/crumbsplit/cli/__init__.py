@@ -15,6 +15,9 @@ from crumbsplit.errors import CrumbsplitError, OptionError
 
 # Each command's module and function.
 _COMMANDS = {
+    "search": ("search", "search"),
+    "read": ("search", "read"),
+    "mcp": ("search", "mcp"),
     "split": ("split", "split"),
     "dedup": ("dedup", "dedup"),
     "view": ("split", "view"),
@@ -34,7 +37,7 @@ def _about(
         False, "--version", callback=_print_version, is_eager=True, help="Print the version."
     ),
 ) -> None:
-    """Cut Markdown into chunks for retrieval."""
+    """Cut Markdown into chunks for retrieval, and search it."""
 
 
 def _app(arguments: list[str]) -> typer.Typer:

@@ -20,6 +20,7 @@ import typer
 
 from crumbsplit.errors import CrumbsplitError, OptionError
 
+_NAMED = 5
 _CONTROL = re.compile(
     "[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
@@ -37,14 +38,15 @@ def report_error(message: str) -> None:
     report(typer.style("error: ", "red", bold=True) + printable(message))
 
 
-def report_skipped(files: Collection[str]) -> None:
+def report_skipped(
+    files: Collection[str], fix: str = "To convert them, see docs/guide.md."
+) -> None:
     if files:
         suffixes = Counter(file.rpartition(".")[2].lower() for file in sorted(files))
         kinds = ", ".join(f"{count:,} .{suffix}" for suffix, count in suffixes.most_common())
-        report(
-            f"Skipped {len(files):,} file(s) that are not Markdown: {kinds}. "
-            "To convert them, see crumbsplit's guide, docs/guide.md."
-        )
+        names = ", ".join(printable(Path(file).name) for file in sorted(files)[:_NAMED])
+        names += " and others" * (len(files) > _NAMED)
+        report(f"Skipped {len(files):,} file(s) that are not Markdown: {kinds} ({names}). {fix}")
 
 
 class _Handler(logging.Handler):

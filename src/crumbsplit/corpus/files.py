@@ -46,13 +46,14 @@ def find_inputs(
     exclude: Sequence[str] = (),
     pages: bool = False,
     skipped: set[str] | None = None,
+    suffixes: tuple[str, ...] = SUFFIXES,
 ) -> list[InputFile]:
     """Paths stay as given, never resolved, so that keys are the same on every machine.
 
     A file comes once, under the first of `paths` that leads to it, and by the fewest links.
     `skipped` gains the folders' documents in other formats, unless a glob left them out.
     """
-    is_wanted = _matcher(include) if include else lambda name: name.lower().endswith(SUFFIXES)
+    is_wanted = _matcher(include) if include else lambda name: name.lower().endswith(suffixes)
     is_excluded = _matcher(exclude)
     found: dict[str, InputFile] = {}
 
@@ -67,7 +68,8 @@ def find_inputs(
             return
         for entry in entries:
             relative = below + entry.name
-            if entry.name.startswith(".") or is_excluded(relative):
+            # Office keeps a lock file, "~$name.docx", beside a document that is open.
+            if entry.name.startswith((".", "~$")) or is_excluded(relative):
                 continue
             source = entry.name if folder == "." else f"{folder.rstrip('/')}/{entry.name}"
             try:

@@ -1,19 +1,18 @@
 """Rank chunks for questions, by keywords or by a local embedding model."""
 
 import hashlib
-import os
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import bm25s
 import numpy as np
 
 from crumbsplit.local_model import DEFAULT_MODEL, LocalModel, Vector
+from crumbsplit.search.folder import cache_folder
 
 Retriever = Callable[[list[str], list[str]], Iterator[Vector]]  # each question's chunk scores
 _SAVED_AT_ONCE = 256
@@ -39,12 +38,6 @@ def bm25(chunks: list[str], questions: list[str]) -> Iterator[Vector]:
 def _characters_and_pairs(run: re.Match[str]) -> str:
     """No space marks where a word ends in these scripts, and pairs need no dictionary."""
     return " ".join(["", *run[0], *map("".join, pairwise(run[0])), ""])
-
-
-def cache_folder() -> Path:
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "crumbsplit"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 class ResultCache:

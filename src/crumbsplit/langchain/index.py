@@ -100,6 +100,8 @@ class SyncedIndex(Index[Document, VectorStore, TextSplitter]):
 
 
 class _Splitter(Splitter):
+    first_page = 0
+
     def __init__(self, splitter: TextSplitter) -> None:
         if not hasattr(splitter, "split_documents"):
             raise TypeError(f"splitter must be a TextSplitter, not {type(splitter).__name__}.")
@@ -111,6 +113,9 @@ class _Splitter(Splitter):
     def document(self, loaded: object) -> Document | None:
         loaded = Document(loaded) if isinstance(loaded, str) else loaded
         return loaded if isinstance(loaded, Document) else None
+
+    def text(self, document: Document) -> str:
+        return document.page_content
 
     def content(self, document: Document) -> object:
         return document.page_content, document.metadata

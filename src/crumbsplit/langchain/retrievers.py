@@ -1,7 +1,6 @@
 """LangChain retrievers: hits without copies, and cited passages."""
 
 import inspect
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -24,14 +23,16 @@ from crumbsplit.passages.selection import (
     choose,
     rank,
 )
+from crumbsplit.search.tools import FILTER
 
 _WIDENING = 4
 _MOST_HITS = 1000  # what hosted stores return at most
 
 _CALLBACK_ARGUMENTS = {"verbose", "run_id"}  # `invoke` passes these on, though no search takes them
 
+_SET_IT_THERE = "It might be ignored: set it there, or give PassageRetriever a vectorstore."
+
 _OVERRIDABLE = ("k", "fetch_k", "score_threshold")
-_FILTER = re.compile("filter|^expr$|^where$")  # the names that stores give that argument
 _MOST_EF_SEARCH = 1000
 # pgvector's settings exist once its type is used. Those that a release lacks are passed over.
 _WIDEN_HNSW = """SELECT set_config(name, CASE name
@@ -94,7 +95,23 @@ class DistinctRetriever(BaseRetriever):
         ]
 
 
-class PassageRetriever(BaseRetriever):
+class ConfigPassing(BaseRetriever):
+    """LangChain keeps a call's config from a retriever's own methods, and it may hold a filter."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    def invoke(
+        self, input: str, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> list[Document]:
+        return super().invoke(input, config, call_config=ensure_config(config), **kwargs)
+
+    async def ainvoke(
+        self, input: str, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> list[Document]:
+        return await super().ainvoke(input, config, call_config=ensure_config(config), **kwargs)
+
+
+class PassageRetriever(ConfigPassing):
     """Turns many hits into a few cited passages that fit a budget, best first.
 
     Attributes:
@@ -106,8 +123,6 @@ class PassageRetriever(BaseRetriever):
         link: Turns a source into the address that a passage's `citation` starts with.
         source_key: As for `SyncedIndex`.
     """
-
-    model_config = ConfigDict(extra="forbid")
 
     vectorstore: VectorStore | None = None
     candidates: int = Field(default=DEFAULT_CANDIDATES, ge=1)
@@ -133,22 +148,11 @@ class PassageRetriever(BaseRetriever):
             )
         return self
 
-    # LangChain keeps a call's config from the methods below, and it may hold a filter.
-    def invoke(
-        self, input: str, config: RunnableConfig | None = None, **kwargs: Any
-    ) -> list[Document]:
-        return super().invoke(input, config, call_config=ensure_config(config), **kwargs)
-
-    async def ainvoke(
-        self, input: str, config: RunnableConfig | None = None, **kwargs: Any
-    ) -> list[Document]:
-        return await super().ainvoke(input, config, call_config=ensure_config(config), **kwargs)
-
     def _get_relevant_documents(
         self, query: str, *, run_manager: Any, call_config: Any = None, **kwargs: Any
     ) -> list[Document]:
         if self.retriever is not None:
-            hits = self.retriever.invoke(query, _child_config(call_config, run_manager, kwargs))
+            hits = self.retriever.invoke(query, child_config(call_config, run_manager, kwargs))
         elif self.vectorstore is not None:
             arguments = _search_arguments(self.candidates, self.search_kwargs, kwargs)
             hits = _search(self.vectorstore, query, arguments)
@@ -158,7 +162,7 @@ class PassageRetriever(BaseRetriever):
         self, query: str, *, run_manager: Any, call_config: Any = None, **kwargs: Any
     ) -> list[Document]:
         if self.retriever is not None:
-            config = _child_config(call_config, run_manager, kwargs)
+            config = child_config(call_config, run_manager, kwargs)
             hits = await self.retriever.ainvoke(query, config)
         elif self.vectorstore is not None:
             arguments = _search_arguments(self.candidates, self.search_kwargs, kwargs)
@@ -198,13 +202,12 @@ def _widths(k: int) -> list[int]:
     return sorted({min(k * _WIDENING**step, max(k, _MOST_HITS)) for step in range(1, 6)})
 
 
-def _child_config(config: Any, run_manager: Any, arguments: dict[str, Any]) -> RunnableConfig:
+def child_config(
+    config: Any, run_manager: Any, arguments: dict[str, Any], fix: str = _SET_IT_THERE
+) -> RunnableConfig:
     """A retriever may drop a call's arguments in silence, as `EnsembleRetriever` does."""
     if names := sorted(arguments.keys() - _CALLBACK_ARGUMENTS):
-        raise OptionError(
-            f"{names[0]}= cannot be passed on to retriever, which might ignore it: set it on that "
-            f"retriever, or give PassageRetriever a vectorstore."
-        )
+        raise OptionError(f"{names[0]}= cannot be passed on to retriever. {fix}")
     return patch_config(config, callbacks=run_manager.get_child())
 
 
@@ -219,7 +222,7 @@ def _search_arguments(k: int, own: dict[str, Any], of_call: dict[str, Any]) -> d
         raise OptionError("A call takes no search_kwargs: give its items, as in filter=...")
     for ours in own.keys() - _OVERRIDABLE:
         for name, value in of_call.items():
-            are_filters = _FILTER.search(ours) and _FILTER.search(name)
+            are_filters = FILTER.search(ours) and FILTER.search(name)
             if (name == ours or are_filters) and own[ours] not in (None, {}, value):
                 raise OptionError(
                     f"{name}= would replace this retriever's own search_kwargs[{ours!r}]: put "

@@ -83,6 +83,9 @@ class _Splitter(Splitter):
         loaded = Document(text=loaded) if isinstance(loaded, str) else loaded
         return loaded if isinstance(loaded, BaseNode) else None
 
+    def text(self, document: Document) -> str:
+        return document.get_content()
+
     def content(self, document: Document) -> object:
         root = document.source_node  # of a node that is split again, whose metadata it inherits
         kind = type(document).__name__

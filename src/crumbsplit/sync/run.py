@@ -20,10 +20,12 @@ from crumbsplit.progress import NewBar, progress
 from crumbsplit.sync.calls import Calls
 from crumbsplit.sync.checks import Checker
 from crumbsplit.sync.embedding import Embedder, Model, check_identity, check_model, model_identity
+from crumbsplit.sync.ledger.keywords import update_words
 from crumbsplit.sync.ledger.namespace import Ledger
 from crumbsplit.sync.ledger.plan import Plan
+from crumbsplit.sync.places import Split, split_source
 from crumbsplit.sync.report import SyncError, SyncReport, noted
-from crumbsplit.sync.rows import Row, to_json
+from crumbsplit.sync.rows import to_json
 from crumbsplit.sync.sources import LazySource, Splitter, load
 from crumbsplit.sync.store import Store
 from crumbsplit.sync.writer import Writer
@@ -157,10 +159,10 @@ class Run:
             self._fail(source, error)
             return
         if not self._plan.skip(source, digest):
-            if (rows := self._ledger.saved_load(source, digest)) is None:
+            if (split := self._ledger.saved_load(source, digest)) is None:
                 self._to_load[source] = digest
             else:
-                self._plan.replace(source, rows, digest)
+                self._plan.replace(source, split, digest)
 
     def _load(self, source: str, digest: bytes | None) -> None:
         """Each load is saved as it returns, so that a run which dies later need not repeat it."""
@@ -169,8 +171,8 @@ class Run:
         try:
             with _valid_unicode(source):
                 documents = load(lazy, self._splitter, self._calls)
-                rows = self._split(source, documents, list(lazy.metadata or ()))
-                for row in rows:
+                split = self._split(source, documents, list(lazy.metadata or ()))
+                for row in (rows := split.rows):
                     row.embedded.encode()
             if had_rows and not rows and not self._flags.get("force"):
                 raise SyncError("It now gives no text. If that is right, give force=True.")
@@ -179,16 +181,16 @@ class Run:
         except Exception as error:
             self._fail(source, error)
             return
-        self._plan.replace(source, rows, digest)
+        self._plan.replace(source, split, digest)
         if not (rows or had_rows):
             logger.warning("%r gave no text. Once it changes, it is loaded again.", source)
-        if digest and (rows or not had_rows):  # each emptying needs its own `force`
-            self._ledger.save_load(source, digest, rows)
+        if digest and lazy._is_costly and (rows or not had_rows):  # each emptying needs `force`
+            self._ledger.save_load(source, digest, split)
             self._ledger.database.commit()
 
-    def _split(self, source: str, documents: list[Any], unembedded: list[str]) -> list[Row]:
+    def _split(self, source: str, documents: list[Any], unembedded: list[str]) -> Split:
         self._calls.stop_if_cancelled()
-        return self._splitter.rows(source, documents, unembedded)
+        return split_source(self._splitter, source, documents, unembedded)
 
     def _guard(self, present: int, before: int) -> None:
         if 2 * present < before and not self._flags.get("force"):
@@ -210,6 +212,7 @@ class Run:
         is_new = not ledger.bound_to()
         if writer and report.rows_added and is_new:
             writer.refuse_if_it_cannot_delete()  # before the model is paid
+        update_words(ledger.database)
         ledger.database.commit()
         if writer and embedder:
             written = new_bar("Write rows", report.rows_added)
@@ -224,6 +227,7 @@ class Run:
                 embedder.embed(batches)
             self._plan.switch_all()
         ledger.tidy()
+        update_words(ledger.database)
         if report.sources > len(report.failed):  # or it says nothing of the splitter
             ledger.set(settings=self._splitter.description.digest)
         last_run = {

@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import date
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from crumbsplit.adapters.digests import all_settings, describe_splitter
 from crumbsplit.adapters.inputs import SYNC_SOURCE_KEYS, URL_KEYS, Input, SourceKey, source_of
@@ -39,6 +39,8 @@ class LazySource:
     load: Callable[[str], Any]
     _: KW_ONLY
     metadata: Mapping[str, Any] | None = None
+
+    _is_costly: ClassVar[bool] = True  # so that each load is saved at once
 
     def __post_init__(self) -> None:
         check_type("source", self.source, str)
@@ -110,6 +112,8 @@ class Document:
 class Splitter:
     """Makes rows of plain `Document`s. Each framework has a subclass for its own documents."""
 
+    first_page = 1  # what loaders put in `page` for the first page of a file
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.description = describe_splitter(self, all_settings(settings))
@@ -117,6 +121,9 @@ class Splitter:
     def document(self, loaded: object) -> Any:
         """What a load function gave, as a document. None if it is not one."""
         return Document(loaded) if isinstance(loaded, str) else None
+
+    def text(self, document: Any) -> str:
+        return str(document.text)
 
     def content(self, document: Any) -> object:
         """All that a document's rows are made from, as JSON. That is never its random id."""

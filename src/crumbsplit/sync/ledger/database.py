@@ -1,12 +1,21 @@
-"""The ledger's file: its format, its lock, and what to say when it cannot be used."""
+"""The ledger's file: its format, its lock, and what to say when it cannot be used.
 
+With a write-ahead log, a reader sees the ledger as of one commit, and never waits for a sync. A
+sync commits many times, so it holds a lock on a second file to keep other syncs out.
+"""
+
+import logging
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from crumbsplit.sync.ledger.keywords import update_words
 from crumbsplit.sync.report import SyncError
+
+logger = logging.getLogger("crumbsplit")
 
 WAIT_SECONDS = 10
 
@@ -53,6 +62,18 @@ _FORMAT_3 = (
     "ALTER TABLE namespaces ADD COLUMN checked_to TEXT",  # the last id of the rotating check
     # The class of the object that last embedded under a name, and its own name for its model.
     "CREATE TABLE models (name TEXT PRIMARY KEY, identity TEXT NOT NULL)",
+    # For search and read. See places.py and keywords.py.
+    "CREATE TABLE texts (namespace TEXT, source TEXT, text TEXT, PRIMARY KEY (namespace, source))",
+    "CREATE TABLE places (number INTEGER PRIMARY KEY, place TEXT NOT NULL)",
+    """CREATE VIRTUAL TABLE words
+        USING fts5 (text, labels, tokenize = "porter ascii tokenchars '_'")""",
+    "CREATE TABLE unindexed (number INTEGER PRIMARY KEY)",  # deleted rows that `words` still has
+    """CREATE TRIGGER unindex AFTER DELETE ON rows BEGIN
+        INSERT OR IGNORE INTO unindexed VALUES (old.number);
+        DELETE FROM places WHERE number = old.number; END""",
+    # So that the next sync splits each source again, and saves its text.
+    "DELETE FROM sources",
+    "DELETE FROM loads",
 )
 _FORMATS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)  # each builds on the one before
 VERSION = len(_FORMATS)
@@ -62,7 +83,7 @@ Values = Sequence[Any] | Mapping[str, Any]
 
 
 class Database:
-    """A connection that has the file to itself. Closing it drops what was not committed."""
+    """Closing it drops what was not committed."""
 
     def __init__(self, connection: sqlite3.Connection, path: Path, *, save: bool) -> None:
         self._connection, self._path, self._save = connection, path, save
@@ -89,7 +110,7 @@ class Database:
         """SQLite notices damage to its own structures, but not to the values in them."""
         try:
             yield
-        except (TypeError, ValueError) as error:
+        except (KeyError, TypeError, ValueError) as error:
             raise _damaged(self._path, error) from error
 
 
@@ -99,57 +120,103 @@ def require_ledger(path: Path) -> None:
 
 
 @contextmanager
-def open_database(path: Path, *, save: bool, wait: float | None = None) -> Iterator[Database]:
-    """Without `save`, nothing is committed. An older format is migrated in the first commit."""
-    wait = WAIT_SECONDS if wait is None else wait
-    with _explained(path):
-        connection = sqlite3.connect(path, wait) if save else _connect_to_try(path, wait)
-    with closing(connection):
-        database = Database(connection, path, save=save)
-        database.run("PRAGMA temp_store = FILE")
-        database.run("PRAGMA secure_delete = ON")  # a deleted row leaves no text in the file
-        database.run("BEGIN EXCLUSIVE")
-        # The lock outlasts each commit, and ends with the connection or the process.
-        database.run("PRAGMA locking_mode = EXCLUSIVE")
-        version = 0
-        if database.run("SELECT 1 FROM sqlite_master"):
-            if database.run("PRAGMA application_id") != [(_APPLICATION_ID,)]:
-                raise SyncError(
-                    f"{path} is another program's database: give the ledger its own file."
-                )
-            version = database.run("PRAGMA user_version")[0][0]
-        if version > VERSION:
-            raise SyncError(
-                f"The ledger {path} has format {version}, from a newer release, and this one reads "
-                f"up to {VERSION}: upgrade crumbsplit."
-            )
-        for number, statements in enumerate(_FORMATS[version:], start=version + 1):
-            for statement in (*statements, f"PRAGMA user_version = {number}"):
-                database.run(statement)
+def open_database(path: Path, *, save: bool) -> Iterator[Database]:
+    """For one run at a time. Without `save`, nothing is committed, not even a migration."""
+    with ExitStack() as stack:
+        if save or _may_write(path):
+            with _explained(path):
+                lock = sqlite3.connect(f"{path.resolve()}-lock", WAIT_SECONDS)
+                stack.enter_context(closing(lock)).execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+        database = stack.enter_context(_connected(path, save=save, may_copy=not save))
+        database.run("BEGIN IMMEDIATE")
+        _migrate(database, path)
+        if save:
+            database.commit()
+            database.run("PRAGMA journal_mode = WAL")
+            stack.callback(_empty_the_log, database, path)
+            database.run("BEGIN IMMEDIATE")
         yield database
 
 
-def _connect_to_try(path: Path, wait: float) -> sqlite3.Connection:
-    """A temporary file stands in for a ledger that is missing, or that we may not write."""
-    if not path.exists():
-        return sqlite3.connect("")
-    connection = sqlite3.connect(path, wait)
-    with ExitStack() as unused:
-        unused.callback(connection.close)
-        try:
-            connection.execute("BEGIN IMMEDIATE")
-            connection.execute("PRAGMA user_version = 0")  # only a write shows whether we may
-        except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
-                raise
-            connection.rollback()
-            connection.execute("BEGIN")
-            connection.execute("SELECT 1 FROM sqlite_master")  # a backup would wait without end
-            connection.backup(copy := sqlite3.connect(""))
-            return copy
-        connection.rollback()
-        unused.pop_all()
-        return connection
+@contextmanager
+def read_database(path: Path, *, may_migrate: bool = True) -> Iterator[Database]:
+    """The ledger as of one commit."""
+    require_ledger(path)
+    with _connected(path, save=False, may_copy=False) as database:
+        database.run("BEGIN")
+        if _version(database, path) == VERSION:
+            yield database
+            return
+    with _connected(path, save=may_migrate, may_copy=True) as database:
+        database.run("BEGIN IMMEDIATE")
+        _migrate(database, path)
+        database.commit()
+        if may_migrate:
+            database.run("BEGIN")
+        yield database
+
+
+@contextmanager
+def _connected(path: Path, *, save: bool, may_copy: bool) -> Iterator[Database]:
+    """With `may_copy`, a temporary file stands in for one that is missing or read-only."""
+    with _explained(path), ExitStack() as stack:
+        if _may_write(path) or (save and not may_copy):
+            connection = stack.enter_context(closing(sqlite3.connect(path, WAIT_SECONDS)))
+        elif path.exists():
+            # We could not make a log. Where there is none, no sync is under way.
+            mode = "mode=ro" if Path(f"{path.resolve()}-wal").exists() else "immutable=1"
+            address = f"{path.absolute().as_uri()}?{mode}"
+            connection = stack.enter_context(closing(sqlite3.connect(address, uri=True)))
+        if may_copy and not _may_write(path):
+            copy = stack.enter_context(closing(sqlite3.connect("")))
+            if path.exists():
+                connection.backup(copy)
+            connection = copy
+        connection.execute("PRAGMA temp_store = FILE")
+        connection.execute("PRAGMA secure_delete = ON")  # a deleted row leaves no text in the file
+        opened = stack.pop_all()
+    with opened:
+        yield Database(connection, path, save=save)
+
+
+def _may_write(path: Path) -> bool:
+    as_run = os.access in os.supports_effective_ids
+    files = (path, path.resolve().parent)
+    return all(os.access(file, os.W_OK, effective_ids=as_run) for file in files)
+
+
+def _version(database: Database, path: Path) -> int:
+    if not database.run("SELECT 1 FROM sqlite_master LIMIT 1"):
+        return 0
+    if database.run("PRAGMA application_id") != [(_APPLICATION_ID,)]:
+        raise SyncError(f"{path} is another program's database: give the ledger its own file.")
+    ((version,),) = database.run("PRAGMA user_version")
+    if version > VERSION:
+        raise SyncError(
+            f"The ledger {path} has format {version}, from a newer release, and this one reads "
+            f"up to {VERSION}: upgrade crumbsplit."
+        )
+    return int(version)
+
+
+def _migrate(database: Database, path: Path) -> None:
+    version = _version(database, path)
+    for number, statements in enumerate(_FORMATS[version:], start=version + 1):
+        for statement in (*statements, f"PRAGMA user_version = {number}"):
+            database.run(statement)
+    if version < VERSION:
+        update_words(database)
+
+
+def _empty_the_log(database: Database, path: Path) -> None:
+    """The log holds old pages, and so the text of deleted rows."""
+    with suppress(SyncError):  # the run's own error says more
+        database.rollback()
+        if database.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            logger.warning(
+                "Deleted text may stay in %s-wal until its readers have closed it.", path
+            )
 
 
 @contextmanager
@@ -160,6 +227,8 @@ def _explained(path: Path) -> Iterator[None]:
         name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")  # text that is not UTF-8
         if name.startswith("SQLITE_BUSY"):
             problem = "is in use by another sync: try again when that has ended"
+        elif "no such module" in str(error):
+            problem = "needs SQLite's FTS5, which this Python lacks: use another build of Python"
         elif name.startswith(_DAMAGE):
             raise _damaged(path, error) from error
         else:

@@ -18,7 +18,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from crumbsplit.sync.ledger.database import Database, open_database, require_ledger
+from crumbsplit.sync.ledger.database import Database, read_database
+from crumbsplit.sync.places import Place, Split
 from crumbsplit.sync.rows import Entry, Row, Vector, pack, to_json, unpack, vector_key
 
 ROWS_AT_ONCE = 256
@@ -30,8 +31,6 @@ _CURRENT_ROWS = """rows INDEXED BY rows_by_source
     WHERE namespace = :namespace AND state IN ('live', 'lost')"""
 
 Batches = Iterator[list[Entry]]
-
-_WAIT_SECONDS = 1  # a sync holds its lock to its end, which may be hours away
 
 _ROWS = "FROM rows WHERE namespace = :namespace"
 _UNFINISHED = {
@@ -89,11 +88,11 @@ class Ledger:
             sql = f"DELETE FROM {table} WHERE namespace = :namespace AND source = :source"
             self.query(sql, source=source)
 
-    def save_load(self, source: str, digest: bytes, rows: list[Row]) -> None:
+    def save_load(self, source: str, digest: bytes, split: Split) -> None:
         sql = "REPLACE INTO loads VALUES (:namespace, :source, :digest, :rows)"
-        self.query(sql, source=source, digest=digest, rows=to_json(rows))
+        self.query(sql, source=source, digest=digest, rows=to_json(split))
 
-    def saved_load(self, source: str, digest: bytes | None) -> list[Row] | None:
+    def saved_load(self, source: str, digest: bytes | None) -> Split | None:
         saved = self.column(
             """SELECT rows FROM loads
                 WHERE namespace = :namespace AND source = :source AND digest = :digest""",
@@ -101,7 +100,9 @@ class Ledger:
             digest=digest,
         )
         with self.database.decoding():
-            return [Row(*row) for row in json.loads(saved[0])] if saved else None
+            for rows, places, text in map(json.loads, saved):
+                return Split([Row(*row) for row in rows], [Place(*one) for one in places], text)
+        return None
 
     def states(self, source: str) -> dict[str, str]:
         sql = "SELECT id, state FROM rows WHERE namespace = :namespace AND source = :source"
@@ -319,8 +320,7 @@ def _is_in(states: Sequence[str]) -> str:
 
 
 def namespaces(path: Path) -> list[dict[str, Any]]:
-    require_ledger(path)
-    with open_database(path, save=False, wait=_WAIT_SECONDS) as database:
+    with read_database(path, may_migrate=False) as database:
         found = database.run("SELECT name, model FROM namespaces ORDER BY name")
         with database.decoding():
             return [_status(Ledger(database, name, model)) for name, model in found]

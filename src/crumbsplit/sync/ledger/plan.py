@@ -9,8 +9,9 @@ from itertools import accumulate
 from typing import Any
 
 from crumbsplit.sync.ledger.namespace import Ledger
+from crumbsplit.sync.places import Split
 from crumbsplit.sync.report import SyncReport
-from crumbsplit.sync.rows import Entry, Row, with_ids
+from crumbsplit.sync.rows import Entry, to_json, with_ids
 
 _TABLES = (
     "CREATE TEMP TABLE input (source TEXT PRIMARY KEY, digest BLOB)",
@@ -19,6 +20,10 @@ _TABLES = (
     "CREATE TEMP TABLE documents (source TEXT, document BLOB)",
     "CREATE INDEX documents_by_source ON documents (source)",
     "CREATE TEMP TABLE outgoing (source TEXT, id TEXT, PRIMARY KEY (source, id)) WITHOUT ROWID",
+    # These two replace a source's text and places in the commit that switches its rows.
+    "CREATE TEMP TABLE new_texts (source TEXT PRIMARY KEY, text TEXT)",
+    "CREATE TEMP TABLE new_places (source TEXT, id TEXT, place TEXT)",
+    "CREATE INDEX new_places_by_source ON new_places (source)",
     "CREATE TEMP TABLE missing (key BLOB PRIMARY KEY, source TEXT, text TEXT)",
 )
 _BATCH_BYTES = 300_000  # OpenAI takes that many tokens in a call, and a token has a byte or more
@@ -106,18 +111,22 @@ class Plan:
     def has_rows(self, source: str) -> bool:
         return bool(self._current_rows(source))
 
-    def replace(self, source: str, rows: list[Row], digest: bytes | None) -> None:
+    def replace(self, source: str, split: Split, digest: bytes | None) -> None:
         """Plan that a source has these rows, and no others."""
-        current, incoming = self._current_rows(source), []
+        rows, current, incoming = split.rows, self._current_rows(source), []
+        places: list[tuple[str, str, str]] = []
         change = "added" if not current else "changed" if rows else "emptied"
-        for id, row in with_ids(self._ledger.namespace, source, rows):
+        identified = with_ids(self._ledger.namespace, source, rows)
+        for (id, row), (spans, seam) in zip(identified, split.places, strict=True):
+            places.append((source, id, to_json([spans, seam and [places[-1][1], *seam]])))
             state = current.pop(id, None)
             self._unchanged += state == "live"
             if state is None:
                 incoming.append((id, row))
         if incoming:
             self._ledger.add_planned(source, incoming)
-        self._let_go(source, current)
+        self._let_go(source, current, split.text if rows else None)
+        self._ledger.database.run_each("INSERT INTO new_places VALUES (?, ?, ?)", places)
         sql = "INSERT INTO replaced VALUES (:source, :digest)"
         self._ledger.query(sql, source=source, digest=digest)
         self.sources_with_rows += bool(rows)
@@ -127,7 +136,7 @@ class Plan:
     def remove(self, source: str) -> None:
         self._ledger.forget_digest(source)
         if current := self._current_rows(source):
-            self._let_go(source, current)
+            self._let_go(source, current, None)
             self.names["removed"].append(source)
 
     def remove_others(self) -> None:
@@ -147,7 +156,10 @@ class Plan:
             self._ledger.forget(unfinished)
         return {id: state for id, state in states.items() if state in _CURRENT}
 
-    def _let_go(self, source: str, ids: Iterable[str]) -> None:
+    def _let_go(self, source: str, ids: Iterable[str], text: str | None) -> None:
+        self._ledger.query(
+            "INSERT INTO new_texts VALUES (:source, :text)", source=source, text=text
+        )
         if values := [(source, id) for id in ids]:
             self._ledger.database.run_each("INSERT INTO outgoing VALUES (?, ?)", values)
 
@@ -232,5 +244,12 @@ class Plan:
             f"REPLACE INTO sources SELECT :namespace, source, digest FROM replaced {condition}",
             f"""DELETE FROM loads WHERE namespace = :namespace
                 AND source IN (SELECT source FROM given {condition})""",
+            f"REPLACE INTO texts SELECT :namespace, source, text FROM new_texts {condition}",
+            f"""DELETE FROM texts WHERE namespace = :namespace AND text IS NULL
+                AND source IN (SELECT source FROM new_texts {condition})""",
+            f"""REPLACE INTO places SELECT number, place
+                FROM (SELECT id, place FROM new_places {condition}) CROSS JOIN rows USING (id)""",
+            f"DELETE FROM new_texts {condition}",
+            f"DELETE FROM new_places {condition}",
         ):
             self._ledger.query(sql, source=source)

@@ -1,0 +1,118 @@
+"""A `Library` as a LlamaIndex retriever, and as an agent's tools."""
+
+from asyncio import to_thread
+from dataclasses import replace
+from typing import Any
+
+from llama_index.core.postprocessor.types import BaseNodePostprocessor
+from llama_index.core.retrievers import BaseRetriever
+from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
+from llama_index.core.tools import FunctionTool
+
+from crumbsplit.errors import CrumbsplitError, check_type
+from crumbsplit.llama_index.postprocessors import scoring
+from crumbsplit.passages.hits import CITATION
+from crumbsplit.passages.scoring import Reranker
+from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_FLOOR, check_request
+from crumbsplit.search import Found, Library, tools
+from crumbsplit.search.library import check_question
+
+
+class LibraryRetriever(BaseRetriever):
+    """Hybrid search: cited passages from the ledger's keywords and a vector store's hits.
+
+    Args:
+        retriever: Gives about 100 hits, best first. Without it, only keywords are searched.
+        budget: A hard limit on the passages' characters, with their citations.
+        floor: Rows under this share of the best score are left out. 0 fills the budget.
+        reranker: A postprocessor or a function, in place of the library's.
+    """
+
+    def __init__(
+        self,
+        library: Library,
+        retriever: BaseRetriever | None = None,
+        *,
+        budget: int = DEFAULT_BUDGET,
+        floor: float = DEFAULT_FLOOR,
+        reranker: BaseNodePostprocessor | Reranker | None = None,
+    ) -> None:
+        check_type("library", library, Library)
+        check_request("", budget, floor)
+        tools.refuse_lone_filter(library, retriever)
+        super().__init__(callback_manager=retriever.callback_manager if retriever else None)
+        self._library = replace(library, reranker=scoring(reranker) or library.reranker)
+        self._retriever, self._budget, self._floor = retriever, budget, floor
+
+    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        return _nodes(self._search(query_bundle, more=0))
+
+    async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        return _nodes(await self._async_search(query_bundle, more=0))
+
+    def _search(self, query: QueryBundle, **options: Any) -> Found:
+        check_question(query.query_str)
+        return self._found(
+            query, self._retriever.retrieve(query) if self._retriever else [], **options
+        )
+
+    async def _async_search(self, query: QueryBundle, **options: Any) -> Found:
+        check_question(query.query_str)
+        hits = await self._retriever.aretrieve(query) if self._retriever else []
+        return await to_thread(self._found, query, hits, **options)
+
+    def _found(self, query: QueryBundle, hits: list[NodeWithScore], **options: Any) -> Found:
+        pairs = [(hit.get_content(), hit.metadata) for hit in hits]
+        options |= {"budget": self._budget, "floor": self._floor}
+        return self._library.search(query.query_str, hits=pairs, **options)
+
+
+def _nodes(found: Found) -> list[NodeWithScore]:
+    """Of the metadata, a model sees only the citation."""
+    return [
+        NodeWithScore(
+            node=TextNode(
+                text=one.text,
+                metadata=one.metadata,
+                excluded_embed_metadata_keys=list(one.metadata),
+                excluded_llm_metadata_keys=[key for key in one.metadata if key != CITATION],
+            ),
+            score=one.score,
+        )
+        for one in found.passages
+    ]
+
+
+def library_tools(
+    library: Library, retriever: BaseRetriever | None = None, *, budget: int = DEFAULT_BUDGET
+) -> list[FunctionTool]:
+    """The tools `search_docs` and `read_docs`.
+
+    Args:
+        retriever: Adds a vector store's hits to the keyword search.
+        budget: The most characters in a tool's reply.
+    """
+    hybrid = LibraryRetriever(library, retriever, budget=budget)
+
+    def search_docs(question: str) -> str:
+        try:
+            return str(hybrid._search(QueryBundle(question)))
+        except CrumbsplitError as error:
+            return tools.for_the_model(error)
+
+    async def async_search(question: str) -> str:
+        try:
+            return str(await hybrid._async_search(QueryBundle(question)))
+        except CrumbsplitError as error:
+            return tools.for_the_model(error)
+
+    def read_docs(address: str) -> str:
+        try:
+            return str(library.read(address, budget=budget))
+        except CrumbsplitError as error:
+            return tools.for_the_model(error)
+
+    return [
+        FunctionTool.from_defaults(search_docs, description=tools.SEARCH, async_fn=async_search),
+        FunctionTool.from_defaults(read_docs, description=tools.READ),
+    ]

@@ -1,0 +1,293 @@
+"""`Library`: search a ledger's rows, and read its sources."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, replace
+from difflib import get_close_matches
+from functools import cache, partial
+from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from crumbsplit.errors import CrumbsplitError, LimitError, OptionError, check_int, check_type
+from crumbsplit.markdown.document import JOINT
+from crumbsplit.markdown.source import storable
+from crumbsplit.packing.citations import Adjacency, read_adjacency
+from crumbsplit.passages.hits import CITATION, PARTIAL, Hit, Link, Passage, citation, fold
+from crumbsplit.passages.scoring import DEFAULT_CANDIDATES, Reranker, by_rank
+from crumbsplit.passages.selection import (
+    DEFAULT_BUDGET,
+    DEFAULT_FLOOR,
+    check_functions,
+    check_request,
+    checked_hits,
+    choose,
+    rank,
+)
+from crumbsplit.search.reading import Part, Section, SourceText, listing, split_address
+from crumbsplit.sync.ledger.database import read_database
+from crumbsplit.sync.ledger.keywords import Lookup, Match
+from crumbsplit.sync.report import SyncError
+from crumbsplit.sync.rows import plain_metadata
+from crumbsplit.words import written_words
+
+MAX_QUESTION = 20_000  # characters
+NOT_SHOWN = "not_shown"
+
+_KEYWORD_WEIGHT = 1.3  # against 1 for the store's first hit
+_MORE = "More sections:"
+_ENTRY_SIZE, _MARKS_SIZE = 100, 20  # about what an entry of `more` takes, and a citation's marks
+_LONGEST_MISSING = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """What `Library.search` gives. As a string, it is what a model should see.
+
+    Attributes:
+        passages: Best first. Each one's metadata has its `citation`, and in `not_shown` how many
+            characters of that section are in no passage.
+        more: The next best sections.
+        missing_words: The question's words that no row has.
+    """
+
+    passages: list[Passage]
+    more: list[Section]
+    missing_words: list[str]
+
+    def __str__(self) -> str:
+        parts = [_heading(one.metadata) + one.text for one in self.passages] or ["Nothing found."]
+        if self.missing_words:
+            missing = ", ".join(self.missing_words)[:_LONGEST_MISSING]
+            parts.append(f"Words that are in no document: {missing}")
+        return JOINT.join(parts) + "\n".join(
+            map(str, [JOINT + _MORE, *self.more] * bool(self.more))
+        )
+
+
+def _heading(metadata: Mapping[str, Any]) -> str:
+    left = metadata.get(NOT_SHOWN)
+    return f"[{metadata[CITATION]}]" + (f" ({left:,} more characters)\n" if left else "\n")
+
+
+@dataclass(frozen=True)
+class Library:
+    """Searches and reads what a sync has put in its ledger. Threads can share one.
+
+    Args:
+        ledger: The file that `SyncedIndex` keeps.
+        where: A metadata filter: for each key a value, or a list of the values that are allowed.
+        link: Turns a source into the address that a citation starts with.
+        reranker: A function from a question and 20 texts to their scores.
+    """
+
+    ledger: str | PathLike[str]
+    _: KW_ONLY
+    namespace: str = "default"
+    where: Mapping[str, Any] | None = None
+    link: Link | None = None
+    reranker: Reranker | None = None
+
+    def __post_init__(self) -> None:
+        check_type("namespace", self.namespace, str)
+        check_functions(self.link, self.reranker)
+        object.__setattr__(self, "ledger", Path(self.ledger).expanduser().absolute())
+        object.__setattr__(self, "where", _checked_where(self.where))
+
+    def search(
+        self,
+        question: str,
+        *,
+        hits: Iterable[tuple[str, Mapping[str, Any]]] = (),
+        budget: int = DEFAULT_BUDGET,
+        more: int = 5,
+        floor: float = DEFAULT_FLOOR,
+    ) -> Found:
+        """The passages that best answer a question, and where to read on.
+
+        Args:
+            hits: A vector store's hits for the question, each a text and its metadata, best first.
+            budget: A hard limit on the characters of the result, as a string.
+            more: How many further sections to list.
+            floor: Rows under this share of the best score give no passage.
+        """
+        check_request(question, budget, floor)
+        check_question(question)
+        check_int("more", more, least=0)
+        words, given = dict(written_words(question)), checked_hits(hits, None)
+        with self._lookup() as lookup:
+            has = cache(lookup.has)
+            terms = [term for term in dict.fromkeys(chain(*words.values())) if has(term)]
+            missing = [word for word in words if not any(map(has, _telling(word, words[word])))]
+            rows, scores = _scored(lookup, terms, given)
+            candidates = rank(question, list(map(_hit, rows)), self.reranker, scores)
+            placing = _Placing(rows, cache(partial(self._text, lookup)), self.link)
+            room = budget - min(more * _ENTRY_SIZE, budget // 8)
+            while True:  # a passage's first line is known only once it is chosen
+                passages = choose(question, candidates, max(room, 1), floor, _size, self.link)
+                found = Found(placing.cited(passages), [], missing)
+                if (excess := len(str(found)) - budget) <= 0:
+                    break
+                if room <= 1:
+                    raise OptionError(f"A budget of {budget:,} leaves no room for text: raise it.")
+                room = min(room, sum(map(_size, passages))) - excess
+            others = placing.sections([copies[0].rank for copies in candidates], found.passages)
+            sections = list(islice(others, more))
+            listed = listing(_MORE, sections, -excess).count("\n- ")
+            return replace(found, more=sections[:listed])
+
+    def read(self, address: str, *, budget: int = DEFAULT_BUDGET) -> Part:
+        """A section with its subsections, as written, or as much of that as fits the budget.
+
+        Args:
+            address: A citation, a source, or the `next` of an earlier part.
+        """
+        check_type("address", address, str)
+        check_int("budget", budget, least=1)
+        address = storable(address.strip().removeprefix("[")[:MAX_QUESTION])
+        address = address.removesuffix("]") if "[" not in address else address
+        with self._lookup() as lookup:
+            nearest = []
+            for source, fragment, offset in self._readings(lookup, address):
+                if not (text := self._text(lookup, source)):
+                    raise CrumbsplitError(
+                        f"The ledger does not have the text of {source!r} yet, since an older "
+                        "release wrote it: sync once more, which embeds nothing that it has."
+                    )
+                if part := text.text and text.find(fragment, offset):
+                    return text.read(part, offset, budget)
+                nearest += text.nearest(fragment[:200]) if text.text else []
+            nearest = nearest or self._nearest_sources(lookup, split_address(address)[0][-200:])
+        hint = f"The nearest are: {', '.join(nearest[:5])}" if nearest else "Search for one."
+        raise CrumbsplitError(f"There is nothing to read at {address[:200]!r}. {hint}")
+
+    def _readings(self, lookup: Lookup, address: str) -> Iterator[tuple[str, str, int | None]]:
+        """The sources that an address may mean, each with the fragment and offset that are left."""
+        path, fragment, offset = split_address(address)
+        if lookup.may_see(address):  # a name may hold a "#" of its own
+            yield address, "", None
+        for source in filter(lookup.may_see, dict.fromkeys([path, unquote(path)])):
+            yield source, fragment, offset
+        for source in lookup.sources():
+            cited = {citation(Hit("", {}, source), link) for link in (self.link, None)}
+            if path in {one.partition("#")[0] for one in cited} and lookup.may_see(source):
+                yield source, fragment, offset
+
+    def _nearest_sources(self, lookup: Lookup, path: str) -> list[str]:
+        sources = {citation(Hit("", {}, one), self.link): one for one in lookup.sources()}
+        ranked = get_close_matches(path, sources, len(sources) or 1, 0.3)
+        return list(islice((one for one in ranked if lookup.may_see(sources[one])), 5))
+
+    def _text(self, lookup: Lookup, source: str) -> SourceText | None:
+        saved = lookup.documents(source)
+        return SourceText(source, *saved, self.link) if saved else None
+
+    @contextmanager
+    def _lookup(self) -> Iterator[Lookup]:
+        with read_database(Path(self.ledger)) as database:
+            lookup = Lookup(database, self.namespace, self.where or {})
+            if lookup.namespaces and self.namespace not in lookup.namespaces:
+                raise SyncError(
+                    f"The ledger {self.ledger} has no namespace {self.namespace!r}: give the one "
+                    "that the sync used. `crumbsplit status` lists them."
+                )
+            yield lookup
+
+
+def check_question(question: str) -> None:
+    check_type("question", question, str)
+    if not question.strip():
+        raise CrumbsplitError("The question is blank: give some words to search for.")
+    if len(question) > MAX_QUESTION:
+        raise LimitError(
+            f"The question has {len(question):,} characters, and the limit is {MAX_QUESTION:,}: "
+            "search for its main words."
+        )
+
+
+def _checked_where(where: object) -> dict[str, list[Any]]:
+    if not isinstance(where, Mapping | None):
+        raise TypeError("where must be a dict, as in {'version': 'v2'}.")
+    allowed = {
+        k: list(v) if isinstance(v, list | tuple | Set) else [v] for k, v in (where or {}).items()
+    }
+    checked: dict[str, list[Any]] = plain_metadata("where", allowed)
+    if any(isinstance(value, dict | list) for values in checked.values() for value in values):
+        raise OptionError("where has no operators: give each key a value, or a list of values.")
+    return checked
+
+
+def _telling(word: str, terms: list[str]) -> list[str]:
+    """The terms that show that a row has a word: the word itself, or a pair of an unspaced run."""
+    return terms[:1] if terms[0] == word.casefold() else terms[len(word) :]
+
+
+def _scored(lookup: Lookup, terms: list[str], hits: list[Hit]) -> tuple[list[Match], list[float]]:
+    """The candidates, best first. Only a hit's text is trusted: all else comes from the ledger."""
+    stored = lookup.with_texts({hit.text for hit in hits})
+    known = {row.text for row in stored}
+    hits = [hit for hit in hits if hit.text in known]
+    groups = fold(hits)
+    by_store = {
+        hits[at].text: score
+        for copies, score in zip(groups, by_rank(len(groups)), strict=True)
+        for at in copies
+    }
+    matches = lookup.best(terms, DEFAULT_CANDIDATES, stored)
+    best = max((score for _, score in matches), default=0) or 1
+    scored = [(row, by_store.get(row.text, 0) + _KEYWORD_WEIGHT * s / best) for row, s in matches]
+    given = {(hit.text, hit.source) for hit in hits}
+    scored.sort(key=lambda pair: (-pair[1], (pair[0].text, pair[0].source) not in given))
+    return [row for row, _ in scored], [score for _, score in scored]
+
+
+def _hit(row: Match) -> Hit:
+    follows, skip, glue = row.follows or ("", 0, "")
+    adjacency = read_adjacency(row.text, row.metadata) or Adjacency(row.id, follows, 0, skip, glue)
+    return Hit(row.text, row.metadata, row.source, adjacency)
+
+
+def _size(passage: Passage) -> int:
+    return len(passage.text) + len(passage.metadata[CITATION]) + _MARKS_SIZE
+
+
+class _Placing:
+    """Finds rows in their sources. A source is parsed only once one of its rows is to be shown."""
+
+    def __init__(self, rows: list[Match], text_of: Callable[[str], Any], link: Link | None) -> None:
+        self._rows, self._text_of, self._link = rows, text_of, link
+
+    def _spans(self, at: int) -> list[tuple[int, int]]:
+        text: SourceText | None = self._text_of(self._rows[at].source)
+        return text.spans_of(self._rows[at].spans) if text else []
+
+    def cited(self, passages: list[Passage]) -> list[Passage]:
+        """Each with an address that `read` knows, and how much of that section is not shown."""
+        whole = [at for one in passages if PARTIAL not in one.metadata for at in one.ranks]
+        cited = []
+        for passage in passages:
+            source, own = self._rows[passage.best].source, dict[str, Any]()
+            if spans := self._spans(passage.ranks[0]):
+                text, start = self._text_of(source), spans[0][0]
+                shown = [
+                    s for at in whole if self._rows[at].source == source for s in self._spans(at)
+                ]
+                left = text.not_shown(start, shown) - len(passage.text) * (
+                    PARTIAL in passage.metadata
+                )
+                own = {CITATION: text.section_at(start).address, NOT_SHOWN: max(left, 0)}
+            cited.append(replace(passage, metadata=passage.metadata | own))
+        return cited
+
+    def sections(self, ranks: list[int], passages: list[Passage]) -> Iterator[Section]:
+        """Those of these rows that no passage shows."""
+        shown = {at for one in passages for at in one.ranks}
+        seen = {one.metadata[CITATION] for one in passages}
+        for at in ranks:
+            if at not in shown and (spans := self._spans(at)):
+                section = self._text_of(self._rows[at].source).section_at(spans[0][0])
+                if section.address not in seen:
+                    seen.add(section.address)
+                    yield section
