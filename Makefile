@@ -9,7 +9,7 @@ NEEDS_DATA = $(if $(DATA),,$(error Give a folder, as in: make $@ DATA=folder))
 # The tests start many Pythons, and each would compile the frameworks anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-installed test-oldest wheel test-wheel lint notebooks fuzz changes bench bench-wheel bench-scale bench-sync bench-retrieval
+.PHONY: demo test test-installed test-oldest wheel test-wheel lint notebooks fuzz changes bench bench-wheel bench-scale bench-sync bench-search bench-retrieval
 
 # These two reach the demo as typed: neither make nor the shell expands a $ or a quote in them.
 override FOLDER := $(value FOLDER)
@@ -71,6 +71,9 @@ bench-scale: .venv/installed
 
 bench-sync: .venv/installed
 	$(BIN)/python -m benchmarks.sync $(if $(DATA),"$(DATA)") $(if $(QUESTIONS),"$(QUESTIONS)")
+
+bench-search: .venv/installed
+	$(NEEDS_DATA)$(BIN)/python -m benchmarks.search "$(DATA)" "$(QUESTIONS)"
 
 bench-retrieval: .venv/installed
 	$(NEEDS_DATA)$(BIN)/python -m benchmarks.retrieval "$(DATA)" $(ARGS)

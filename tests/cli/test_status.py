@@ -37,11 +37,10 @@ def test_a_ledger_of_format_1_is_not_migrated(tmp_path):
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [sample.read_bytes()]
 
 
-def test_a_ledger_that_is_missing_or_in_use(tmp_path):
+def test_a_ledger_that_is_missing_or_being_synced(tmp_path):
     def loader():
         yield from rig.documents(FILES)
-        done = run("status", rig.ledger)
-        assert done.returncode == 1 and b"in use by another sync" in done.stderr
+        assert b"no namespace yet" in run("status", rig.ledger).stdout
 
     rig = LangChainRig(tmp_path)
     assert b"no ledger at" in run("status", rig.ledger).stderr and not rig.ledger.exists()

@@ -124,7 +124,7 @@ class Library:
             rows, scores = _scored(lookup, terms, given)
             candidates = rank(question, list(map(_hit, rows)), self.reranker, scores)
             placing = _Placing(rows, cache(partial(self._text, lookup)), self.link)
-            room = budget - min(more * _ENTRY_SIZE, budget // 8)
+            room = budget - min(more * _ENTRY_SIZE, budget // 16)
             while True:  # a passage's first line is known only once it is chosen
                 passages = choose(question, candidates, max(room, 1), floor, _size, self.link)
                 found = Found(placing.cited(passages), [], missing)

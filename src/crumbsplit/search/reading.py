@@ -12,6 +12,7 @@ from crumbsplit.adapters.inputs import ANCHOR
 from crumbsplit.chunk import Span
 from crumbsplit.chunker import read
 from crumbsplit.errors import OptionError
+from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.html import is_unseen
 from crumbsplit.markdown.code import CodeMap
 from crumbsplit.markdown.document import JOINT, Document, drop_noise
@@ -81,7 +82,7 @@ class SourceText:
         self._headings: list[_Range] = []
         self._pages: list[_Range] = []
         self._lines: list[Span] = []  # of the headings
-        self._blocks: list[int] = []  # where each starts
+        self._documents: list[tuple[int, Document]] = []
         self._moves: list[tuple[int, int, int, Move]] = []  # a document's range, and its new start
         reading, parts, at = resolve_options(options | {"max_size": _SMALL}), [], 0
         for start, text, page in documents:
@@ -108,7 +109,7 @@ class SourceText:
                 self._headings.append(_Range(*moved(section.span), path, {ANCHOR: section.anchor}))
             if section.heading:
                 self._lines.append(moved(document.source.extent(*section.heading.span)))
-        self._blocks += [moved(document.source.extent(*b.span))[0] for b in document.blocks]
+        self._documents.append((start, document))
         starts, numbers = ([0], [page]) if page else document.pages or ([], [])
         for low, high, number in zip(starts, [*starts[1:], end - start], numbers, strict=False):
             self._pages.append(_Range(*moved((low, high)), "", {"page_number": number}))
@@ -207,10 +208,12 @@ class SourceText:
 
     def _cut(self, start: int, limit: int) -> int:
         """At a subsection or a block if one starts far enough on, or else inside the long block."""
-        after_heading = {
-            self._blocks[at] for at in self._after_headings() if at < len(self._blocks)
-        }
-        blocks = [at for at in self._blocks if at not in after_heading]
+        blocks = [
+            self._moved(at + document.source.extent(*block.span)[0])
+            for at, document in self._documents
+            for before, block in zip([None, *document.blocks], document.blocks, strict=False)
+            if not (before and before.kind == kinds.HEADING)
+        ]
         for starts, least in (([one.start for one in self._headings], 0.5), (blocks, 0)):
             at = bisect_right(starts, limit) - 1
             if at >= 0 and self.text[start + int(least * (limit - start)) : starts[at]].strip():
@@ -221,9 +224,6 @@ class SourceText:
             or self.text.rfind(" ", least, limit) + 1
             or limit
         )
-
-    def _after_headings(self) -> Iterator[int]:
-        return (bisect_left(self._blocks, end) for _, end in self._lines)
 
 
 def listing(title: str, sections: list[Section], room: int) -> str:

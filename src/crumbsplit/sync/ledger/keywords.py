@@ -134,10 +134,17 @@ class Lookup:
 
     def _scores(self, terms: Sequence[str], also: list[int]) -> list[tuple[int, float]]:
         """Words that most rows have would take most of the time, and BM25 gives them no weight."""
-        ((last,),) = self._run("SELECT coalesce(max(number), 0) FROM rows")
-        half = self._run("SELECT count(*) FROM rows")[0][0] // 2 if last > _MOST_SCORED else last
         sql = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH :query LIMIT :most)"
-        counts = {t: self._run(sql, query=_any_of([t]), most=half + 1)[0][0] for t in terms}
+        ((total,),) = (
+            self._run(sql, query=self._narrowing.removeprefix(" AND "), most=-1)
+            if self._narrowing
+            else self._run("SELECT count(*) FROM rows")
+        )
+        half = max(total // 2, _MOST_SCORED)
+        counts = {
+            term: self._run(sql, query=_any_of([term]) + self._narrowing, most=half + 1)[0][0]
+            for term in terms
+        }
         rarest = sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]
         weighed = [term for term in rarest if counts[term] <= half] or rarest[:1]
         totals = accumulate(counts[term] for term in weighed)
@@ -146,7 +153,7 @@ class Lookup:
             AND +rowid IN (SELECT rowid FROM words WHERE words MATCH :leading
                 UNION ALL SELECT value FROM json_each(:also))
             ORDER BY score DESC, rowid"""
-        query, lead = _any_of(weighed) + self._narrowing, _any_of(leading)
+        query, lead = (_any_of(some) + self._narrowing for some in (weighed, leading))
         return self._run(sql, query=query, leading=lead, also=json.dumps(also)) if terms else []
 
     def _matching(self, query: str, first: int) -> Iterator[Match]:
