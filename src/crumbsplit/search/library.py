@@ -24,6 +24,7 @@ from crumbsplit.passages.selection import (
     check_request,
     checked_hits,
     choose,
+    context_length,
     rank,
 )
 from crumbsplit.search.reading import Part, Section, SourceText, listing, split_address
@@ -274,9 +275,9 @@ class _Placing:
                 shown = [
                     s for at in whole if self._rows[at].source == source for s in self._spans(at)
                 ]
-                left = text.not_shown(start, shown) - len(passage.text) * (
-                    PARTIAL in passage.metadata
-                )
+                left = text.not_shown(start, shown)
+                if PARTIAL in passage.metadata:
+                    left -= len(passage.text) - context_length(_hit(self._rows[passage.best]))
                 own = {CITATION: text.section_at(start).address, NOT_SHOWN: max(left, 0)}
             cited.append(replace(passage, metadata=passage.metadata | own))
         return cited

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from crumbsplit.adapters.inputs import BREADCRUMBS, Input, page_groups, page_numbers
 from crumbsplit.adapters.splitting import Heard, listening
 from crumbsplit.chunk import Span
+from crumbsplit.markdown.document import JOINT
 from crumbsplit.packing.citations import CHUNK_KEY
 from crumbsplit.sync.rows import Row, to_json
 from crumbsplit.sync.sources import Splitter
@@ -31,6 +32,15 @@ class Split(NamedTuple):
     text: str  # JSON: the reading options, and each document's text, metadata and page
 
 
+class _Found(NamedTuple):
+    row: Input
+    spans: list[Span]
+    prefix: int | None  # the length of the context lines and overlap, if our splitter made the row
+
+
+_Known = dict[str, deque[tuple[list[Span], int]]]  # by a chunk's text: its spans and prefix
+
+
 def split_source(splitter: Splitter, source: str, documents: list[Any], hidden: list[str]) -> Split:
     """The metadata keys in `hidden` must not reach the model."""
     inputs = [Input(splitter.text(one), dict(one.metadata)) for one in documents]
@@ -38,15 +48,12 @@ def split_source(splitter: Splitter, source: str, documents: list[Any], hidden: 
         rows = splitter.rows(source, documents, hidden)
     text = "\f".join([one.text for one in inputs])
     starts = list(accumulate((len(one.text) + 1 for one in inputs), initial=0))
-    spans = list(_spans(rows, text, _known_spans(heard, inputs, starts)))
-    places = [Place(spans[0])] if rows else []
-    for (before, earlier), (row, own) in pairwise(zip(rows, spans, strict=True)):
-        is_near = (
-            earlier and own and len({bisect_right(starts, s[0][0]) for s in (earlier, own)}) == 1
-        )
-        places.append(
-            Place(own, _seam(before, earlier[-1][1], row, own, text) if is_near else None)
-        )
+    found = list(_find(rows, text, _known(heard, inputs, starts)))
+    places = [Place(found[0].spans)] if rows else []
+    for before, one in pairwise(found):
+        documents = [bisect_right(starts, at.spans[0][0]) for at in (before, one) if at.spans]
+        is_near = len(documents) == 2 and documents[0] == documents[1]
+        places.append(Place(one.spans, _seam(before, one, text) if is_near else None))
     numbers = page_numbers(list(page_groups(inputs, None)), splitter.first_page)
     saved = [
         (one.text, one.metadata, None if one.page is None else page)
@@ -56,49 +63,44 @@ def split_source(splitter: Splitter, source: str, documents: list[Any], hidden: 
     return Split(rows, places, to_json([options, saved]))
 
 
-def _known_spans(
-    heard: list[Heard], inputs: list[Input], starts: list[int]
-) -> dict[str, deque[list[Span]]]:
-    """By a chunk's text. A subclass may have given our splitter other texts than the source's."""
-    known: dict[str, deque[list[Span]]] = defaultdict(deque)
+def _known(heard: list[Heard], inputs: list[Input], starts: list[int]) -> _Known:
+    """A subclass may have given our splitter other texts than the source's."""
+    known: _Known = defaultdict(deque)
     for index, given, chunks, offset, _ in heard:
         if index < len(inputs) and inputs[index].text == given:
             shift = starts[index] - offset
             for chunk in chunks:
-                known[chunk.text].append([(a + shift, b + shift) for a, b in chunk.spans])
+                spans = [(start + shift, end + shift) for start, end in chunk.spans]
+                known[chunk.text].append((spans, len(chunk._prefix)))
     return known
 
 
-def _spans(
-    rows: Sequence[Row], text: str, known: dict[str, deque[list[Span]]]
-) -> Iterator[list[Span]]:
+def _find(rows: Sequence[Row], text: str, known: _Known) -> Iterator[_Found]:
     """Other splitters tell no places, so their rows are looked for: whole, or line by line."""
     after = 0
     for row in rows:
-        spans = known[row.text].popleft() if known.get(row.text) else []
-        for parts in ([row.text], row.text.split("\n")):
+        spans, prefix = known[row.text].popleft() if known.get(row.text) else ([], None)
+        for parts in ([row.text], row.text.split("\n")) if prefix is None else ():
             at = after
             for part in filter(None, map(str.strip, () if spans else parts)):
                 if (start := text.find(part, at, at + len(part) + _FARTHEST)) >= 0:
                     spans.append((start, at := start + len(part)))
-                elif not spans and len(part) > 100:
-                    break
         after = spans[0][0] + 1 if spans else after
-        yield spans
+        yield _Found(Input(row.text, row.fields["metadata"]), spans, prefix)
 
 
-def _seam(before: Row, end: int, row: Row, spans: list[Span], text: str) -> tuple[int, str] | None:
+def _seam(before: _Found, one: _Found, text: str) -> tuple[int, str] | None:
     """None where a row does not go on from the one before, or has citation keys that say so."""
-    metadata = row.fields["metadata"]
-    if CHUNK_KEY in metadata or spans[-1][1] <= end:
+    (row, spans, prefix), end = one, before.spans[-1][1]
+    if CHUNK_KEY in row.metadata or spans[-1][1] <= end:
         return None
     start = next(start for start, stop in spans if stop > end)
-    gap, chunk = text[end:start], Input(row.text, metadata)
-    if not chunk.is_our_chunk:
+    gap = text[end:start]
+    if prefix is None or not row.is_our_chunk:
         if start < end and text[start : spans[-1][1]] == row.text:
             return end - start, ""
         return None if start < end or gap.strip() else (0, gap)
-    line = row.text[: chunk.own_context()[1]]
-    if metadata[BREADCRUMBS] == before.fields["metadata"].get(BREADCRUMBS) and not gap.strip():
-        return len(line) if before.text.startswith(line) else 0, "\n\n"
-    return (0, "\n\n") if line and _HEADING_LINES.fullmatch(gap) else None
+    line = row.text[: row.own_context()[1]]
+    if row.metadata[BREADCRUMBS] == before.row.metadata.get(BREADCRUMBS) and not gap.strip():
+        return prefix if before.row.text.startswith(line) else 0, gap or JOINT
+    return (0, JOINT) if line and _HEADING_LINES.fullmatch(gap) else None

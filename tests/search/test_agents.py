@@ -1,0 +1,121 @@
+"""The retrievers, and the tools in each framework's own agent, with a scripted model."""
+
+import asyncio
+
+import pytest
+from langchain_core.language_models import GenericFakeChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import ConfigurableField
+from llama_index.core.schema import MetadataMode
+from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
+
+from crumbsplit import OptionError, langchain, llama_index
+from crumbsplit.search import Library
+from tests.sync.rigs import LangChainRig, LlamaIndexMemory, page
+
+CALLS = [
+    ("search_docs", {"question": "elm"}),
+    ("read_docs", {"address": "a.md#elm"}),
+    ("search_docs", {"question": " "}),
+    ("read_docs", {"address": "a.md#on-elm"}),
+]
+
+
+def loaded(rig):
+    documents = rig.documents({"a.md": page("ash", "elm")}, team="open")
+    rig.index.sync(documents + rig.documents({"b.md": page("elm", "plot")}, team="x"), rig.store)
+    return rig.store, Library(rig.ledger, where={"team": "open"})
+
+
+def check_replies(replies):
+    found, wrong, blank, part = replies
+    assert "[a.md#on-" in found and "The elm was" in found and "b.md" not in str(replies)
+    assert "nearest are: a.md#on-elm" in wrong and "question is blank" in blank
+    assert part.endswith("# On elm\n\nThe elm was checked today.")
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_the_tools_in_langchains_agent(tmp_path, is_async):
+    from langchain.agents import create_agent
+
+    class Model(GenericFakeChatModel):
+        def bind_tools(self, tools, **_):
+            assert [list(tool.args) for tool in tools] == [["question"], ["address"]]
+            return self
+
+    store, library = loaded(LangChainRig(tmp_path))
+    calls = [{"name": name, "args": args, "id": str(at)} for at, (name, args) in enumerate(CALLS)]
+    script = [*(AIMessage("", tool_calls=[call]) for call in calls), AIMessage("Done.")]
+    tools = langchain.library_tools(library, store.as_retriever(search_kwargs={"k": 100}))
+    agent, asked = create_agent(Model(messages=iter(script)), tools), {"messages": "Elm?"}
+    result = asyncio.run(agent.ainvoke(asked)) if is_async else agent.invoke(asked)
+    replies = [message for message in result["messages"] if message.type == "tool"]
+    check_replies([reply.content for reply in replies])
+    assert [reply.status for reply in replies] == ["success", "error", "error", "success"]
+    assert replies[0].artifact[0].metadata["citation"] in replies[0].content
+
+
+def test_the_tools_in_llama_indexs_agent(tmp_path):
+    from llama_index.core.agent.workflow import FunctionAgent, ToolCallResult
+    from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
+    from llama_index.core.llms.mock import MockFunctionCallingLLM
+
+    index, library = loaded(LlamaIndexMemory(tmp_path))
+    tools = llama_index.library_tools(library, index.as_retriever(similarity_top_k=100))
+    calls = [
+        [ToolCallBlock(tool_call_id=str(at), tool_name=name, tool_kwargs=args)]
+        for at, (name, args) in enumerate(CALLS)
+    ]
+    script = (ChatMessage(role="assistant", blocks=blocks) for blocks in [*calls, []])
+
+    async def replies():
+        model = MockFunctionCallingLLM(response_generator=lambda *_, **__: next(script))
+        run = FunctionAgent(tools=tools, llm=model).run("Elm?")
+        events = [event async for event in run.stream_events()]
+        await run
+        return [one.tool_output.content for one in events if isinstance(one, ToolCallResult)]
+
+    check_replies(asyncio.run(replies()))
+    by_name = {tool.metadata.name: tool for tool in tools}
+    check_replies([by_name[name](**args).content for name, args in CALLS])
+
+
+def test_langchains_retriever_adds_the_stores_hits(tmp_path):
+    store, library = loaded(LangChainRig(tmp_path))
+    assert langchain.LibraryRetriever(library=library).invoke("trees") == []
+    hybrid = langchain.LibraryRetriever(library=library, retriever=store.as_retriever())
+    (found,) = hybrid.invoke("trees")
+    assert found.metadata["citation"] == "a.md#on-ash" and found.metadata["score"] > 1
+    assert asyncio.run(hybrid.ainvoke("trees")) == [found]
+
+
+def test_llama_indexs_retriever_adds_the_stores_hits_and_shows_the_citation(tmp_path):
+    index, library = loaded(LlamaIndexMemory(tmp_path))
+    assert llama_index.LibraryRetriever(library=library).retrieve("trees") == []
+    hybrid = llama_index.LibraryRetriever(library, index.as_retriever(similarity_top_k=9))
+    (found,) = hybrid.retrieve("trees")
+    assert found.get_content(MetadataMode.LLM).startswith("citation: a.md#on-ash\n\nOn ash")
+    assert [one.score for one in asyncio.run(hybrid.aretrieve("trees"))] == [found.score]
+
+
+def test_a_filter_that_the_keyword_search_would_not_obey_is_refused(tmp_path):
+    from langchain_classic.retrievers import EnsembleRetriever
+
+    store, filtered = loaded(LangChainRig(tmp_path))
+    library, only = Library(filtered.ledger), {"filter": lambda row: row.metadata["team"] == "open"}
+    inner = store.as_retriever(search_kwargs=only)
+    for retriever in (inner, inner.with_retry(), EnsembleRetriever(retrievers=[inner])):
+        with pytest.raises(ValueError, match=r"Library.*where"):
+            langchain.library_tools(library, retriever)
+    assert langchain.LibraryRetriever(library=filtered, retriever=inner).invoke("elm")
+    free = store.as_retriever().configurable_fields(search_kwargs=ConfigurableField("search"))
+    hybrid = langchain.LibraryRetriever(library=library, retriever=free)
+    for call in ({"config": {"configurable": {"search": only}}}, only):
+        with pytest.raises(OptionError, match=r"Library.*where"):
+            hybrid.invoke("elm", **call)
+
+    (tmp_path / "other").mkdir()
+    index, _ = loaded(LlamaIndexMemory(tmp_path / "other"))
+    filters = MetadataFilters(filters=[MetadataFilter(key="team", value="open")])
+    with pytest.raises(OptionError, match=r"Library.*where"):
+        llama_index.LibraryRetriever(library, index.as_retriever(filters=filters))

@@ -1,0 +1,302 @@
+import pickle
+import random
+import re
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
+
+import pytest
+from langchain_core.documents import Document
+from langchain_text_splitters import RecursiveCharacterTextSplitter
+
+from crumbsplit import CrumbsplitError, LimitError, OptionError
+from crumbsplit.langchain import SemanticBufferSplitter
+from crumbsplit.search import Library
+from crumbsplit.sync import SyncError
+from tests.helpers import blocks, fence, prose, table
+from tests.sync.rigs import LangChainRig, page
+
+STEPS = [f"### Step {n}\n\n{prose(300, f'valve{n}')}" for n in range(1, 7)]
+UPGRADE = blocks(
+    "---\ntitle: Upgrade\nowner: hidden-owner\n---",
+    "Read this first.",
+    "## Procedure",
+    "Follow [the list](list.md). <!-- hidden-inline -->",
+    "<!-- hidden-block -->",
+    *STEPS,
+    "## Rollback",
+    "Restore the backup. Type `<!-- kept -->` there.",
+    "```html\n<!-- sample -->\n```",
+    "<details>\n<summary>More</summary>\n\n<!-- hidden-nested -->\nCall us.\n</details>",
+)
+FILES = {"ops/upgrade.md": UPGRADE, "pets.md": page("dogs", "cats", "parrots")}
+SPLITTERS = {
+    "citations": SemanticBufferSplitter(preset="retrieval", max_size=200, add_citations=True),
+    "preset": SemanticBufferSplitter(preset="retrieval", max_size=200),
+    "swap": SemanticBufferSplitter(200, 40),
+    "langchain": RecursiveCharacterTextSplitter(chunk_size=200, chunk_overlap=40),
+}
+
+
+def library_of(folder, files, splitter=None, **options):
+    rig = LangChainRig(folder)
+    documents = rig.documents(files) if isinstance(files, dict) else files
+    rig.index.sync(documents, rig.store, splitter)
+    return Library(rig.ledger, **options)
+
+
+def citations(found):
+    return [one.metadata["citation"] for one in found.passages]
+
+
+def read_all(library, address, budget):
+    parts = [library.read(address, budget=budget)]
+    while parts[-1].next:
+        parts.append(library.read(parts[-1].next, budget=budget))
+    return parts
+
+
+def test_both_frameworks_rows_are_searched_and_read(rig):
+    rig.sync(FILES)
+    library = Library(rig.ledger)
+    found = library.search("Restoring backups?")  # by their stems
+    assert citations(found) == ["ops/upgrade.md#rollback"] and found.missing_words == []
+    assert library.read(citations(found)[0]).text.startswith("## Rollback\n\nRestore the backup.")
+
+
+@pytest.mark.parametrize("name", SPLITTERS)
+def test_any_splitters_rows_are_cited_joined_and_measured(tmp_path, name):
+    library = library_of(tmp_path, FILES, SPLITTERS[name])
+    (whole,) = library.search("valve3", floor=0).passages
+    assert whole.metadata["citation"] == "ops/upgrade.md#step-3"
+    assert " ".join(whole.text.split()).count(prose(300, "valve3")) == 1
+    assert whole.metadata["not_shown"] == 0
+    found = library.search("valve3", budget=330, more=0)
+    assert 50 < found.passages[0].metadata["not_shown"] < 250 and len(str(found)) <= 330
+    assert f"({found.passages[0].metadata['not_shown']} more characters)" in str(found)
+
+
+def test_more_lists_the_next_sections_within_the_budget(tmp_path):
+    library = library_of(tmp_path, FILES)
+    found = library.search("checked valve2", budget=1000, more=3)
+    assert citations(found) == ["ops/upgrade.md#step-2"] and len(found.more) == 3
+    for section in found.more:
+        assert section.path.startswith("Upgrade > Procedure > Step") and section.address in str(
+            found
+        )
+        assert len(library.read(section.address).text) == section.size
+    assert all(len(str(library.search("checked", budget=n))) <= n for n in range(150, 3000, 97))
+
+
+def test_missing_words_tell_that_the_documents_have_no_answer(tmp_path):
+    library = library_of(tmp_path, FILES | {"zh.md": "甲板上可以带狗。"})
+    found = library.search("Kubernetes backups, 可以带狗吗 价格")
+    assert found.missing_words == ["Kubernetes", "价格"] and "no document: Kubernetes" in str(found)
+    assert str(library.search("zebra")).startswith("Nothing found.")
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("สุนัข", "นำสุนัขขึ้นเรือได้"),
+        ("带狗", "甲板上可以带狗。"),
+        ("firing API", "The \ufb01ring ＡＰＩ."),
+        ("temperature", "Set the tem\u00adpera\u200bture."),
+        ("ÉCOLE", "Une e\u0301cole."),
+        ("window title", "Call setWindowTitle."),
+        ("max_size", "Give `max_size`."),
+        ('lid" OR NEAR(a b) text: ^x* -y §', "Open the lid."),
+    ],
+)
+def test_words_match_in_any_form_and_a_question_is_text(tmp_path, question, text):
+    library = library_of(tmp_path, {"a.md": text, "pets.md": FILES["pets.md"]})
+    assert citations(library.search(question)) == ["a.md"]
+
+
+def test_a_stores_hit_counts_only_as_a_row_of_the_ledger(tmp_path):
+    library = library_of(tmp_path, FILES)
+    hits = [("Not in the ledger.", {}), ("On cats\n\nThe cats was checked today.", {"source": "x"})]
+    found = library.search("felines", hits=hits)
+    assert citations(found) == ["pets.md#on-cats"] and found.passages[0].score == 1
+    assert library.search("cats", hits=hits).passages[0].score == pytest.approx(2.3)
+
+
+def test_a_reranker_is_asked_once(tmp_path):
+    def reranker(question, texts):
+        asked.append(question)
+        return ["parrots" in text for text in texts]
+
+    asked = []
+    library = library_of(
+        tmp_path, {f"{w}.md": page(w) for w in ("cats", "parrots")}, reranker=reranker
+    )
+    assert citations(library.search("today", budget=120, more=0)) == ["parrots.md#on-parrots"]
+    assert asked == ["today"]
+
+
+def test_read_gives_the_text_as_written_without_what_is_hidden(tmp_path):
+    repeats = blocks("## One", prose(400), "## Two", prose(400))
+    library = library_of(tmp_path, FILES | {"twice.md": repeats})
+    text = library.read("ops/upgrade.md", budget=9000).text
+    assert "hidden" not in text and "title:" not in text and "\n\n\n" not in text
+    assert all(kept in text for kept in ("(list.md)", "`<!-- kept -->`", "<!-- sample -->", "Call"))
+    part = library.read("ops/upgrade.md#procedure")
+    assert part.text.endswith(STEPS[-1]) and (part.next, part.subsections) == (None, [])
+    assert library.read("twice.md").text == repeats.strip()
+
+
+def test_a_long_section_ends_at_a_subsection_and_names_the_rest(tmp_path):
+    part = library_of(tmp_path, FILES).read("ops/upgrade.md#procedure", budget=1200)
+    assert part.text.endswith(STEPS[1]) and part.citation == "ops/upgrade.md#procedure"
+    assert [one.address[-6:] for one in part.subsections] == [f"step-{n}" for n in (3, 4, 5, 6)]
+    assert part.next in str(part) and part.subsections[0].address in str(part)
+
+
+@pytest.mark.parametrize("budget", [200, 333, 1000, 5000])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_reading_on_gives_all_once_and_keeps_to_the_budget(tmp_path, budget, line_end):
+    text = blocks("# A", *STEPS, table(1500), "## B", fence(60), "x" * 900, prose(1200))
+    library = library_of(tmp_path, {"a.md": "\ufeff" + text.replace("\n", line_end)})
+    parts = read_all(library, "a.md", budget)
+    assert "".join("".join(part.text for part in parts).split()) == "".join(text.split())
+    assert all(len(str(part)) <= budget and part.text for part in parts)
+
+
+@pytest.mark.parametrize(
+    "source", ["C#/first steps.md", "https://example.org/a?v=2#top", "100%.md"]
+)
+@pytest.mark.parametrize(
+    "link", [None, lambda source: f"https://docs.example/{quote(source[:-3])}/"]
+)
+def test_each_citation_can_be_read_with_or_without_link(tmp_path, source, link):
+    library = library_of(tmp_path, {source: page("ash", "elm")}, link=link)
+    addresses = citations(library.search("elm")) + citations(Library(library.ledger).search("elm"))
+    for address in [*addresses, f" [{addresses[0]}]"]:
+        assert library.read(address).text == "# On elm\n\nThe elm was checked today."
+    assert library.read(source).text.startswith("# On ash")
+
+
+def test_the_splitters_anchors_and_pages_are_the_addresses(tmp_path):
+    pages = [
+        Document(f"The {word} page.", metadata={"source": "a.pdf", "page": at, "total_pages": 2})
+        for at, word in enumerate(["first", "second"])
+    ]
+    others = {"b.pdf": "It starts here.\fThe third is here.", "c.md": "## A & B\n\nFourth."}
+    pages += [Document(text, metadata={"source": name}) for name, text in others.items()]
+    library = library_of(tmp_path, pages, SemanticBufferSplitter(anchors="mkdocs", max_size=24))
+    for word, address in (
+        ("second", "a.pdf#page=2"),
+        ("third", "b.pdf#page=2"),
+        ("fourth", "c.md#a-b"),
+    ):
+        assert citations(library.search(word)) == [address]
+        assert word in library.read(address).text.lower()
+
+
+def test_two_sections_with_one_anchor_have_two_addresses(tmp_path):
+    notes = [
+        Document(f"## Summary\n\nOn {word}.", metadata={"source": "n"}) for word in ("ash", "elm")
+    ]
+    library = library_of(tmp_path, notes)
+    for word in ("ash", "elm"):
+        assert library.read(citations(library.search(word))[0]).text == f"## Summary\n\nOn {word}."
+
+
+def test_an_edit_above_an_unchanged_row_moves_its_place(tmp_path):
+    rig = LangChainRig(tmp_path)
+    rig.sync({"a.md": page("elm")})
+    assert rig.sync({"a.md": page("ash", "bark", "elm")}).rows_unchanged == 1
+    assert citations(Library(rig.ledger).search("elm")) == ["a.md#on-elm"]
+
+
+def test_an_unknown_address_names_the_nearest_and_opens_no_file(tmp_path):
+    library = library_of(tmp_path, FILES)
+    with pytest.raises(CrumbsplitError, match=r"nearest are: ops/upgrade\.md#rollback"):
+        library.read("ops/upgrade.md#roll-back")
+    with pytest.raises(CrumbsplitError, match=r"nearest are: ops/upgrade\.md"):
+        library.read("upgrade.md#rollback")
+    for address in (__file__, "", "#", "\ud800", "a" * 10**6):
+        with pytest.raises(CrumbsplitError, match="nothing to read"):
+            library.read(address)
+
+
+def test_bad_input_is_named(tmp_path):
+    library = library_of(tmp_path, FILES)
+    with pytest.raises(CrumbsplitError, match="question is blank"):
+        library.search(" \n")
+    with pytest.raises(LimitError, match="limit is 20,000"):
+        library.search("word " * 10**6)
+    with pytest.raises(OptionError, match="budget"):
+        library.read("ops/upgrade.md", budget=50)
+    with pytest.raises(OptionError, match="no operators"):
+        Library(library.ledger, where={"year": {"$gt": 2020}})
+    with pytest.raises(SyncError, match="no namespace 'other'"):
+        Library(library.ledger, namespace="other").search("dogs")
+    with pytest.raises(SyncError, match="no ledger at"):
+        Library(tmp_path / "missing.db").search("dogs")
+
+
+def test_threads_share_a_library_and_it_pickles(tmp_path):
+    library = pickle.loads(pickle.dumps(library_of(tmp_path, FILES)))
+    with ThreadPoolExecutor(4) as threads:
+        assert len({str(found) for found in threads.map(library.search, ["dogs"] * 12)}) == 1
+
+
+def test_in_a_large_ledger_common_words_are_passed_over_but_can_be_found(tmp_path, monkeypatch):
+    monkeypatch.setattr("crumbsplit.sync.ledger.keywords._MOST_SCORED", 5)
+    library = library_of(tmp_path, {"a.md": page(*(f"tree{n}" for n in range(40)))})
+    assert citations(library.search("When was the tree7 checked?")) == ["a.md#on-tree7"]
+    assert library.search("checked today").passages
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_nothing_shows_what_where_hides(tmp_path, seed):
+    """Each document's words and headings hold its number, and some share a source or a text."""
+    rng, values = random.Random(seed), ["a", "b", 1, True, 2.0, None]
+    documents = []
+    for n in range(12):
+        metadata = {"source": f"file{n - n % 2}x.md", "team": rng.choice([*values, values[:2], []])}
+        metadata |= {"level": rng.choice(values)} if rng.random() < 0.8 else {}
+        text = blocks(f"# Head{n}x", f"Common word{n}x.", "## Shared", prose(250), f"End{n}x.")
+        documents.append(Document(text, metadata=metadata))
+    where = {"team": rng.sample(values, 3)} | rng.choice([{}, {"level": rng.sample(values, 4)}])
+    rig = LangChainRig(tmp_path)
+    rig.index.sync(documents, rig.store, rng.choice(list(SPLITTERS.values())))
+    other = [Document("# Head99x\n\nCommon word99x.", metadata=one.metadata) for one in documents]
+    rig.new_index(namespace="other").sync(other, rig.store)
+
+    def passes(metadata):
+        held = {k: v if isinstance(v, list) else [v] for k, v in metadata.items()}
+        return all(set(map(repr, held.get(k, []))) & set(map(repr, where[k])) for k in where)
+
+    visible = {n for n, one in enumerate(documents) if passes(one.metadata)}
+    library, said = Library(rig.ledger, where=where), []
+    hits = [(row["text"], row["metadata"]) for row in rig.store.store.values()]
+    for n in [*range(12), 99]:
+        found = library.search(f"common kiln word{n}x", hits=rng.choice([hits, []]), budget=900)
+        assert (f"word{n}x" in found.missing_words) == (n not in visible)
+        assert (f"word{n}x" in str(found.passages)) == (n in visible)
+        said.append(repr((found.passages, found.more)))
+        for address in (
+            f"file{n}x.md",
+            f"file{n - n % 2}x.md#head{n}x",
+            f"file{n}x.md#shared",
+            "file",
+        ):
+            try:
+                said.append(repr(library.read(address)))
+            except CrumbsplitError as error:
+                said.append(str(error).replace(address, "", 1))
+    numbers = {int(n) for n in re.findall(r"(?i)(?:head|word|end)(\d+)x", " ".join(said))}
+    files = {int(n) for n in re.findall(r"file(\d+)x", " ".join(said))}
+    assert (numbers, files) == (visible, {n - n % 2 for n in visible})
+
+
+def test_where_on_a_key_that_the_splitter_adds(tmp_path):
+    files = {
+        f"{who}.md": f"---\nfor: {who}\n---\n\nPlans of the {who}." for who in ("board", "staff")
+    }
+    splitter = SemanticBufferSplitter(add_front_matter=True)
+    library = library_of(tmp_path, files, splitter, where={"front_matter_for": "staff"})
+    assert citations(library.search("plans")) == ["staff.md"] and library.read("staff.md").text
+    with pytest.raises(CrumbsplitError, match="nothing to read"):
+        library.read("board.md")
