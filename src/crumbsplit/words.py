@@ -29,8 +29,13 @@ def written_words(text: str) -> list[tuple[str, list[str]]]:
             is_simple = word.isalpha() and (word.islower() or word.istitle())
             parts = [] if is_simple else _NAME_JOINT.split(word)
             terms = [word, *filter(None, parts)] if len(parts) > 1 else [word]
-            found.append((word, [term.casefold() for term in terms]))
+            found.append((word, [folded(term) for term in terms]))
     return found
+
+
+def folded(word: str) -> str:
+    """In lower case, where "İ" would leave a second dot on its "i"."""
+    return word.casefold().replace("i\u0307", "i")
 
 
 class _Terms(dict[str, str]):

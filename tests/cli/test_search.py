@@ -45,6 +45,15 @@ def test_a_folder_is_brought_up_to_date_before_each_answer(docs, tmp_path):
     assert stat.S_IMODE(private.stat().st_mode) == 0o700 and len(list(private.glob("*.db"))) == 1
 
 
+def test_a_damaged_cache_is_rebuilt_and_a_file_that_turns_bad_loses_its_rows(docs, tmp_path):
+    (docs / "b.md").write_text(page("elm"))
+    run("search", docs, "elm")
+    next((tmp_path / "cache").rglob("*.db")).write_text("not a ledger " * 99)
+    assert found(docs, "elm") == ["b.md#on-elm"]
+    (docs / "b.md").write_bytes(b"%PDF-\0\1\2\xff" * 99)
+    assert found(docs, "elm") == ["trees/a.md#on-elm"]
+
+
 def test_a_ledger_is_searched_as_it_is(tmp_path):
     rig = LangChainRig(tmp_path)
     rig.new_index(namespace="v2").sync(rig.documents({"a.md": page("elm")}), rig.store)

@@ -105,7 +105,7 @@ def test_the_budget_counts_the_joined_text_and_passes_over_what_is_too_long():
     words = [("a b", {}), ("c d e f", {}), ("g", {})]
     found = select_passages("", words, budget=4, length_function=lambda text: len(text.split()))
     assert [one.text for one in found] == ["a b", "g"]
-    with pytest.raises(OptionError, match="budget of 2: the shortest takes 4"):
+    with pytest.raises(OptionError, match="budget of 2: the shortest takes 6"):
         select_passages("", words[:2], budget=2, length_function=lambda text: len(text) + 3)
 
 

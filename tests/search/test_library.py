@@ -102,6 +102,7 @@ def test_missing_words_tell_that_the_documents_have_no_answer(tmp_path):
         ("firing API", "The \ufb01ring ＡＰＩ."),
         ("temperature", "Set the tem\u00adpera\u200bture."),
         ("ÉCOLE", "Une e\u0301cole."),
+        ("istanbul", "In İstanbul."),
         ("window title", "Call setWindowTitle."),
         ("max_size", "Give `max_size`."),
         ('lid" OR NEAR(a b) text: ^x* -y §', "Open the lid."),
@@ -162,7 +163,7 @@ def test_reading_on_gives_all_once_and_keeps_to_the_budget(tmp_path, budget, lin
 
 
 @pytest.mark.parametrize(
-    "source", ["C#/first steps.md", "https://example.org/a?v=2#top", "100%.md"]
+    "source", ["C#/first steps.md", "[slug]/[id].md", "https://example.org/a?v=2#top", "100%.md"]
 )
 @pytest.mark.parametrize(
     "link", [None, lambda source: f"https://docs.example/{quote(source[:-3])}/"]
@@ -300,3 +301,49 @@ def test_where_on_a_key_that_the_splitter_adds(tmp_path):
     assert citations(library.search("plans")) == ["staff.md"] and library.read("staff.md").text
     with pytest.raises(CrumbsplitError, match="nothing to read"):
         library.read("board.md")
+
+
+def test_a_row_of_joined_pages_must_pass_on_each_of_them(tmp_path):
+    texts = {"all": "The public text goes on and", "board": "the layoffs follow."}
+    pages = [
+        Document(text, metadata={"source": "a.pdf", "page": at, "readers": readers})
+        for at, (readers, text) in enumerate(texts.items())
+    ]
+    splitter = SemanticBufferSplitter(join_pages=True)
+    library = library_of(tmp_path, pages, splitter, where={"readers": "all"})
+    assert library.search("layoffs public").passages == []
+    assert Library(library.ledger, where={"readers": list(texts)}).search("layoffs").passages
+
+
+def test_a_section_that_a_passage_runs_into_and_leaves_unfinished_is_listed(tmp_path):
+    steps = "\n".join(f"{n}. Turn the valve." for n in range(1, 200))
+    text = blocks(
+        "## Before", "Back up the kiwi.", "## Procedure", "To fix a kiwi, do this.", steps
+    )
+    found = library_of(tmp_path, {"a.md": text}, SPLITTERS["citations"]).search("kiwi")
+    assert (citations(found), found.more[0].address) == (["a.md#before"], "a.md#procedure")
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [("<!--", "-->"), ("<script>", "</script>"), ("src/{/*.js,lib}", "{a,**/}"), ("`", "`")],
+)
+def test_marks_in_different_paragraphs_hide_nothing_from_read(tmp_path, opening, closing):
+    text = blocks("# A", f"It opens with {opening} here.", "## B", "Zebra.", f"It ends {closing}.")
+    assert library_of(tmp_path, {"a.md": text}).read("a.md").text == text.strip()
+
+
+def test_odd_addresses(tmp_path):
+    text = "## A {#a@12}\n\nSee `c\nd` and <!-- hidden --> `e`."
+    library = library_of(tmp_path, {"a.md": text})
+    assert library.read("./a.md#a@12").text == text.replace("<!-- hidden -->", "")
+    with pytest.raises(CrumbsplitError, match=r"nearest are: a.md#a@12, a.md$"):
+        library.read("a.md#a@12@9999")
+
+
+def test_a_small_budget_logs_nothing(tmp_path, caplog):
+    library = library_of(tmp_path, {"a.md": UPGRADE})
+    assert all(
+        library.search("valve1 valve2 valve3", budget=n).passages for n in range(200, 400, 9)
+    )
+    assert not caplog.records

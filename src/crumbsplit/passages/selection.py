@@ -28,6 +28,7 @@ DEFAULT_FLOOR = 0.5
 
 _LIFT = 0.15  # the share of a neighbour's score that a hit gains
 _LEAST_PART = 0.1  # of the budget: less room is as good as none
+_LEAST_CONTENT = 16  # of a part, beside its context line
 _LONGEST_MEASURED = 16  # chunks in a run
 _ALONE = Adjacency("", "", 0, 0, "")
 
@@ -119,6 +120,14 @@ def choose(
     # Measuring a long run at each step would take quadratic time, so it is tried without first.
     for longest_measured in (_LONGEST_MEASURED, len(good)):
         runs = _fill(question, good, budget, lambda run: size_of(join(run, link)), longest_measured)
+        if not runs and len(good) < len(candidates):
+            return choose(question, candidates, budget, 0, size_of, link)
+        if not runs:
+            shortest = min(size_of(join(copies[:1], link)) for copies in good)
+            raise OptionError(
+                f"No hit fits the budget of {budget:,}: the shortest takes {shortest:,}. "
+                f"Raise budget, or split into smaller chunks."
+            )
         passages = [join(run, link) for run in runs]
         if max(map(len, runs)) <= longest_measured or sum(map(size_of, passages)) <= budget:
             break
@@ -137,7 +146,6 @@ def _fill(
     ending_at: dict[str, _Run] = {}  # by the key of the last member
     starting_after: dict[str, _Run] = {}  # by the key that the first member follows
     shown: set[str | None] = set()
-    refused = []
 
     def neighbours(copy: Candidate) -> tuple[_Run, _Run]:
         key, follows = copy.adjacency.key, copy.adjacency.follows
@@ -165,7 +173,6 @@ def _fill(
             copy, before, after = _best_part(question, copy, room, size_of), _NO_RUN, _NO_RUN
             members, growth = (copy,), size_of((copy,))
         if growth > room:
-            refused.append(growth)
             continue
         run = _Run(members, before.size + growth + after.size)
         estimated -= {before, after}
@@ -181,11 +188,6 @@ def _fill(
             ending_at[key] = run
         if follows := members[0].adjacency.follows:
             starting_after[follows] = run
-    if not runs:
-        raise OptionError(
-            f"No hit fits the budget of {budget:,}: the shortest takes {min(refused):,}. "
-            f"Raise budget, or split into smaller chunks."
-        )
     return [run.members for run in runs.values()]
 
 
@@ -200,7 +202,9 @@ def _best_part(
         hit = Hit(text[:start] + content, metadata, whole.hit.source)
         return whole._replace(hit=hit, adjacency=_ALONE)
 
-    with suppress(CrumbsplitError):  # the room is too small for any part
+    if room - size_of((part(""),)) < _LEAST_CONTENT:
+        return whole
+    with suppress(CrumbsplitError):  # as for text that is nested past our limit
         chunker = Chunker(
             max_size=room,
             target_size=room,
@@ -208,6 +212,8 @@ def _best_part(
             oversized="split",
             context=False,
             keep_comments=True,
+            dedup="off",
+            section_dedup="off",
         )
         if pieces := [chunk.text for chunk in chunker.split(text[start:]).chunks]:
             scores = bm25(question, pieces)[0]

@@ -20,7 +20,8 @@ from crumbsplit.passages.scoring import DEFAULT_CANDIDATES
 from crumbsplit.search.library import Library
 from crumbsplit.sync.embedding import Model
 from crumbsplit.sync.index import Index
-from crumbsplit.sync.report import SyncError
+from crumbsplit.sync.report import DamageError, SyncError
+from crumbsplit.sync.run import Flags
 from crumbsplit.sync.sources import LazySource, Splitter
 
 logger = logging.getLogger("crumbsplit")
@@ -63,22 +64,26 @@ class Folder:
         suffixes = SUFFIXES + (_CONVERTED if find_spec("markitdown") else ())
         found = find_inputs([self._path], (), self._exclude, False, skipped, suffixes)
         sources = list(filter(None, map(self._source, found)))
-        is_new = not Path(self.library.ledger).exists()
+        ledger = Path(self.library.ledger)
         try:
-            self._index.sync(
-                sources,
-                None,
-                self._splitter,
-                prune=True,
-                force=True,
-                show_progress=show_progress and (is_new or self._model is not None),
-            )
+            self._sync(sources, show_progress and (self._model is not None or not ledger.exists()))
+        except DamageError:
+            logger.warning("The index %s was damaged, and is being built again.", ledger)
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{ledger}{suffix}").unlink(missing_ok=True)
+            self._sync(sources, show_progress)
+        return skipped
+
+    def _sync(self, sources: list[LazySource], show_progress: bool) -> None:
+        flags: Flags = {"prune": True, "force": True, "show_progress": show_progress}
+        try:
+            self._index.sync(sources, None, self._splitter, **flags)
         except SyncError as error:
             if not error.report:
                 raise
             for line in str(error).split("\n")[1:]:
                 logger.warning("%s", line)
-        return skipped
+            self._index.remove(error.report.failed, None)  # or old text would pass for the file's
 
     def require_documents(self) -> None:
         with self.library._lookup() as lookup:

@@ -27,12 +27,12 @@ from crumbsplit.passages.selection import (
     context_length,
     rank,
 )
-from crumbsplit.search.reading import Part, Section, SourceText, listing, split_address
+from crumbsplit.search.reading import Part, Section, SourceText, address_readings, listing
 from crumbsplit.sync.ledger.database import read_database
 from crumbsplit.sync.ledger.keywords import Lookup, Match
 from crumbsplit.sync.report import SyncError
 from crumbsplit.sync.rows import plain_metadata
-from crumbsplit.words import written_words
+from crumbsplit.words import folded, written_words
 
 MAX_QUESTION = 20_000  # characters
 NOT_SHOWN = "not_shown"
@@ -147,12 +147,11 @@ class Library:
         """
         check_type("address", address, str)
         check_int("budget", budget, least=1)
-        address = storable(address.strip().removeprefix("[")[:MAX_QUESTION])
-        address = address.removesuffix("]") if "[" not in address else address
+        address = storable(address.strip()[:MAX_QUESTION])
         with self._lookup() as lookup:
-            nearest = []
+            nearest, text_of = [], cache(partial(self._text, lookup))
             for source, fragment, offset in self._readings(lookup, address):
-                if not (text := self._text(lookup, source)):
+                if not (text := text_of(source)):
                     raise CrumbsplitError(
                         f"The ledger does not have the text of {source!r} yet, since an older "
                         "release wrote it: sync once more, which embeds nothing that it has."
@@ -160,21 +159,34 @@ class Library:
                 if part := text.text and text.find(fragment, offset):
                     return text.read(part, offset, budget)
                 nearest += text.nearest(fragment[:200]) if text.text else []
-            nearest = nearest or self._nearest_sources(lookup, split_address(address)[0][-200:])
-        hint = f"The nearest are: {', '.join(nearest[:5])}" if nearest else "Search for one."
+            nearest = nearest or self._nearest_sources(lookup, address.partition("#")[0][-200:])
+        hint = (
+            f"The nearest are: {', '.join([*dict.fromkeys(nearest)][:5])}"
+            if nearest
+            else "Search for one."
+        )
         raise CrumbsplitError(f"There is nothing to read at {address[:200]!r}. {hint}")
 
     def _readings(self, lookup: Lookup, address: str) -> Iterator[tuple[str, str, int | None]]:
         """The sources that an address may mean, each with the fragment and offset that are left."""
-        path, fragment, offset = split_address(address)
         if lookup.may_see(address):  # a name may hold a "#" of its own
             yield address, "", None
-        for source in filter(lookup.may_see, dict.fromkeys([path, unquote(path)])):
-            yield source, fragment, offset
+        is_bracketed = address.startswith("[") and address.endswith("]")  # as search prints it
+        parts = [
+            reading
+            for one in dict.fromkeys([address, address[1:-1] if is_bracketed else address])
+            for reading in address_readings(one)
+        ]
+        for path, fragment, offset in parts:
+            names = dict.fromkeys([path, unquote(path), path.removeprefix("./")])
+            yield from ((name, fragment, offset) for name in names if lookup.may_see(name))
         for source in lookup.sources():
-            cited = {citation(Hit("", {}, source), link) for link in (self.link, None)}
-            if path in {one.partition("#")[0] for one in cited} and lookup.may_see(source):
-                yield source, fragment, offset
+            cited = {
+                citation(Hit("", {}, source), link).partition("#")[0] for link in (self.link, None)
+            }
+            for path, fragment, offset in parts:
+                if path in cited and lookup.may_see(source):
+                    yield source, fragment, offset
 
     def _nearest_sources(self, lookup: Lookup, path: str) -> list[str]:
         sources = {citation(Hit("", {}, one), self.link): one for one in lookup.sources()}
@@ -222,7 +234,7 @@ def _checked_where(where: object) -> dict[str, list[Any]]:
 
 def _telling(word: str, terms: list[str]) -> list[str]:
     """The terms that show that a row has a word: the word itself, or a pair of an unspaced run."""
-    return terms[:1] if terms[0] == word.casefold() else terms[len(word) :]
+    return terms[:1] if terms[0] == folded(word) else terms[len(word) :]
 
 
 def _scored(lookup: Lookup, terms: list[str], hits: list[Hit]) -> tuple[list[Match], list[float]]:
@@ -266,16 +278,12 @@ class _Placing:
 
     def cited(self, passages: list[Passage]) -> list[Passage]:
         """Each with an address that `read` knows, and how much of that section is not shown."""
-        whole = [at for one in passages if PARTIAL not in one.metadata for at in one.ranks]
         cited = []
         for passage in passages:
             source, own = self._rows[passage.best].source, dict[str, Any]()
             if spans := self._spans(passage.ranks[0]):
                 text, start = self._text_of(source), spans[0][0]
-                shown = [
-                    s for at in whole if self._rows[at].source == source for s in self._spans(at)
-                ]
-                left = text.not_shown(start, shown)
+                left = text.not_shown(start, self._shown(passage.best, passages))
                 if PARTIAL in passage.metadata:
                     left -= len(passage.text) - context_length(_hit(self._rows[passage.best]))
                 own = {CITATION: text.section_at(start).address, NOT_SHOWN: max(left, 0)}
@@ -283,12 +291,20 @@ class _Placing:
         return cited
 
     def sections(self, ranks: list[int], passages: list[Passage]) -> Iterator[Section]:
-        """Those of these rows that no passage shows."""
-        shown = {at for one in passages for at in one.ranks}
+        """Those that a passage runs into and leaves unfinished, then those of the other rows."""
+        shown = [at for one in passages for at in one.ranks]
         seen = {one.metadata[CITATION] for one in passages}
-        for at in ranks:
-            if at not in shown and (spans := self._spans(at)):
-                section = self._text_of(self._rows[at].source).section_at(spans[0][0])
+        for at in dict.fromkeys(shown + ranks):
+            if spans := self._spans(at):
+                text, end = self._text_of(self._rows[at].source), spans[-1][1] - 1
+                section = text.section_at(end if at in shown else spans[0][0])
                 if section.address not in seen:
                     seen.add(section.address)
-                    yield section
+                    if at not in shown or text.not_shown(end, self._shown(at, passages)):
+                        yield section
+
+    def _shown(self, at: int, passages: list[Passage]) -> list[tuple[int, int]]:
+        """What the passages show whole of this row's source."""
+        whole = [other for one in passages if PARTIAL not in one.metadata for other in one.ranks]
+        same = [other for other in whole if self._rows[other].source == self._rows[at].source]
+        return [span for other in same for span in self._spans(other)]

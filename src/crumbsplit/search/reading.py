@@ -24,10 +24,13 @@ from crumbsplit.passages.hits import Hit, Link, citation
 # At so small a size, tabs and other wrappers are opened, and the headings inside them count.
 _SMALL = 200
 _SHOWN_AS_WRITTEN = ("rule", "untitled_heading", "page_boundary_duplicate")
+# A mark that starts its line may be closed anywhere. Any other, and code, ends with its paragraph.
 _INLINE = re.compile(
-    r"(`++)[^\n]{1,500}?(?<!`)\1(?!`)|(?<!\\)(?P<hidden><!--(?:(?!<!--).)*?-->"
-    r"|\{/\*(?:(?!\{/\*).)*?\*/\}|(?P<element><(script|style)\b(?:(?!<\4).)*?</\4>))",
-    re.DOTALL,
+    r"(`++)(?:(?!\n\s*\n).){1,500}?(?<!`)\1(?!`)|(?P<line>^[ \t>]*+)?(?<!\\)(?P<hidden>"
+    r"<!--(?:(?!<!--)(?(line).|(?!\n\s*\n).))*?-->"
+    r"|\{/\*(?(line)|\s)(?:(?!\{/\*)(?(line).|(?!\n\s*\n).))*?\*/\}"
+    r"|(?P<element><(?P<tag>script|style)\b(?:(?!<(?P=tag))(?(line).|(?!\n\s*\n).))*?</(?P=tag)>))",
+    re.DOTALL | re.MULTILINE,
 )
 _BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)*+")
 _LONGEST_PATH = 100
@@ -171,7 +174,12 @@ class SourceText:
         ] or ([] if fragment else [self._whole])
         inside = [part for part in named if offset is not None and part.start <= offset < part.end]
         return next(
-            iter([part for part in inside if part.start == offset] or inside or named), None
+            iter(
+                [part for part in inside if part.start == offset]
+                or inside
+                or named * (offset is None)
+            ),
+            None,
         )
 
     def nearest(self, fragment: str) -> list[str]:
@@ -179,8 +187,7 @@ class SourceText:
         return [addresses[name] for name in get_close_matches(fragment, addresses, 5, 0)]
 
     def read(self, part: _Range, offset: int | None, budget: int) -> Part:
-        start = offset if offset is not None and part.start <= offset < part.end else part.start
-        cited = self._cite(part)
+        start, cited = part.start if offset is None else offset, self._cite(part)
         head = f"[{cited}] {_short(part.path)}".strip() + JOINT
         if len(head) + len(text := _trimmed(self.text[start : part.end])) <= budget:
             return Part(text, cited, [], None, head + text)
@@ -237,11 +244,12 @@ def listing(title: str, sections: list[Section], room: int) -> str:
     return "\n".join(lines) if lines[1:] else ""
 
 
-def split_address(address: str) -> tuple[str, str, int | None]:
-    """What leads to the source, the fragment, and the offset to read from."""
+def address_readings(address: str) -> Iterator[tuple[str, str, int | None]]:
+    """What leads to the source, the fragment, and the offset. An anchor too may end in "@12"."""
     path, _, fragment = address.partition("#")
-    found = re.search(r"@([0-9]{1,12})\Z", fragment)
-    return (path, fragment[: found.start()], int(found[1])) if found else (path, fragment, None)
+    yield path, fragment, None
+    if found := re.search(r"@([0-9]{1,12})\Z", fragment):
+        yield path, fragment[: found.start()], int(found[1])
 
 
 def _with_offset(address: str, offset: int) -> str:
@@ -268,10 +276,11 @@ def _inline(source: Source) -> list[Span]:
         return []
     code, spans, at = CodeMap(source, 0), [], 0
     while found := _INLINE.search(source.text, at):
-        is_sample = found["hidden"] and code.holds(source, found.start() + 1)
-        if found["hidden"] and not is_sample and (not found["element"] or is_unseen(found[0])):
-            spans.append(found.span())
-        at = found.start() + 1 if is_sample else found.end()
+        (start, end), at = found.span("hidden"), found.end()
+        if code.holds(source, max(start, found.start()) + 1):
+            at = max(start, found.start()) + 1
+        elif found["hidden"] and (not found["element"] or is_unseen(found["hidden"])):
+            spans.append((start, end))
     return spans
 
 

@@ -12,7 +12,7 @@ from crumbsplit.adapters.splitting import Heard, listening
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.packing.citations import CHUNK_KEY
-from crumbsplit.sync.rows import Row, to_json
+from crumbsplit.sync.rows import Row, documents_of, to_json
 from crumbsplit.sync.sources import Splitter
 
 # The options that decide which headings, anchors and pages a text has.
@@ -24,6 +24,8 @@ _HEADING_LINES = re.compile(r"(?:\s++|#{1,6}+[ \t].*+)*+")
 class Place(NamedTuple):
     spans: list[Span]  # in the source's documents, joined by one character each
     seam: tuple[int, str] | None = None  # to join the row before: what to skip, and put between
+    # Where pages were joined, the metadata that the row would have on each of its later pages.
+    others: Sequence[dict[str, Any]] = ()
 
 
 class Split(NamedTuple):
@@ -54,6 +56,11 @@ def split_source(splitter: Splitter, source: str, documents: list[Any], hidden: 
         documents = [bisect_right(starts, at.spans[0][0]) for at in (before, one) if at.spans]
         is_near = len(documents) == 2 and documents[0] == documents[1]
         places.append(Place(one.spans, _seam(before, one, text) if is_near else None))
+    if len(inputs) > 1:
+        places = [
+            place._replace(others=list(_on_later_pages(one, inputs, starts)))
+            for place, one in zip(places, found, strict=True)
+        ]
     numbers = page_numbers(list(page_groups(inputs, None)), splitter.first_page)
     saved = [
         (one.text, one.metadata, None if one.page is None else page)
@@ -87,6 +94,15 @@ def _find(rows: Sequence[Row], text: str, known: _Known) -> Iterator[_Found]:
                     spans.append((start, at := start + len(part)))
         after = spans[0][0] + 1 if spans else after
         yield _Found(Input(row.text, row.fields["metadata"]), spans, prefix)
+
+
+def _on_later_pages(
+    one: _Found, inputs: list[Input], starts: list[int]
+) -> Iterator[dict[str, Any]]:
+    first, *later = inputs[slice(*documents_of(one.spans, starts))] if one.spans else inputs[:1]
+    for page in later:
+        added = {k: v for k, v in one.row.metadata.items() if k not in first.metadata}
+        yield {**added, **page.metadata}
 
 
 def _seam(before: _Found, one: _Found, text: str) -> tuple[int, str] | None:

@@ -78,6 +78,10 @@ class SyncError(CrumbsplitError):
     report: SyncReport | None = None  # of a run that finished, but for sources that failed to load
 
 
+class DamageError(SyncError):
+    """The ledger's file cannot be read as one."""
+
+
 @contextmanager
 def noted(note: str) -> Iterator[None]:
     """A model's or a store's error keeps its type, so that callers can retry on it."""

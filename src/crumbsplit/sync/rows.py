@@ -5,13 +5,14 @@ import json
 import math
 import struct
 import zlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, time
 from pathlib import PurePath
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from crumbsplit.chunk import store_key
+from crumbsplit.chunk import Span, store_key
 from crumbsplit.sync.report import SyncError
 
 StoreId = str | int
@@ -67,6 +68,11 @@ def with_ids(namespace: str, source: str, rows: Iterable[Row]) -> Iterator[tuple
         first = store_key(*parts, 0)
         occurrence = occurrences[first] = occurrences.get(first, -1) + 1
         yield store_key(*parts, occurrence) if occurrence else first, row
+
+
+def documents_of(spans: Sequence[Span], starts: list[int]) -> tuple[int, int]:
+    """The range of a source's documents that a row's text is from, given where each starts."""
+    return bisect_right(starts, spans[0][0]) - 1, bisect_left(starts, spans[-1][1])
 
 
 def vector_key(model: str, embedded: str) -> bytes:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from crumbsplit.sync.ledger.keywords import update_words
-from crumbsplit.sync.report import SyncError
+from crumbsplit.sync.report import DamageError, SyncError
 
 logger = logging.getLogger("crumbsplit")
 
@@ -240,7 +240,7 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 def _damaged(path: Path, error: Exception) -> SyncError:
-    return SyncError(
+    return DamageError(
         f"The ledger {path} is damaged, or is no ledger ({error}): restore a backup, "
         "or else delete it, empty the collection and sync again."
     )

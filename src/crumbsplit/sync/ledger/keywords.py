@@ -6,7 +6,6 @@ checked against the filter once more.
 """
 
 import json
-from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
@@ -14,7 +13,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crumbsplit.chunk import CITATION_KEYS, Span
-from crumbsplit.sync.rows import Vector, unpack
+from crumbsplit.sync.rows import Vector, documents_of, unpack
 from crumbsplit.words import keywords
 
 if TYPE_CHECKING:
@@ -90,6 +89,7 @@ class Match(NamedTuple):
     metadata: dict[str, Any]
     spans: list[Span]
     follows: tuple[str, int, str] | None  # the row before, what to skip, and what to put between
+    others: list[dict[str, Any]]  # its metadata on each later page that it runs into
 
 
 class Lookup:
@@ -112,6 +112,9 @@ class Lookup:
             else not needs_keys
             for key, labels in self._allowed.items()
         )
+
+    def _shows(self, row: Match) -> bool:
+        return all(map(self.passes, [row.metadata, *row.others]))
 
     def has(self, term: str) -> bool:
         return any(self._matching(_any_of([term]), first=1))
@@ -172,10 +175,10 @@ class Lookup:
             some = numbers[at : at + first]
             condition = "+namespace = :namespace AND number IN (SELECT value FROM json_each(:some))"
             rows = {row.number: row for row in self._select(condition, some=json.dumps(some))}
-            yield from (rows[n] for n in some if n in rows and self.passes(rows[n].metadata))
+            yield from (rows[n] for n in some if n in rows and self._shows(rows[n]))
 
     def _select(self, condition: str, **values: object) -> list[Match]:
-        sql = f"""SELECT number, id, source, text, fields, coalesce(place, '[[], null]')
+        sql = f"""SELECT number, id, source, text, fields, coalesce(place, '[[], null, []]')
             FROM rows LEFT JOIN places USING (number)
             WHERE +state IN ('live', 'lost') AND {condition}"""
         with self._database.decoding():
@@ -190,7 +193,7 @@ class Lookup:
         return [source for (source,) in self._run(sql)]
 
     def may_see(self, source: str) -> bool:
-        return any(self.passes(row.metadata) for row in self._of_source(source))
+        return any(map(self._shows, self._of_source(source)))
 
     def documents(self, source: str) -> tuple[dict[str, Any], list[Any]] | None:
         """A source's reading options, and each document's start, text and page, if it may be read.
@@ -205,8 +208,10 @@ class Lookup:
         starts = list(accumulate((len(text) + 1 for text, *_ in documents), initial=0))
         verdicts: dict[int, bool] = {}
         for row in self._of_source(source) if self._allowed else ():
-            for at in _documents_of(row, starts):
-                verdicts[at] = verdicts.get(at, True) and self.passes(row.metadata)
+            first = documents_of(row.spans, starts)[0] if row.spans else 0
+            shown = [row.metadata, *row.others] if row.spans else [row.metadata] * len(documents)
+            for at, metadata in enumerate(shown, first):
+                verdicts[at] = verdicts.get(at, True) and self.passes(metadata)
         return options, [
             (starts[at], text, page)
             for at, (text, metadata, page) in enumerate(documents)
@@ -228,10 +233,3 @@ class Lookup:
 
     def _run(self, sql: str, **values: object) -> list[Any]:
         return self._database.run(sql, {"namespace": self._namespace, **values})
-
-
-def _documents_of(row: Match, starts: list[int]) -> range:
-    """The numbers of the documents that a row's text is from: all, if its place is unknown."""
-    if not row.spans:
-        return range(len(starts) - 1)
-    return range(bisect_right(starts, row.spans[0][0]) - 1, bisect_left(starts, row.spans[-1][1]))

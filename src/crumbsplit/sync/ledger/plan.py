@@ -117,8 +117,8 @@ class Plan:
         places: list[tuple[str, str, str]] = []
         change = "added" if not current else "changed" if rows else "emptied"
         identified = with_ids(self._ledger.namespace, source, rows)
-        for (id, row), (spans, seam) in zip(identified, split.places, strict=True):
-            places.append((source, id, to_json([spans, seam and [places[-1][1], *seam]])))
+        for (id, row), (spans, seam, others) in zip(identified, split.places, strict=True):
+            places.append((source, id, to_json([spans, seam and [places[-1][1], *seam], others])))
             state = current.pop(id, None)
             self._unchanged += state == "live"
             if state is None:
