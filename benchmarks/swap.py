@@ -1,6 +1,5 @@
 """The one-line swap: a framework's own splitter against ours, at equal arguments and hits."""
 
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from llama_index.core import Document as LlamaDocument
 from llama_index.core.node_parser import SentenceSplitter
 
 from crumbsplit import DedupNodeParser, SemanticBufferSplitter
-from crumbsplit.evaluate.documents import ink_of, size
+from crumbsplit.evaluate.documents import ink_of
 from crumbsplit.evaluate.scoring import Returned, mean_interval, returned_recall, search
 from crumbsplit.evaluate.splitters import PlacedChunk, split
 
@@ -70,25 +69,7 @@ def our_chunks(swap, dataset, **options):
     for doc, text in dataset.documents.items():
         chunks = list(split(splitter.chunker, dataset, doc))
         assert [chunk.text for chunk in chunks] == swap.texts(splitter, doc, text)
-        for index, chunk in enumerate(chunks):
-            yield with_overlap(dataset, chunk, chunks[:index])
-
-
-def with_overlap(dataset, chunk, earlier):
-    """The chunk, standing also for the end of the earlier one that it repeats."""
-    repeated = chunk.text[len(chunk.path) : chunk.content_start].strip()
-    before = next((one for one in reversed(earlier) if one.text.endswith(repeated)), None)
-    if not (repeated and before):
-        return chunk
-    bare = [part for ink in before.places[0] for part in dataset.without_markup(ink)]
-    # The content has its source's markup or lacks it.
-    held = min(before.places[0], bare, key=lambda at: abs(size(at) - len(ink_of(before.content))))
-    left, tail = len(ink_of(repeated)), []
-    for doc, start, end in reversed(held):
-        if left > 0:
-            tail.append((doc, max(start, end - left), end))
-        left -= end - start
-    return replace(chunk, places=[tail + chunk.places[0], *chunk.places[1:]])
+        yield from chunks
 
 
 def measure(chunks, dataset, retriever, hits):

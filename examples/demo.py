@@ -1,4 +1,4 @@
-"""Sync a folder of Markdown into Chroma, sync one edit, and answer a question with citations.
+"""Sync a folder of Markdown into Chroma, and answer a question with citations.
 
 Run it with `make demo`, or from the project's root with `python -m examples.demo`.
 """
@@ -11,47 +11,40 @@ from pathlib import Path
 from chromadb import Settings
 from langchain_chroma import Chroma
 from langchain_core.documents import Document
-from langchain_core.embeddings import Embeddings
 
 from crumbsplit import CrumbsplitError
-from crumbsplit.cli.output import printable
+from crumbsplit.cli.output import printable, report_skipped
 from crumbsplit.corpus.files import find_inputs, read_input
 from crumbsplit.langchain import PassageRetriever, SemanticBufferSplitter, SyncedIndex
-from notebooks.minilm import MODEL, embed
+from examples.minilm import MODEL, langchain_model
 
 EXAMPLE_FOLDER = Path(__file__).parent / "docs"
 EXAMPLE_QUESTION = "When is it safe to open the kiln?"
+EDITED = "kiln.md"
 BUDGET = 1000  # characters, to fit a screen. The default is 4,000.
 
 
-class MiniLM(Embeddings):
-    def embed_documents(self, texts):
-        return [embed(text) for text in texts]
-
-    def embed_query(self, text):
-        return embed(text)
-
-
-def demo(texts, question, home):
-    index = SyncedIndex(home / "ledger.db", MiniLM(), model=MODEL)
+def demo(texts, question, home, is_example):
+    index = SyncedIndex(home / "ledger.db", langchain_model(), model=MODEL)
     settings = Settings(anonymized_telemetry=False)
     store = Chroma("demo", index.embeddings, str(home / "chroma"), client_settings=settings)
-    splitter = SemanticBufferSplitter(preset="retrieval", add_citations=True)
+    splitter = SemanticBufferSplitter.for_model(MODEL, preset="retrieval", add_citations=True)
 
     def sync(files):
         documents = [Document(text, metadata={"source": name}) for name, text in files.items()]
         bars = sys.stderr.isatty()
         return index.sync(documents, store, splitter, prune=True, force=True, show_progress=bars)
 
-    # The edit is played backwards, so that no file changes and the store ends up true to them all.
-    edited = max(texts, key=lambda name: len(texts[name]))
-    earlier = texts[edited].rstrip().rpartition("\n")[0]
-    show(f"1. Load the folder into {home}, with {edited} one line short\n")
-    show(sync(texts | {edited: earlier}))
-    show(f"\n2. Sync again, now that {edited} has its last line\n")
+    if is_example:  # the edit is played backwards, so that no file changes
+        earlier = texts[EDITED].rstrip().rpartition("\n")[0]
+        show(f"Load the examples, with {EDITED} one line short\n")
+        show(sync(texts | {EDITED: earlier}))
+        show(f"\nSync again, now that {EDITED} has its last line\n")
+    else:
+        show(f"Sync the folder into {home}\n")
     show(sync(texts))
 
-    show(f"\n3. Ask: {question}")
+    show(f"\nAsk: {question}")
     for passage in PassageRetriever(vectorstore=store, budget=BUDGET).invoke(question):
         show("\n{citation}, lines {start_line} to {end_line}".format_map(passage.metadata))
         show(passage.page_content, margin="  | ")
@@ -64,12 +57,13 @@ def show(text, margin=""):
 
 
 def read_folder(folder):
-    texts = {}
-    for item in find_inputs([folder]):
+    texts, skipped = {}, set()
+    for item in find_inputs([folder], skipped=skipped):
         try:
             texts[Path(item.source).relative_to(folder).as_posix()] = read_input(item, None)[0]
         except CrumbsplitError as error:
             print(printable(f"{item.source} {error}"), file=sys.stderr)
+    report_skipped(skipped)
     return texts
 
 
@@ -88,7 +82,7 @@ def main():
     home.mkdir(parents=True, exist_ok=True)
     question = (arguments.question or EXAMPLE_QUESTION).encode(errors="replace").decode()
     try:
-        demo(texts, question, home)
+        demo(texts, question, home, is_example=not arguments.folder)
     except CrumbsplitError as error:
         sys.exit(printable(str(error)))
 

@@ -11,7 +11,7 @@ def test_the_demo_syncs_an_edit_and_cites_its_answer(tmp_path):
     output = subprocess.check_output(command, cwd=ROOT, text=True)
     loaded, edited = map(int, re.findall(r"Texts: +(\d+) embedded", output))
     assert loaded > 5 and edited == 1
-    first = output.partition("3. Ask")[2].split("\n\n")[1]
+    first = output.partition("Ask:")[2].split("\n\n")[1]
     assert re.match(r"kiln\.md#[\w-]+, lines \d+ to \d+\n", first)
     assert "Never open a kiln above 100 °C." in first
 
@@ -26,11 +26,12 @@ def test_a_users_folder_and_question_stay_text(tmp_path):
     python.parent.mkdir(parents=True)
     python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
     python.chmod(0o755)
-    for name in ("examples", "notebooks"):
-        (tmp_path / name).symlink_to(ROOT / name)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (folder / "plan.pdf").write_bytes(b"%PDF-")
     command = ["make", "-f", ROOT / "Makefile", "-o", ".venv-demo/installed", "demo"]
     command += [f"FOLDER={folder}", f"QUESTION={question}"]
-    output = subprocess.check_output(command, cwd=tmp_path, text=True)
+    output = subprocess.check_output(command, cwd=tmp_path, text=True, stderr=subprocess.STDOUT)
+    assert output.count("Texts:") == 1 and "(plan.pdf)" in output
     assert f"Ask: {question[:-1]}\\x07\n" in output
     assert "a\\x1b[31m.md#price, lines" in output and "It costs \\x1b[2J$5." in output
     assert not re.search("[\x07\x1b]", output)

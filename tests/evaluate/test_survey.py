@@ -92,4 +92,4 @@ def test_the_table_fits_80_columns_and_a_bad_file_costs_only_itself(folder):
 
 def test_flags_for_questions_need_questions(folder):
     done = run("eval", folder, "--retriever=dense")
-    assert done.returncode == 2 and b"questions.jsonl: add it" in done.stderr
+    assert done.returncode == 2 and b"give --questions FILE" in done.stderr

@@ -80,7 +80,7 @@ def test_pgvectors_hnsw_index_gives_more_than_its_default_of_40(open_rig):
     rig.client.execute("ALTER ROLE test SET enable_seqscan = off")  # as in a large table
     try:
         store._engine._run_as_sync(store._engine._pool.dispose())
-        assert len(PassageRetriever(vectorstore=store, budget=10**6).invoke("kiln")) == 100
+        assert len(PassageRetriever(vectorstore=store, budget=10**6, floor=0).invoke("kiln")) == 100
         assert len(asyncio.run(DistinctRetriever(vectorstore=store, k=60).ainvoke("kiln"))) == 60
         assert len(store.similarity_search("kiln", k=100)) <= 40
     finally:

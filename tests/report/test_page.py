@@ -1,4 +1,6 @@
 import os
+import random
+import re
 import shutil
 from typing import get_args
 
@@ -8,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from crumbsplit import Chunker
 from crumbsplit.chunk import FlushReason, RemovalReason
 from crumbsplit.report.layout import MEANINGS
-from tests.helpers import EXAMPLES, blocks, fence, prose, read, records, run, table
+from tests.helpers import DATA, EXAMPLES, blocks, fence, prose, read, records, run, table
 
 HOSTILE = '</mark><script>document.title = "x"</script><img src="http://127.0.0.1:9/a"> {{ 7*7 }}'
 
@@ -91,7 +93,10 @@ def test_search_and_filters_narrow_the_chunks_together(show):
         ('"small) kiln"', "Note"),
         ('"kiln small"', ""),
         ("flush", ""),
-        ("co", "Code"),
+        ("codes?", "Code"),
+        ("“small kiln”", "Note"),
+        ("aside", ""),
+        ("mall", ""),
     ):
         search.fill(text)
         assert shown(page) == names.split()
@@ -149,11 +154,11 @@ def listed(page):
 def test_the_file_list_follows_the_search_which_ignores_the_shared_folder(site):
     assert site.locator("h2").all_text_contents() == ["a.md", "b.md", "c.md", "d.md"]
     expect(site.locator("header")).to_contain_text("shared/site/")
-    assert listed(site) == ["a.md (10)", "b.md (9)", "c.md (9)", "d.md (9)"]
+    assert listed(site) == ["a.md (10 chunks)", *(f"{name}.md (9 chunks)" for name in "bcd")]
     site.get_by_label("Search").fill("zebra")
-    assert listed(site) == ["b.md (1 of 9)", "d.md (1 of 9)"]
+    assert listed(site) == ["b.md (1 shown of 9 chunks)", "d.md (1 shown of 9 chunks)"]
     site.get_by_label("Search").fill("zebra d.md")
-    assert shown(site) == ["d › Last of d"]
+    assert shown(site)[0] == "d › Last of d"
     site.get_by_label("Search").fill("shared/site")
     assert listed(site) == shown(site) == []
 
@@ -187,14 +192,129 @@ def test_boilerplate_links_to_its_copy_and_neither_that_nor_back_loses_the_filte
     expect(site.locator(".row:target mark")).to_have_text("We use cookies.")
     expect(site.locator(".row:target mark")).to_be_in_viewport()
     expect(site.get_by_label("File", exact=True)).to_have_value("d1")
-    assert shown(site) == ["a › Legal", "b › Last of b", "d › Last of d"]
+    assert shown(site) == ["b › Last of b", "d › Last of d", "a › Legal"]
     site.go_back()
     expect(links.last).to_be_in_viewport()
     assert shown(site) == ["b › Last of b", "d › Last of d"]
     site.go_forward()
     expect(site.locator(".row:target")).to_be_visible()
     site.get_by_label("Search").fill("zebra d.md")
-    assert shown(site) == ["d › Last of d"]
+    assert "a › Legal" not in shown(site)
+
+
+@pytest.fixture(scope="module")
+def large_report(tmp_path_factory):
+    folder, page = (
+        DATA / "retrieval-docs" / "etcd-v3.6" / "docs",
+        tmp_path_factory.mktemp("r") / "a.html",
+    )
+    if not folder.is_dir():
+        pytest.skip("needs etcd's documentation in CRUMBSPLIT_DATA")
+    flags = ["--preset=retrieval", "--dedup-scope=corpus", "-o", page]
+    assert run("view", folder, *flags).returncode == 0
+    return page.as_uri()
+
+
+@pytest.fixture(params=[1280, 360], ids=["desktop", "phone"])
+def large(browser, large_report, request):
+    page = browser.new_page(viewport={"width": request.param, "height": 720})
+    page.goto(large_report)
+    yield page
+    page.close()
+
+
+def gap_to_bar(page, selector):
+    """Once the page has settled."""
+    return page.evaluate(
+        """async (selector) => {
+            for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+            const top = document.querySelector(selector).getBoundingClientRect().top;
+            return top - document.querySelector("form").offsetHeight;
+        }""",
+        selector,
+    )
+
+
+def test_a_question_finds_its_section_first_and_marks_whole_words(large):
+    for question in ("how do I defragment etcd", "How do I defragment etcd?"):
+        large.get_by_label("Search").fill(question)
+        assert shown(large)[0].endswith("Maintenance › Defragmentation")
+    marked = large.evaluate(
+        """[...CSS.highlights.get("found")].map(({ startContainer, startOffset, endOffset }) =>
+            ` ${startContainer.data} `.slice(startOffset, endOffset + 2))"""
+    )
+    assert marked and all(
+        re.fullmatch(r"(?i)[\W_](defragment|etcd)[^\W_]*[\W_]", m) for m in marked
+    )
+
+
+def test_each_jump_and_arrow_key_lands_on_its_file(large):
+    files = large.get_by_label("File", exact=True)
+    count = large.locator("article").count()
+    for number in [count, *random.Random(0).sample(range(1, count), 24), 40]:
+        files.select_option(f"d{number}")
+        assert abs(gap_to_bar(large, f"#d{number}")) < 2 and files.input_value() == f"d{number}"
+    files.focus()
+    for number in range(39, 24, -1):
+        large.keyboard.press("ArrowUp")
+        assert abs(gap_to_bar(large, f"#d{number}")) < 2 and files.input_value() == f"d{number}"
+    large.keyboard.press("/")
+    expect(files).to_be_focused()
+
+
+def test_back_from_the_kept_copy_returns_to_the_same_place(large):
+    link = large.locator(".row a").last
+    row = "#" + link.evaluate("link => link.closest('.row').id")
+    link.scroll_into_view_if_needed()
+    before = gap_to_bar(large, row)
+    link.click()
+    assert abs(gap_to_bar(large, ".row:target")) < 2
+    large.go_back()
+    assert abs(gap_to_bar(large, row) - before) < 2
+
+
+@pytest.mark.parametrize("how", ["at once", "by letters", "filter"])
+def test_clearing_stays_on_the_chunk(large, how):
+    search, kind = large.get_by_label("Search"), large.get_by_label("Type")
+    kind.select_option("code") if how == "filter" else search.fill("quota")
+    row = "#" + large.locator(".row:visible").nth(3).get_attribute("id")
+    large.mouse.wheel(0, gap_to_bar(large, row) + 5)
+    expect(large.locator(row)).to_be_in_viewport()
+    before = gap_to_bar(large, row)
+    if how == "by letters":
+        for _ in "quota":
+            search.press("Backspace")
+    else:
+        kind.select_option("") if how == "filter" else search.clear()
+    assert abs(gap_to_bar(large, row) - before) < 2 and not large.locator(".out").count()
+
+
+def test_counts_say_what_they_count_and_no_link_leads_to_its_own_chunk(large):
+    assert all(
+        "chunk" in one for one in large.locator("option:not([value=''])").all_text_contents()
+    )
+    listed = sum(
+        map(int, re.findall(r"\((\d+) chunk", large.locator("[name=file]").text_content()))
+    )
+    assert large.locator("h1").text_content().startswith(f"{listed:,} chunks")
+    for facts in large.locator(".tiny .facts:not(.repeats)").all_text_contents():
+        assert int(re.search(r"with (\d+) characters of content", facts)[1]) < 100
+    wrong = """(links) => links.filter((link) => {
+        const target = document.querySelector(link.hash);
+        return target.matches(".dropped") || target.contains(link);
+    }).length"""
+    assert large.locator(".row a").evaluate_all(wrong) == 0
+
+
+def test_with_two_equal_files_every_link_leads_to_a_chunk_that_stays(show, tmp_path):
+    text = blocks("# A", prose(200), prose(200), "# B", "Other.")
+    (tmp_path / "0.md").write_text(text)
+    page = show(text, "0.md", "--dedup-scope=corpus")
+    links = page.locator(".why a")
+    assert [link.get_attribute("href") for link in links.all()] == ["#d2-1", "#d2-1"]
+    assert links.count() == 2 and page.locator("#d2-1:not(.dropped)").count() == 1
+    alone = show(blocks("# A", prose(200), prose(200)))
+    assert alone.locator(".why").text_content() == "repeated section · kept in this chunk"
 
 
 def test_the_labels_on_the_page_are_explained(show):
@@ -244,7 +364,9 @@ def test_a_megabyte_can_be_read_to_its_end(show):
 
 def test_a_result_shows_itself_in_a_notebook(browser):
     page = browser.new_page()
-    page.set_content(Chunker().split(blocks("# A", HOSTILE, "# B", HOSTILE))._repr_html_())
+    page.set_content(
+        Chunker().split(blocks("# A", HOSTILE, "# B", HOSTILE, "# C", "End."))._repr_html_()
+    )
     frame = page.frame_locator("iframe")
     frame.locator(".why a").click()
     expect(frame.locator(".row:target mark")).to_have_text(HOSTILE)

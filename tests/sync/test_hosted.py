@@ -212,7 +212,7 @@ def test_elasticsearch_is_known_by_its_index_and_gives_many_hits(elasticsearch):
     rig, files = elasticsearch, {f"{n}.md": page(f"kiln {n}") for n in range(120)}
     with pytest.warns(UserWarning, match="could not check"):
         rig.sync(files)
-    assert len(PassageRetriever(vectorstore=rig.store, budget=10**6).invoke("kiln")) == 100
+    assert len(PassageRetriever(vectorstore=rig.store, budget=10**6, floor=0).invoke("kiln")) == 100
     assert len(DistinctRetriever(vectorstore=rig.store, k=13).invoke("kiln")) == 13
     rig.store = rig.new_store("production")
     with pytest.raises(SyncError, match="collection 'staging', not to 'production'"):

@@ -1,6 +1,7 @@
 """What `crumbsplit eval` prints, made for 80 columns."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from rich import box
@@ -12,6 +13,7 @@ from crumbsplit.cli.output import printable
 from crumbsplit.evaluate.survey import Survey
 from crumbsplit.report.layout import TINY_CHARS
 
+_MISSED_SHOWN = 10
 _FEW_QUESTIONS = 20  # a bootstrap over fewer is too sure of itself
 
 _out = Console(markup=False, emoji=False, highlight=False)
@@ -44,25 +46,64 @@ def print_surveys(
     _out.print("\n".join(filter(None, notes)))
 
 
-def print_scores(rows: list[dict[str, Any]], questions: int, budget: int) -> None:
-    table = _table("Setting", ["Recall", "Against first (95%)", "R@5", "IoU@5", "Chunks", "Chars"])
+def print_scores(rows: list[dict[str, Any]], budget: int, hits: int | None) -> None:
+    questions, unlabelled = rows[0]["questions"], rows[0]["questions_without_evidence"]
+    table = _table(
+        "Setting",
+        [
+            "Recall",
+            "Against first (95%)",
+            *(["In hits"] if hits else ["R@5", "IoU@5"]),
+            "Chunks",
+            "Chars",
+        ],
+    )
     for row in rows:
         table.add_row(
             _label(row["setting"]),
             f"{row['recall']:.1f}",
             "" if row is rows[0] else _gap(row),
-            *(f"{row[name]:.1f}" for name in ("recall_at_5", "iou_at_5")),
-            *(_short(row[name]) for name in ("chunks", "characters")),
+            *(f"{row[name]:.1f}" for name in ("recall_at_5", "iou_at_5") if not hits),
+            *(
+                _short(row[name])
+                for name in ["characters_retrieved"] * bool(hits) + ["chunks", "characters"]
+            ),
         )
     if passages := rows[0].get("passages"):
         table.add_section()
         table.add_row("The first, as passages", f"{passages['recall']:.1f}", _gap(passages))
-    _out.print(f"Evidence recall within {budget:,} characters, over {questions:,} questions", table)
+    _print_missed(rows)
+    limit = f"{hits:,} hit(s)" if hits else f"{budget:,} characters"
+    _out.print(f"Evidence recall within {limit}, over {questions:,} questions", table)
+    if unlabelled:
+        _out.print(f"{unlabelled:,} question(s) have no evidence, and were left out.")
     _out.print(printable(_verdict(rows)), soft_wrap=True)
     if questions < _FEW_QUESTIONS:
         _out.print(
             f"With under {_FEW_QUESTIONS} questions, the intervals are too narrow: add more."
         )
+
+
+def _print_missed(rows: list[dict[str, Any]]) -> None:
+    """By question, starting with those that the best setting missed."""
+    missed: dict[tuple[str, str], dict[str, list[str]]] = {}  # the settings, by their first hit
+    for row in rows:
+        for one in row["missed"]:
+            hit = "{source}: {text}".format_map(one["found"][0])
+            question = one["question"], ", ".join(one["evidence_in"])
+            missed.setdefault(question, {}).setdefault(_line(hit, 68), []).append(row["setting"])
+    for (text, sources), found in islice(missed.items(), _MISSED_SHOWN):
+        _out.print(f"Missed: {_line(text, 200)}\n  The evidence is in {_line(sources, 200)}.")
+        for hit, settings in found.items():
+            _out.print(f"  Found {hit}\n    by {printable('; '.join(settings))}", soft_wrap=True)
+        _out.print()
+    if len(missed) > _MISSED_SHOWN:
+        _out.print(f"{len(missed) - _MISSED_SHOWN:,} more were missed: --json lists them all.\n")
+
+
+def _line(text: str, width: int) -> str:
+    line = " ".join(text.split())
+    return printable(line if len(line) <= width else line[: width - 1] + "…")
 
 
 def _gap(row: dict[str, Any]) -> str:
@@ -72,7 +113,7 @@ def _gap(row: dict[str, Any]) -> str:
 def _verdict(rows: list[dict[str, Any]]) -> str:
     first, *others = rows
     if not first["recall"]:
-        return "No setting found any evidence: check the questions, or raise --budget."
+        return "No setting found any evidence: check the questions, or retrieve more."
     if not others:
         return "Give another --setting to compare with this one."
     if level := [row["setting"] for row in others if row["against_best_interval"][1] >= 0]:

@@ -16,11 +16,7 @@ from crumbsplit.corpus.files import InputFile, check_encoding, find_inputs, read
 from crumbsplit.errors import CrumbsplitError, OptionError, check_choice, check_int, missing_extra
 
 _PRESET = "preset=retrieval"
-_SCORED_SETTINGS = [
-    _PRESET,
-    "defaults",
-    *(f"max_size={size},oversized=split" for size in (1500, 1000, 700)),
-]
+_SCORED_SETTINGS = [_PRESET, "chunk_size=1000", "defaults", f"{_PRESET},max_size=700"]
 _SURVEYED_SETTINGS = [_PRESET, "max_size=1000,oversized=split", "defaults"]
 
 
@@ -28,6 +24,9 @@ def evaluate(
     folder: Annotated[
         Path, typer.Argument(help="A folder of Markdown, or one with docs/ and questions.jsonl.")
     ],
+    questions: Annotated[
+        Path | None, typer.Option(help="Questions and their evidence, in CSV or JSON Lines.")
+    ] = None,
     setting: Annotated[
         list[str] | None,
         typer.Option("--setting", "-s", help="Options to compare, as max_size=700,bind=false."),
@@ -42,22 +41,38 @@ def evaluate(
     budget: Annotated[
         int | None, typer.Option(help="With questions: characters retrieved for each (4000).")
     ] = None,
+    hits: Annotated[
+        int | None, typer.Option(help="With questions: retrieve so many chunks, not a budget.")
+    ] = None,
     encoding: flags.Encoding = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
     quiet: flags.Quiet = False,
 ) -> None:
     """Compare splitters on your files: by what their chunks hold, or by questions."""
     check_encoding(encoding)
-    has_questions = (folder / "questions.jsonl").exists()
-    if not has_questions and (retriever or budget is not None):
-        raise OptionError(f"--retriever and --budget need {folder / 'questions.jsonl'}: add it.")
+    has_questions = questions or (folder / "questions.jsonl").exists()
+    if not has_questions and (retriever or budget is not None or hits is not None):
+        raise OptionError("--retriever, --budget and --hits need questions: give --questions FILE.")
+    if budget is not None and hits is not None:
+        raise OptionError("--budget and --hits both limit what is retrieved: give only one.")
     skipped: set[str] = set()
-    docs = folder / "docs" if has_questions else folder
+    docs = folder / "docs" if has_questions and not questions else folder
     inputs = find_inputs([docs], skipped=None if quiet else skipped)
     report_skipped(skipped)  # first, since it may explain an error about a missing document
     console = Console(stderr=True, quiet=quiet)
     if has_questions:
-        _score(folder, setting, model, retriever or "bm25", budget, encoding, as_json, console)
+        _score(
+            folder,
+            questions,
+            setting,
+            model,
+            retriever or "bm25",
+            budget,
+            hits,
+            encoding,
+            as_json,
+            console,
+        )
     else:
         _survey(inputs, setting, model, encoding, as_json, console)
 
@@ -97,10 +112,12 @@ def _survey(
 
 def _score(
     folder: Path,
+    questions: Path | None,
     settings: list[str] | None,
     model: str | None,
     retriever: str,
     budget: int | None,
+    hits: int | None,
     encoding: str | None,
     as_json: bool,
     console: Console,
@@ -117,21 +134,26 @@ def _score(
     budget = DEFAULT_BUDGET if budget is None else budget
     check_choice("--retriever", retriever, Literal["bm25", "dense"])
     check_int("--budget", budget, least=1)
+    check_int("--hits", 1 if hits is None else hits, least=1)
     is_dense = retriever == "dense"
     if model and not is_dense:
         raise OptionError("--model is the dense retriever's: add --retriever dense.")
     model = model or DEFAULT_MODEL
     settings = settings or _SCORED_SETTINGS + (_for_model(model) if is_dense else [])
     chunkers = _chunkers(settings, add_citations=is_dense)
-    dataset = Dataset(folder, encoding)
+    dataset = Dataset(folder, encoding, questions)
+    for problem in dataset.problems:
+        report_error(problem)
     logging.getLogger("crumbsplit").setLevel(logging.ERROR)
     with console.status("Scoring"):
         search = Embedder(model) if is_dense else bm25
-        rows = compare(dataset, chunkers, search, budget, with_passages=is_dense)
+        rows = compare(dataset, chunkers, search, budget, hits, with_passages=is_dense and not hits)
     if as_json:
         print(json.dumps(rows, indent=2))
     else:
-        print_scores(rows, len(dataset.questions), budget)
+        print_scores(rows, budget, hits)
+    if dataset.problems:
+        raise typer.Exit(1)
 
 
 def _for_model(model: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +13,15 @@ from crumbsplit.errors import CrumbsplitError, OptionError
 from crumbsplit.evaluate.dataset import Dataset, Question
 from crumbsplit.evaluate.documents import Documents, Ink, ink_of, overlap, size, words_of
 from crumbsplit.evaluate.retrievers import Retriever
-from crumbsplit.evaluate.splitters import PlacedChunk, chunks_of
+from crumbsplit.evaluate.splitters import PlacedChunk, chunks_of, installed_peers, peer_chunks
 from crumbsplit.passages import select_passages
 from crumbsplit.passages.scoring import DEFAULT_CANDIDATES
 from crumbsplit.passages.selection import DEFAULT_BUDGET
 
 TOP_CHUNKS = 5
+MISSED_UNDER = 50  # percent of the evidence
 
+_FOUND_LISTED = 3
 _ROUNDS, _RESAMPLES_AT_ONCE = 20, 100
 
 Values = NDArray[np.float64]
@@ -33,6 +36,8 @@ class Scores:
     iou_at_5: Values
     chunks: int
     characters: int
+    characters_retrieved: int  # for a question, on average
+    firsts: list[list[PlacedChunk]]  # each question's best hits
 
 
 class Returned(NamedTuple):
@@ -43,29 +48,31 @@ class Returned(NamedTuple):
 
 
 def score(
-    dataset: Dataset, chunks: list[PlacedChunk], retriever: Retriever, budget: int = DEFAULT_BUDGET
+    dataset: Dataset,
+    chunks: list[PlacedChunk],
+    retriever: Retriever,
+    budget: int = DEFAULT_BUDGET,
+    hits: int | None = None,
 ) -> Scores:
+    """With `hits`, so many whole chunks take the place of the budget."""
     if not chunks:
         raise CrumbsplitError(f"The documents of {dataset.name} hold no text to retrieve.")
     texts = [chunk.text for chunk in chunks]
     rankings = retriever(texts, [question.text for question in dataset.questions])
-    rows = []
+    rows, firsts = [], []
     for question, similarity in zip(dataset.questions, rankings, strict=True):
         order = np.argsort(-similarity, kind="stable")
-        evidence = size(question.evidence)
-        ranked = (chunks[index] for index in order)
+        room = sum(len(texts[index]) for index in order[:hits]) if hits else budget
+        covered = _covered(dataset, question, (chunks[index] for index in order), room)
         top = [chunks[index] for index in order[:TOP_CHUNKS]]
-        found = _found(dataset, question, top, sum(len(chunk.text) for chunk in top))
-        retrieved = sum(len(ink_of(chunk.text)) for chunk in top)
-        rows.append(
-            (
-                _found(dataset, question, ranked, budget) / evidence,
-                found / evidence,
-                found / (evidence + max(retrieved - found, 0)),
-            )
-        )
-    recall, recall_at_5, iou_at_5 = 100 * np.array(rows).T
-    return Scores(recall, recall_at_5, iou_at_5, len(texts), sum(map(len, texts)))
+        in_top = _covered(dataset, question, top, sum(len(chunk.text) for chunk in top))
+        found, retrieved = overlap(question.evidence, in_top), sum(len(ink_of(c.text)) for c in top)
+        iou = 100 * found / (size(question.evidence) + max(retrieved - found, 0))
+        rows.append((question.recall(covered), question.recall(in_top), iou, room))
+        firsts.append(top[: min(hits or _FOUND_LISTED, _FOUND_LISTED)])
+    recall, recall_at_5, iou_at_5, rooms = np.array(rows).T
+    sizes = len(texts), sum(map(len, texts)), round(rooms.mean())
+    return Scores(recall, recall_at_5, iou_at_5, *sizes, firsts)
 
 
 def search(
@@ -101,7 +108,7 @@ def returned_recall(question: Question, returned: Iterable[Returned]) -> float:
                 path = chunk.path if chunk.path.partition("\n")[0] in text else ""
                 for place in chunk.places:
                     covered += [*place, *_named_titles(question, path, place)]
-    return 100 * overlap(question.evidence, covered) / size(question.evidence)
+    return question.recall(covered)
 
 
 def mean_interval(sets: Sequence[Values]) -> tuple[float, float, float]:
@@ -121,10 +128,10 @@ def mean_interval(sets: Sequence[Values]) -> tuple[float, float, float]:
     return float(np.mean([values.mean() for values in sets])), float(low), float(high)
 
 
-def _found(
+def _covered(
     documents: Documents, question: Question, ranked: Iterable[PlacedChunk], budget: int
-) -> int:
-    """How much of the evidence the first `budget` characters show."""
+) -> list[Ink]:
+    """What the first `budget` characters show."""
     covered: list[Ink] = []
     for chunk in ranked:
         for place in chunk.places:
@@ -136,7 +143,7 @@ def _found(
         budget -= len(chunk.text)
         if budget <= 0:
             break
-    return overlap(question.evidence, covered)
+    return covered
 
 
 def _named_titles(question: Question, path: str, place: list[Ink]) -> list[Ink]:
@@ -166,16 +173,18 @@ def compare(
     chunkers: Mapping[str, Chunker],
     retriever: Retriever,
     budget: int,
+    hits: int | None,
     with_passages: bool,
 ) -> list[dict[str, Any]]:
-    """A row for each setting, best first. Of two that tie, the smaller index is the better.
+    """A row for each setting and each peer, best first. In a tie, the smaller index wins.
 
     The figures for passages go inside the first row, so that every row stays a setting.
     """
-    scored = [
-        (name, score(dataset, chunks_of(chunker, dataset), retriever, budget))
-        for name, chunker in chunkers.items()
-    ]
+    first = next(iter(chunkers.values())).options
+    splits = {name: partial(chunks_of, chunker, dataset) for name, chunker in chunkers.items()}
+    for name, peer in installed_peers(first.max_size, first.length_function, first.overlap).items():
+        splits[name] = partial(peer_chunks, peer, dataset, first.overlap > 0)
+    scored = [(n, score(dataset, split(), retriever, budget, hits)) for n, split in splits.items()]
     scored.sort(key=lambda pair: (-pair[1].recall.mean(), pair[1].characters))
     rows: list[dict[str, Any]] = [
         {
@@ -185,12 +194,16 @@ def compare(
             "iou_at_5": float(scores.iou_at_5.mean()),
             "chunks": scores.chunks,
             "characters": scores.characters,
+            "characters_retrieved": scores.characters_retrieved,
+            "questions": len(dataset.questions),
+            "questions_without_evidence": dataset.unlabelled,
+            "missed": list(_missed(dataset, scores)),
         }
         for name, scores in scored
     ]
     if with_passages:
         name, scores = scored[0]
-        searches = search(dataset, chunks_of(chunkers[name], dataset), retriever)
+        searches = search(dataset, splits[name](), retriever)
         recalls = np.array(
             [
                 returned_recall(question, as_passages(question, hits, budget))
@@ -199,6 +212,17 @@ def compare(
         )
         rows[0]["passages"] = _recall(recalls, scores.recall)
     return rows
+
+
+def _missed(dataset: Dataset, scores: Scores) -> Iterator[dict[str, Any]]:
+    for question, recall, hits in zip(dataset.questions, scores.recall, scores.firsts, strict=True):
+        if recall < MISSED_UNDER:
+            yield {
+                "question": question.text,
+                "recall": float(recall),
+                "evidence_in": sorted({doc for doc, _, _ in question.evidence}),
+                "found": [{"source": hit.source, "text": hit.text} for hit in hits],
+            }
 
 
 def _recall(recalls: Values, best: Values) -> dict[str, Any]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
 from crumbsplit.chunker import Chunker
-from crumbsplit.evaluate.documents import Documents, Ink, ink_of
+from crumbsplit.evaluate.documents import Documents, Ink, ink_of, size
 
 Peer = Callable[[str], Iterable[tuple[str, str]]]  # a document's chunks, as (context, content)
 
@@ -26,6 +26,10 @@ class PlacedChunk:
     metadata: dict[str, Any] = field(default_factory=dict)  # as a store would hold it
 
     @property
+    def source(self) -> str:
+        return next((doc for place in self.places for doc, _, _ in place), "")
+
+    @property
     def content(self) -> str:
         return self.text[self.content_start :]
 
@@ -35,6 +39,7 @@ def chunks_of(chunker: Chunker, documents: Documents) -> list[PlacedChunk]:
 
 
 def split(chunker: Chunker, documents: Documents, doc: str) -> Iterator[PlacedChunk]:
+    earlier: list[PlacedChunk] = []
     for chunk in chunker.split(documents.documents[doc], source=doc).chunks:
         start = len(chunk.text) - chunk.char_count
         places = [
@@ -44,14 +49,36 @@ def split(chunker: Chunker, documents: Documents, doc: str) -> Iterator[PlacedCh
         has_path = chunker.options.context and chunk.breadcrumbs
         path = chunk.text[:start].partition("\n\n")[0] if has_path else ""
         metadata = chunk.citation if chunker.options.add_citations else {}
-        yield PlacedChunk(chunk.text, start, places, path, metadata)
+        placed = PlacedChunk(chunk.text, start, places, path, metadata)
+        yield _with_overlap(documents, placed, earlier) if chunker.options.overlap else placed
+        earlier.append(placed)
 
 
-def peer_chunks(peer: Peer, documents: Documents) -> list[PlacedChunk]:
-    return [chunk for doc, text in documents.documents.items() for chunk in locate(peer, doc, text)]
+def _with_overlap(
+    documents: Documents, chunk: PlacedChunk, earlier: list[PlacedChunk]
+) -> PlacedChunk:
+    """The chunk, standing also for the end of the earlier one that it repeats."""
+    repeated = chunk.text[len(chunk.path) : chunk.content_start].strip()
+    before = next((one for one in reversed(earlier) if one.text.endswith(repeated)), None)
+    if not (repeated and before):
+        return chunk
+    bare = [part for ink in before.places[0] for part in documents.without_markup(ink)]
+    # The content has its source's markup or lacks it.
+    held = min(before.places[0], bare, key=lambda at: abs(size(at) - len(ink_of(before.content))))
+    left, tail = len(ink_of(repeated)), []
+    for doc, start, end in reversed(held):
+        if left > 0:
+            tail.append((doc, max(start, end - left), end))
+        left -= end - start
+    return replace(chunk, places=[tail + chunk.places[0], *chunk.places[1:]])
 
 
-def locate(peer: Peer, doc: str, text: str) -> Iterator[PlacedChunk]:
+def peer_chunks(peer: Peer, documents: Documents, overlaps: bool = False) -> list[PlacedChunk]:
+    texts = documents.documents.items()
+    return [chunk for doc, text in texts for chunk in locate(peer, doc, text, overlaps)]
+
+
+def locate(peer: Peer, doc: str, text: str, overlaps: bool = False) -> Iterator[PlacedChunk]:
     """Peers give no offsets and some rewrite white space, so find each chunk's ink in order."""
     ink, position = ink_of(text), 0
     for context, content in peer(text):
@@ -63,25 +90,26 @@ def locate(peer: Peer, doc: str, text: str) -> Iterator[PlacedChunk]:
             if part and (start := ink.find(part, position)) >= 0:
                 position = start + len(part)
                 place.append((doc, start, position))
+        position = place[0][1] + 1 if overlaps and place else position
         yield PlacedChunk(context + content, len(context), [place], context.strip())
 
 
-def installed_peers(limit: int, length: Length = len) -> dict[str, Peer]:
-    """Each at the same limit, with no overlap. A heading path comes on top of the limit."""
+def installed_peers(limit: int, length: Length = len, overlap: int = 0) -> dict[str, Peer]:
+    """Each at the same limit and overlap. A heading path comes on top of the limit."""
     fixed = length("")  # a model's special tokens, which the peers would count for every word
     peers: dict[str, Peer] = {}
     for framework in (_langchain, _llama_index):
         with suppress(ImportError):
-            peers |= framework(max(limit - fixed, 1), lambda text: length(text) - fixed)
+            peers |= framework(max(limit - fixed, 1), lambda text: length(text) - fixed, overlap)
     return peers
 
 
-def _langchain(limit: int, length: Length) -> dict[str, Peer]:
+def _langchain(limit: int, length: Length, overlap: int) -> dict[str, Peer]:
     from langchain_text_splitters import MarkdownHeaderTextSplitter, RecursiveCharacterTextSplitter
 
     by_header = MarkdownHeaderTextSplitter(HEADERS)
     by_size = RecursiveCharacterTextSplitter(
-        chunk_size=limit, chunk_overlap=0, length_function=length
+        chunk_size=limit, chunk_overlap=overlap, length_function=length
     )
 
     def pair(text: str) -> Iterator[tuple[str, str]]:
@@ -95,7 +123,7 @@ def _langchain(limit: int, length: Length) -> dict[str, Peer]:
     }
 
 
-def _llama_index(limit: int, length: Length) -> dict[str, Peer]:
+def _llama_index(limit: int, length: Length, overlap: int) -> dict[str, Peer]:
     from llama_index.core import Document
     from llama_index.core.node_parser import MarkdownNodeParser, SentenceSplitter
     from nltk.tokenize import PunktSentenceTokenizer
@@ -108,7 +136,7 @@ def _llama_index(limit: int, length: Length) -> dict[str, Peer]:
     by_section = MarkdownNodeParser()
     by_size = SentenceSplitter(
         chunk_size=limit,
-        chunk_overlap=0,
+        chunk_overlap=overlap,
         tokenizer=lambda text: range(length(text)),
         chunking_tokenizer_fn=sentences,
     )
@@ -120,4 +148,7 @@ def _llama_index(limit: int, length: Length) -> dict[str, Peer]:
             for part in by_size.split_text(section.get_content()):
                 yield path and f"header_path: /{path}/\n\n", part
 
-    return {"LlamaIndex Markdown + sentence, with path": pair}
+    return {
+        "LlamaIndex sentence": lambda text: [("", part) for part in by_size.split_text(text)],
+        "LlamaIndex Markdown + sentence, with path": pair,
+    }

@@ -30,7 +30,7 @@ _MOST_HITS = 1000  # what hosted stores return at most
 
 _CALLBACK_ARGUMENTS = {"verbose", "run_id"}  # `invoke` passes these on, though no search takes them
 
-_SET_IT_THERE = "It might be ignored: set it there, or give PassageRetriever a vectorstore."
+_SET_IT_THERE = "That might ignore it: set it on that retriever, or give a vectorstore."
 
 _OVERRIDABLE = ("k", "fetch_k", "score_threshold")
 _MOST_EF_SEARCH = 1000

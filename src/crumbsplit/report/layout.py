@@ -22,7 +22,7 @@ KeptAt = Callable[[str, str], tuple[str, int] | None]
 
 MEANINGS = {
     "oversized": "Over the maximum size, since its block was kept whole.",
-    "tiny": f"Under {TINY_CHARS} characters of content, which seldom answers a question.",
+    "tiny": f"Under {TINY_CHARS} characters beside its headings, which seldom answers a question.",
     "flush: target": "The chunk ended because it had reached the target size.",
     "flush: max": "The chunk ended because more would not fit the maximum size.",
     "flush: heading": "The chunk ended at a heading.",
@@ -102,7 +102,8 @@ def lay_out(
             return None
         # The first chunk that ends past the copy's start, which may be the heading above it.
         index = bisect_left(spans, (kept[1] + 1,))
-        return (kept[0], spans[index][2]) if index < len(spans) else None
+        place = (kept[0], spans[index][2]) if index < len(spans) else None
+        return survivors.get(place, place) if place else None
 
     documents = {name: _rows_of(result, partial(holder, name)) for name, result in results.items()}
     for (name, number), (kept_name, kept_number) in survivors.items():
