@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,13 +10,19 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from langchain_text_splitters import RecursiveCharacterTextSplitter
+from huggingface_hub.constants import HF_HOME
 from nbclient import NotebookClient
 
-from tests.helpers import EXAMPLES, ROOT, read, samples, split
+from tests.helpers import ROOT, read, run, samples
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SCRIPTS = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HOME", HF_HOME)  # or it would move with the cache
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
 def commands(page):
@@ -61,11 +68,11 @@ def test_the_readme_leads_to_every_page():
     assert linked == {f"docs/{page.name}" for page in PAGES[1:]}
 
 
-def test_the_readme_shows_real_chunks():
-    text = read(EXAMPLES / "kiln.md")
-    theirs = RecursiveCharacterTextSplitter(chunk_size=300, chunk_overlap=0).split_text(text)[-1]
-    ours = split(text, preset="retrieval", max_size=300)[-1].text
-    assert samples(ROOT / "README.md", "text") == [theirs + "\n", ours + "\n"]
+@pytest.mark.parametrize("page", [p for p in PAGES if samples(p, "console")], ids=lambda p: p.name)
+def test_commands_print_what_is_shown(page):
+    for sample in samples(page, "console"):
+        line, _, shown = sample.partition("$ crumbsplit ")[2].partition("\n")
+        assert run(*shlex.split(line), cwd=ROOT).stdout.decode() == shown
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)

@@ -124,7 +124,7 @@ def test_documents_in_other_formats_are_reported(tmp_path, command):
     (tmp_path / "below").mkdir()
     for name in ("a.pdf", "below/B.PDF", "c.docx", "logo.png", ".hidden.pdf"):
         (tmp_path / name).touch()
-    note = b"Skipped 3 file(s) that are not Markdown: 2 .pdf, 1 .docx (a.pdf, B.PDF, c.docx). To convert them, see"
+    note = b"Skipped 3 file(s) that are not Markdown: 2 .pdf, 1 .docx (a.pdf, B.PDF, c.docx)"
     done = run(*command, tmp_path)
     assert done.returncode == 1 and note in done.stderr and b"docs/guide.md" in done.stderr
     (tmp_path / "d.md").write_text("Text.")

@@ -1,4 +1,10 @@
-"""Section dedup: drop passages that repeat under the same headings."""
+"""Section dedup: drop passages that repeat under the same headings.
+
+A repeat often says something, so only three kinds go: a copy right after its original, a whole
+section, and a long run of blocks. A section stays if its title also heads other text, as a
+speaker's name does, or if it follows a question or the next of a numbered series. A run stays if
+it stands under another question, label or opening tag than its original.
+"""
 
 import logging
 from bisect import bisect_left

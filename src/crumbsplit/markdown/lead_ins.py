@@ -1,4 +1,9 @@
-"""Lead-ins, captions and labels, and which block each of them belongs to."""
+"""Lead-ins, captions and labels, and which block each of them belongs to.
+
+A block takes along the paragraph before it, if that ends in a colon or a question, is a label, or
+says "the following". Code also takes the numbered step before it. Captions, such as "Table 2: ..."
+and "Source: ...", may stand on either side. Each of these belongs to one block only.
+"""
 
 import re
 

@@ -1,7 +1,15 @@
 """Running headers, footers and page numbers: lines that recur at the edges of pages.
 
 Verdicts, scores and slide titles recur there too. A line is surely furniture if it stands in the
-middle of a sentence on some page. Otherwise it goes only if it tells no page from another.
+middle of a sentence on some page. Otherwise it goes only if it tells no page from another:
+
+| "Page 3 of 9"         | always                                                          |
+| "Page 3"              | if it rises with the pages                                      |
+| "3", "Report | 3"     | if it rises with the pages, from under 100                      |
+| "3/5"                 | if it rises with the pages, and a total up to 10 is their count |
+| a heading             | if its section is still open, or it has nothing under it        |
+| "Result: negative"    | never                                                           |
+| any other line        | if 75% of the pages have it, and none has a like line there     |
 """
 
 from collections import Counter, defaultdict

@@ -1,4 +1,9 @@
-"""A table as header rows and body rows, and how to tell the two apart where the syntax does not."""
+"""A table as header rows and body rows, and how to tell the two apart where the syntax does not.
+
+Under a blank header or a title alone, the header reaches down to the first full row, unless that
+row's figures look like those below it. Under merged cells, it takes in the next row if that has
+names over columns of figures.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
