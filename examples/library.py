@@ -1,12 +1,11 @@
 """Write the guide's sample folder, `library`: two versions of a Markdown, a PDF and a Word file."""
 
-import shutil
 from pathlib import Path
 
 import docx
 import pymupdf
 
-HANDBOOK = Path(__file__).parent / "docs" / "kiln.md"
+HANDBOOK = "# Kiln handbook\n\n## Safety\n\nNever open a kiln above 100 °C.\n"
 
 
 def write_prices(path, price):
@@ -34,6 +33,6 @@ if __name__ == "__main__":
     for version, price in (("v1", 12), ("v2", 15)):
         folder = Path("library", version)
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copy(HANDBOOK, folder)
+        (folder / "kiln.md").write_text(HANDBOOK, encoding="utf-8")
         write_prices(folder / "prices.pdf", price)
         write_rules(folder / "rules.docx")

@@ -6,8 +6,11 @@ import json
 
 import pytest
 
-from crumbsplit import CrumbsplitError
+from crumbsplit import Chunker, CrumbsplitError
 from crumbsplit.evaluate.dataset import Dataset
+from crumbsplit.evaluate.retrievers import bm25
+from crumbsplit.evaluate.scoring import score
+from crumbsplit.evaluate.splitters import chunks_of
 from tests.helpers import blocks, prose, run
 
 SETUP = blocks(
@@ -19,12 +22,23 @@ SETUP = blocks(
     "| Size | Price |\n|---|---|\n| Large | 5 € |",
 )
 FILES = {"guide/set up.md": SETUP, "pets/index.md": f"# Pets\n\n## Notes\n\n{prose(3000, 'dog')}"}
+FILES["index.md"] = blocks(
+    "# Home",
+    "## C",
+    ":::tip[Hot]\nOne.\n:::",
+    "## Use",
+    "Once.",
+    "## Use",
+    "Two.",
+    "## C++",
+    "Three.",
+)
 
 
 @pytest.fixture
 def docs(tmp_path):
     for name, text in FILES.items():
-        (tmp_path / "site" / name).parent.mkdir(parents=True)
+        (tmp_path / "site" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "site" / name).write_text(text)
     return tmp_path / "site"
 
@@ -41,14 +55,21 @@ def dataset_of(docs, *records):
         ("SET UP.md", "Setup", "€"),
         ("C:\\docs\\guide\\set up.md", "Setup", "€"),
         ("https://example.org/docs/pets/", "Pets", "x."),
-        ("https://example.org/guide/set%20up.html#linux", "On Linux", "Close it."),
-        ("guide/set up.md#On Linux", "On Linux", "Close it."),
-        ("Setup > Notes", "Notes", "€"),
-        ("## on linux", "On Linux", "Close it."),
+        ("https://example.org/guide/set%20up.html#linux", "Don't", "Close it."),
+        ("guide/set up.md#On Linux", "Don't", "Close it."),
+        ("pets", "Pets", "x."),
+        ("https://example.org/pets/#_top", "Pets", "x."),
+        ("https://example.org/", "Home", "Three."),
+        ("index.md#use_1", "Two.", "Two."),
+        ("C++", "Three.", "Three."),
+        ("Hot\nOne.", "Hot", "One"),
+        ("Don’t run … R&D’s rule", "Don't", "rule"),
+        ("Setup > Notes", "Size", "€"),
+        ("## on linux", "Don't", "Close it."),
         ("Don’t run the installer as root – it’s R&D’s rule", "Don't", "rule"),
         ("rule.\nOpen it.\nClose it.", "rule", "Close it"),
         ("Size\tPrice\nLarge\t5 €", "Size", "5"),
-        ({"file": "set up.md", "heading": "Notes"}, "Notes", "€"),
+        ({"file": "set up.md", "heading": "Notes"}, "Size", "€"),
     ],
 )
 def test_each_form_of_evidence(docs, label, first, last):
@@ -63,6 +84,13 @@ def test_a_chunk_from_a_file_finds_it_and_any_place_of_a_label_will_do(docs):
     some_dog = [dataset.ink("pets/index.md", 500, 700)]
     assert [question.recall(some_dog) for question in dataset.questions] == [100, 100, 50]
     assert [question.recall([]) for question in dataset.questions] == [0, 0, 0]
+
+
+def test_a_short_section_is_found_without_its_heading_line(docs):
+    dataset = dataset_of(docs, {"question": "Three?", "evidence": "index.md#C++"})
+    assert (
+        score(dataset, chunks_of(Chunker(preset="retrieval"), dataset), bm25, hits=1).recall == 100
+    )
 
 
 @pytest.mark.parametrize(
@@ -122,7 +150,7 @@ def test_the_command_scores_the_peers_at_a_number_of_hits_and_lists_what_was_mis
     for row in rows:
         (missed,) = row["missed"]
         assert (row["recall"], row["questions_without_evidence"]) == (50, 1)
-        assert missed["evidence_in"] == ["guide/set up.md"] and row["characters_retrieved"] < 600
+        assert missed["evidence"] == ["On Linux"] and row["characters_retrieved"] < 600
         assert [hit["source"] for hit in missed["found"]] == ["pets/index.md"]
     assert done.returncode == 1 and b"line 5: 'no such words'" in done.stderr
     output = run(*flags).stdout.decode()

@@ -90,10 +90,10 @@ def _print_missed(rows: list[dict[str, Any]]) -> None:
     for row in rows:
         for one in row["missed"]:
             hit = "{source}: {text}".format_map(one["found"][0])
-            question = one["question"], ", ".join(one["evidence_in"])
+            question = one["question"], "; ".join(one["evidence"])
             missed.setdefault(question, {}).setdefault(_line(hit, 68), []).append(row["setting"])
-    for (text, sources), found in islice(missed.items(), _MISSED_SHOWN):
-        _out.print(f"Missed: {_line(text, 200)}\n  The evidence is in {_line(sources, 200)}.")
+    for (text, wanted), found in islice(missed.items(), _MISSED_SHOWN):
+        _out.print(f"Missed: {_line(text, 200)}\n  Wanted {_line(wanted, 68)}")
         for hit, settings in found.items():
             _out.print(f"  Found {hit}\n    by {printable('; '.join(settings))}", soft_wrap=True)
         _out.print()

@@ -45,9 +45,9 @@ class Question:
         single = [one for one in self.labels if len(one.places) == 1 and not one.is_area]
         exact = [ink for one in single for ink in one.places[0]]
         total = len(single) * overlap(exact, covered) / max(size(exact), 1)
-        for places, is_area in (one for one in self.labels if one not in single):
+        for places, is_area, _ in (one for one in self.labels if one not in single):
             total += max(
-                overlap(place, covered) >= min(size(place), _LEAST_SEEN)
+                overlap(place, covered) >= min(size(place) / 4, _LEAST_SEEN)
                 if is_area
                 else overlap(place, covered) / size(place)
                 for place in places

@@ -3,7 +3,7 @@
 import html
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from crumbsplit.chunk import Span
 from crumbsplit.chunker import Chunker, read
 from crumbsplit.evaluate.documents import Documents, Ink
+from crumbsplit.markdown.headings.outline import Section
 
 HEADING_ID = re.compile(r"\{[ :]*[#.][^{}]*\}")
 
@@ -24,16 +25,18 @@ _ENDING = re.compile(
 _LIST_NUMBER = r"^[ \t>]*\d{1,3}[.)](?=\s)"
 # What a page does not show, beyond `Structure.markup`: fences, ids, shortcodes and other tags.
 _UNRENDERED = re.compile(
-    rf"{_LIST_NUMBER}|^[ \t>]*(?:```|~~~|:::).*|{HEADING_ID.pattern}|\{{[{{%][^{{}}]*[%}}]\}}"
+    rf"{_LIST_NUMBER}|^[ \t>]*(?:```|~~~).*|{HEADING_ID.pattern}|\{{[{{%][^{{}}]*[%}}]\}}"
     r"|</?(?:[A-Z]\w*\s[^<>]*|t[dhr]\b[^<>]*|table\b[^<>]*)>|</[A-Z]\w*>",
     re.MULTILINE,
 )
+_WHOLE_PAGE = ("top", "_top")  # fragments that lead to no heading
 _SHOWN = re.compile(r"&#?\w+;|[^\W_]+")
 
 
 class Label(NamedTuple):
     places: list[list[Ink]]  # any one of them will do
     is_area: bool  # a file or a section, which a chunk from it finds
+    name: str  # as it was given
 
 
 class Labels:
@@ -44,41 +47,50 @@ class Labels:
         self._rendered = cache(self._render)
 
     def find(self, item: dict[str, Any]) -> list[Label]:
-        """`any` is a label of no stated kind, or several on lines of their own."""
+        """`any` is a label of no stated kind. It, or `doc`, may list several."""
         try:
             return [self._label(item)]
         except ValueError:
-            parts = re.split(r"[\n;]", item.get("any", "").strip())
+            key = "any" if "any" in item else "quote" if "quote" in item else "doc"
+            parts = [
+                part for part in re.split(r"[\n;…]|\.{3}", str(item.get(key, ""))) if part.strip()
+            ]
             with suppress(ValueError):
-                if len(parts) > 1:
-                    return [self._label(item | {"any": part}) for part in parts if part.strip()]
+                if parts:
+                    return [self._label(item | {key: part}) for part in parts]
             raise
 
     def _label(self, item: dict[str, Any]) -> Label:
-        given = str(item.get("any", "")).strip()
+        name, texts = (
+            " ".join(str(value).strip() for value in item.values()),
+            self._documents.documents,
+        )
+        given = re.sub(r"^(\S+\.mdx?) > ", r"\1#", str(item.get("any", "")).strip())
         docs, heading = self._address(str(item["doc"])) if "doc" in item else (None, "")
         if docs == []:
             raise ValueError(f"there is no document {item['doc']!r}: give its path in the folder")
-        if _ADDRESS.fullmatch(given) and (found := self._address(given))[0]:
+        is_address = _ADDRESS.fullmatch(given) or (given and " " not in given and not docs)
+        if is_address and (found := self._address(given))[0]:
             (docs, heading), given = found, ""
-        heading, searched = str(item.get("heading", heading)), docs or self._documents.documents
+        heading, searched = str(item.get("heading", heading)), docs or texts
         if "start" in item:
-            return self._made([((docs or [""])[0], item["start"], item["end"])], "", False)
-        if given and (sections := list(self._headed(searched, given))):
-            return self._made(sections, given, True)
+            return self._made([((docs or [""])[0], item["start"], item["end"])], name, False)
+        if given and (sections := self._headed(searched, given)):
+            return self._made(sections, name, True)
         if quote := str(item.get("quote", given)):
-            return self._made(list(self._quoted(searched, quote)), quote, False)
+            return self._made(list(self._quoted(searched, quote)), name, False)
         if heading:
-            return self._made(list(self._headed(searched, heading)), heading, True)
-        texts = self._documents.documents
-        return self._made([(doc, 0, len(texts[doc])) for doc in docs or ()], "", True)
+            return self._made(self._headed(searched, heading), name, True)
+        return self._made([(doc, 0, len(texts[doc])) for doc in docs or ()], name, True)
 
     def _made(self, found: list[tuple[str, int, int]], name: str, is_area: bool) -> Label:
         if not found:
-            raise ValueError(f"{name!r:.80} is no file, heading or quotation here: check its words")
+            raise ValueError(
+                f"{name[:80]!r} is no file, heading or quotation here: check its words"
+            )
         if len(found) > _MOST_PLACES:
             raise ValueError(
-                f"{name!r:.80} is in {len(found)} places: name its file, or quote more"
+                f"{name[:80]!r} is in {len(found)} places: name its file, or quote more"
             )
         places = []
         for doc, start, end in found:
@@ -90,27 +102,37 @@ class Labels:
             ink = self._documents.ink(doc, start, end)
             # Markup is no evidence, so that a splitter neither gains nor loses by stripping it.
             places.append(self._documents.without_markup(ink) or [ink])
-        return Label(places, is_area)
+        return Label(places, is_area, name)
 
     def _address(self, address: str) -> tuple[list[str], str]:
         """The documents that a path, a name or a published URL may mean, and its fragment."""
         texts, (path, _, fragment) = self._documents.documents, address.strip().partition("#")
+        fragment = "" if fragment in _WHOLE_PAGE else unquote(fragment).partition(":~:")[0]
         if address in texts or path in texts:
-            return ([address], "") if address in texts else ([path], unquote(fragment))
+            return ([address], "") if address in texts else ([path], fragment)
         asked, keys = _path_key(unquote(path)), {doc: _path_key(doc) for doc in texts}
         longest = max((key for key in keys.values() if asked.endswith(key)), key=len, default=None)
         found = [doc for doc, key in keys.items() if key.endswith(asked) or not path]
-        return found or [doc for doc, key in keys.items() if key == longest], unquote(fragment)
+        return found or [doc for doc, key in keys.items() if key == longest], fragment
 
-    def _headed(self, docs: Iterable[str], name: str) -> Iterator[tuple[str, int, int]]:
-        """By an anchor, a title, or the end of a path such as "Setup > Linux"."""
-        asked = [_letters(part) for part in re.split(r" [>›] ", name)]
-        for doc in docs:
-            headed = [one for one in self._sections(doc) if one.level > 0]
-            found = [one for one in headed if one.anchor == name] or [
-                one for one in headed if list(map(_letters, one.path[-len(asked) :])) == asked
-            ]
-            yield from ((doc, *one.span) for one in found if one.span and any(asked))
+    def _headed(self, docs: Iterable[str], name: str) -> list[tuple[str, int, int]]:
+        """By a title or the end of a path, such as "Setup > Linux", or by any site's anchor."""
+        asked = re.split(r" [>›] ", name.lstrip("# "))
+        titled = [(doc, one) for doc in docs for one in self._sections(doc) if one.title]
+
+        def by_path(plain: Callable[[str], str]) -> list[tuple[str, Section]]:
+            wanted = list(map(plain, asked))
+            return [(d, s) for d, s in titled if list(map(plain, s.path[-len(asked) :])) == wanted]
+
+        anchors = (name, re.sub(r"_(?=\d+\Z)", "-", name))
+        found = [(doc, one) for doc, one in titled if one.heading and one.anchor in anchors]
+        found = found or by_path(str.casefold) or (by_path(_letters) if _letters(name) else [])
+        return [(doc, *self._body(doc, one.span)) for doc, one in found if one.span]
+
+    def _body(self, doc: str, span: Span) -> Span:
+        """Without the heading's line, which many splitters move into a context line."""
+        line = re.compile(r"#.*\s+(?=\S)").match(self._documents.documents[doc], *span)
+        return (line.end(), span[1]) if line else span
 
     def _quoted(self, docs: Iterable[str], quote: str) -> Iterator[tuple[str, int, int]]:
         """As the source has it or, failing that, by its letters and figures alone."""
@@ -145,5 +167,6 @@ def _letters(text: str) -> str:
 
 def _path_key(path: str) -> str:
     """The same for `guide/index.md` and `guide/`."""
-    plain = normalize("NFC", path).casefold().replace("\\", "/").removeprefix("./")
+    plain = normalize("NFC", path).casefold().replace("\\", "/")
+    plain = re.sub(r"^(?:\./|https?://[^/]*)", "", plain)
     return "/" + _ENDING.sub("", plain, count=1).lstrip("/") + "\0"

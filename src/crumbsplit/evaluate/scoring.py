@@ -220,7 +220,7 @@ def _missed(dataset: Dataset, scores: Scores) -> Iterator[dict[str, Any]]:
             yield {
                 "question": question.text,
                 "recall": float(recall),
-                "evidence_in": sorted({doc for doc, _, _ in question.evidence}),
+                "evidence": [label.name for label in question.labels],
                 "found": [{"source": hit.source, "text": hit.text} for hit in hits],
             }
 
