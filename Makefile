@@ -28,7 +28,7 @@ test-installed: .venv/installed
 
 # The oldest LlamaIndex does not ship o200k_base, and the stores need newer frameworks.
 test-oldest: .venv-oldest/installed
-	.venv-oldest/bin/pytest tests/adapters tests/passages tests/sync \
+	.venv-oldest/bin/pytest tests/adapters tests/passages tests/search tests/sync \
 		tests/test_sizing.py tests/tokens/test_counts.py \
 		--ignore tests/adapters/test_stores.py --ignore tests/sync/test_faults.py -k 'not o200k'
 

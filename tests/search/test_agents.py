@@ -36,6 +36,7 @@ def check_replies(replies):
 
 @pytest.mark.parametrize("is_async", [False, True])
 def test_the_tools_in_langchains_agent(tmp_path, is_async):
+    pytest.importorskip("langchain", minversion="1")
     from langchain.agents import create_agent
 
     class Model(GenericFakeChatModel):
@@ -56,6 +57,7 @@ def test_the_tools_in_langchains_agent(tmp_path, is_async):
 
 
 def test_the_tools_in_llama_indexs_agent(tmp_path):
+    pytest.importorskip("llama_index.core", minversion="0.14")
     from llama_index.core.agent.workflow import FunctionAgent, ToolCallResult
     from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
     from llama_index.core.llms.mock import MockFunctionCallingLLM
@@ -99,6 +101,7 @@ def test_llama_indexs_retriever_adds_the_stores_hits_and_shows_the_citation(tmp_
 
 
 def test_a_filter_that_the_keyword_search_would_not_obey_is_refused(tmp_path):
+    pytest.importorskip("langchain_classic")
     from langchain_classic.retrievers import EnsembleRetriever
 
     store, filtered = loaded(LangChainRig(tmp_path))
