@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import sys
 from contextlib import redirect_stdout
 from functools import cache, partial
@@ -43,6 +44,7 @@ class Folder:
     def __init__(self, path: Path, model: str | None, exclude: list[str], encoding: str | None):
         check_encoding(encoding)
         self._path, self._exclude, self._encoding = path, exclude, encoding
+        self._prefix = path.as_posix().rstrip("/") + "/"
         private = cache_folder() / "search"
         private.mkdir(0o700, exist_ok=True)
         private.chmod(0o700)
@@ -91,9 +93,9 @@ class Folder:
                 raise CrumbsplitError(f"{self._path} holds no document with text to search.")
 
     def _source(self, item: InputFile) -> LazySource | None:
-        file = Path(item.source)
+        name = item.source.removeprefix(self._prefix)
         try:
-            status, name = file.stat(), file.relative_to(self._path).as_posix()
+            status = os.stat(item.source)  # noqa: PTH116 - a Path for each file is slow
             name.encode()
         except (OSError, UnicodeError) as error:
             item = item._replace(error=item.error or f"cannot be indexed: {error!r}")
@@ -103,7 +105,7 @@ class Folder:
         version = repr((status.st_size, status.st_mtime_ns, status.st_ctime_ns, self._encoding))
         if name.lower().endswith(SUFFIXES):
             return _TextFile(name, version, partial(_read, item, self._encoding))
-        return LazySource(name, version, partial(_convert, file))
+        return LazySource(name, version, partial(_convert, Path(item.source)))
 
     def hits(self, question: str) -> list[tuple[str, dict[str, Any]]]:
         """An exact search over the vectors, if there is a model."""
