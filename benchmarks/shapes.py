@@ -15,6 +15,11 @@ SHAPES = {
         f"<table><tr><th>a<tr><td rowspan=99999>{'b ' * n}" + _numbered("<tr><td>{}")(n)
     ),
     "broken tags in a table": lambda n: "<table><tr><td>a<tr><td>" + "<td a='<!--" * n,
+    "turns of a transcript": lambda n: _numbered("Ann: Point {}.\nBob: No.\n")(n),
+    "one long turn": lambda n: "Ann: Hi.\nBob: Hi.\nAnn: " + _numbered("Point {}. ")(n),
+    "footnotes": lambda n: _numbered("## A\n\nSee[^{}].\n\n")(n) + _numbered("[^{}]: So.\n")(n),
+    "slides": _numbered("<!-- Slide number: {} -->\n# Title\n\nText.\n\n"),
+    "merged cells": lambda n: "| a | b |\n|---|---|\n| key | 0 |" + _numbered("\n| | {} |")(n),
     "grid rows": lambda n: "+---+---+" + _numbered("\n| {} | a |\n+---+---+")(n),
     "open dashed tables": _numbered("  --- ---\n  a   {}\n\n  ---\n  b\n\n"),
     "a table over pages": _numbered("| a | {0} |\n|---|---|\n| b | {0} |\f"),

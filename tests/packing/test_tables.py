@@ -1,5 +1,7 @@
 """Every row of a split table is embedded with its real column names."""
 
+import tracemalloc
+
 import pytest
 
 from crumbsplit import Chunker
@@ -188,3 +190,14 @@ def test_a_pandoc_caption_goes_with_its_table():
 )
 def test_what_only_resembles_a_table_is_none(text):
     assert all(chunk.type != "table" for chunk in split(text))
+
+
+def test_a_huge_cell_over_many_rows_is_not_copied_for_each():
+    text = f"<table><tr><th>a<tr><td rowspan=9999>{'b ' * 9000}" + "<tr><td>1" * 3000
+    split("| a |\n|---|\n| b |", oversized="split")  # so that imports are not measured
+    tracemalloc.start()
+    try:
+        assert split(text, oversized="split")
+        assert tracemalloc.get_traced_memory()[1] < 300 * len(text)
+    finally:
+        tracemalloc.stop()

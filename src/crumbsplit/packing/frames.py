@@ -139,12 +139,11 @@ def _table_frame(ruler: Ruler, section: Section, table: Table) -> Frame:
     }
     frame.is_drawn, frame.longest_key = table.syntax in (GRID, DASHED), ruler.longest_opener
     # A merged cell is written once, with blanks under it. Under "yes", a blank means no.
-    firsts = [
-        cell.lower() for row in table.body if (cell := plain(row.cells[0] if row.cells else ""))
-    ]
-    may_merge = table.syntax == PIPES and len(set(firsts) - _TICKS) == len(firsts)
+    piped = table.body if table.syntax == PIPES else []
+    firsts = [cell.lower() for row in piped if (cell := plain(row.cells[0] if row.cells else ""))]
+    may_merge = len(set(firsts) - _TICKS) == len(firsts)
     key = None
-    for row in table.body if may_merge else ():
+    for row in piped if may_merge else ():
         if plain(row.cells[0]):
             key = row
         elif key and (span := frame.key_of(*key.span)):
