@@ -45,7 +45,7 @@ def test_the_passages_table_with_the_models_in_8_bits(tmp_path, monkeypatch, cap
     monkeypatch.setattr(sys, "argv", ["retrieval", str(EXAMPLES.parent), "--passages"])
     retrieval.main()
     output = capsys.readouterr().out
-    assert output.count(" | 100.0 | 100.0 | ") == 10 and f"| {passages.OURS} |" in output
+    assert output.count(" | 100.0 | 100.0 | ") == 15 and f"| {passages.OURS} |" in output
 
     text = "Berlin is well known for its museums."
     ours, published = (one.embed([text])[0] for one in (models.embedder("MiniLM"), Embedder()))
