@@ -30,6 +30,7 @@ _UNRENDERED = re.compile(
     re.MULTILINE,
 )
 _WHOLE_PAGE = ("top", "_top")  # fragments that lead to no heading
+_HEADING_LINE = re.compile(r"#.*\s+(?=\S)")
 _SHOWN = re.compile(r"&#?\w+;|[^\W_]+")
 
 
@@ -131,7 +132,7 @@ class Labels:
 
     def _body(self, doc: str, span: Span) -> Span:
         """Without the heading's line, which many splitters move into a context line."""
-        line = re.compile(r"#.*\s+(?=\S)").match(self._documents.documents[doc], *span)
+        line = _HEADING_LINE.match(self._documents.documents[doc], *span)
         return (line.end(), span[1]) if line else span
 
     def _quoted(self, docs: Iterable[str], quote: str) -> Iterator[tuple[str, int, int]]:

@@ -27,7 +27,14 @@ from crumbsplit.passages.selection import (
     context_length,
     rank,
 )
-from crumbsplit.search.reading import Part, Section, SourceText, address_readings, listing
+from crumbsplit.search.reading import (
+    Part,
+    Section,
+    SourceText,
+    address_readings,
+    fitting_sections,
+    listing,
+)
 from crumbsplit.sync.ledger.database import read_database
 from crumbsplit.sync.ledger.keywords import Lookup, Match
 from crumbsplit.sync.report import SyncError
@@ -63,9 +70,7 @@ class Found:
         if self.missing_words:
             missing = ", ".join(self.missing_words)[:_LONGEST_MISSING]
             parts.append(f"Words that are in no document: {missing}")
-        return JOINT.join(parts) + "\n".join(
-            map(str, [JOINT + _MORE, *self.more] * bool(self.more))
-        )
+        return JOINT.join(parts) + listing(_MORE, self.more)
 
 
 def _heading(metadata: Mapping[str, Any]) -> str:
@@ -124,7 +129,7 @@ class Library:
             missing = [word for word in words if not any(map(has, _telling(word, words[word])))]
             rows, scores = _scored(lookup, terms, given)
             candidates = rank(question, list(map(_hit, rows)), self.reranker, scores)
-            placing = _Placing(rows, cache(partial(self._text, lookup)), self.link)
+            placing = _Placing(rows, cache(partial(self._text, lookup)))
             room = budget - min(more * _ENTRY_SIZE, budget // 16)
             while True:  # a passage's first line is known only once it is chosen
                 passages = choose(question, candidates, max(room, 1), floor, _size, self.link)
@@ -135,9 +140,7 @@ class Library:
                     raise OptionError(f"A budget of {budget:,} leaves no room for text: raise it.")
                 room = min(room, sum(map(_size, passages))) - excess
             others = placing.sections([copies[0].rank for copies in candidates], found.passages)
-            sections = list(islice(others, more))
-            listed = listing(_MORE, sections, -excess).count("\n- ")
-            return replace(found, more=sections[:listed])
+            return replace(found, more=fitting_sections(_MORE, list(islice(others, more)), -excess))
 
     def read(self, address: str, *, budget: int = DEFAULT_BUDGET) -> Part:
         """A section with its subsections, as written, or as much of that as fits the budget.
@@ -269,8 +272,8 @@ def _size(passage: Passage) -> int:
 class _Placing:
     """Finds rows in their sources. A source is parsed only once one of its rows is to be shown."""
 
-    def __init__(self, rows: list[Match], text_of: Callable[[str], Any], link: Link | None) -> None:
-        self._rows, self._text_of, self._link = rows, text_of, link
+    def __init__(self, rows: list[Match], text_of: Callable[[str], Any]) -> None:
+        self._rows, self._text_of = rows, text_of
 
     def _spans(self, at: int) -> list[tuple[int, int]]:
         text: SourceText | None = self._text_of(self._rows[at].source)

@@ -5,6 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from itertools import accumulate
+from operator import itemgetter
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -34,6 +36,8 @@ _INLINE = re.compile(
 )
 _BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)*+")
 _LONGEST_PATH = 100
+_LEFT = "Subsections not shown:"
+_START = itemgetter(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +122,7 @@ class SourceText:
             self._pages.append(_Range(*moved((low, high)), "", {"page_number": number}))
 
     def _moved(self, offset: int) -> int:
-        low, high, at, move = self._moves[bisect_right(self._moves, offset, key=_first) - 1]
+        low, high, at, move = self._moves[bisect_right(self._moves, offset, key=_START) - 1]
         return at + move(min(max(offset - low, 0), high - low), False)
 
     def spans_of(self, spans: Iterable[Span]) -> list[Span]:
@@ -126,7 +130,7 @@ class SourceText:
         return [
             (self._moved(start), self._moved(end))
             for start, end in spans
-            if (at := bisect_right(self._moves, start, key=_first))
+            if (at := bisect_right(self._moves, start, key=_START))
             and start < self._moves[at - 1][1]
         ]
 
@@ -144,7 +148,7 @@ class SourceText:
     def _around(self, offset: int) -> _Range:
         """The page, if the source is cited by its pages, or else the innermost section."""
         for ranges in (self._pages, self._headings):
-            for at in range(bisect_right(ranges, offset, key=_first) - 1, -1, -1):
+            for at in range(bisect_right(ranges, offset, key=_START) - 1, -1, -1):
                 if offset < ranges[at].end and self._cite(ranges[at]) != self._cite(self._whole):
                     return ranges[at]
         return self._whole
@@ -172,15 +176,10 @@ class SourceText:
             for part in self._ranges()
             if self._cite(part).partition("#")[2] in names or part.metadata.get(ANCHOR) in names
         ] or ([] if fragment else [self._whole])
-        inside = [part for part in named if offset is not None and part.start <= offset < part.end]
-        return next(
-            iter(
-                [part for part in inside if part.start == offset]
-                or inside
-                or named * (offset is None)
-            ),
-            None,
-        )
+        if offset is not None:
+            inside = [part for part in named if part.start <= offset < part.end]
+            named = [part for part in inside if part.start == offset] or inside
+        return named[0] if named else None
 
     def nearest(self, fragment: str) -> list[str]:
         addresses = {address.partition("#")[2]: address for address in self._first}
@@ -202,13 +201,13 @@ class SourceText:
         has_subsections = next(self._subsections(part, start + 1), None)
         end = self._cut(start, start + room - (room // 5 if has_subsections else 0))
         text, left = _trimmed(self.text[start:end]), list(self._subsections(part, end))
-        listed = listing("Subsections not shown:", left, room - len(text))
+        listed = listing(_LEFT, fitting_sections(_LEFT, left, room - len(text)))
         shown = head + text + going_on(end) + listed
         return Part(text, cited, left, _with_offset(cited, end), shown)
 
     def _subsections(self, part: _Range, start: int) -> Iterator[Section]:
         """From an offset on, less those inside another of them."""
-        for one in self._headings[bisect_left(self._headings, start, key=_first) :]:
+        for one in self._headings[bisect_left(self._headings, start, key=_START) :]:
             if start <= one.start < part.end:
                 yield self._section(one)
                 start = one.end
@@ -233,15 +232,14 @@ class SourceText:
         )
 
 
-def listing(title: str, sections: list[Section], room: int) -> str:
-    """As many of the sections as fit, or nothing."""
-    lines = [JOINT + title]
-    room -= len(lines[0])
-    for section in sections:
-        if (room := room - len(f"\n{section}")) < 0:
-            break
-        lines.append(str(section))
-    return "\n".join(lines) if lines[1:] else ""
+def listing(title: str, sections: list[Section]) -> str:
+    return "\n".join(map(str, [JOINT + title, *sections])) if sections else ""
+
+
+def fitting_sections(title: str, sections: list[Section], room: int) -> list[Section]:
+    """The first of them, as many as have room in a listing."""
+    ends = list(accumulate(len(f"\n{section}") for section in sections))
+    return sections[: bisect_right(ends, room - len(JOINT + title))]
 
 
 def address_readings(address: str) -> Iterator[tuple[str, str, int | None]]:
@@ -254,10 +252,6 @@ def address_readings(address: str) -> Iterator[tuple[str, str, int | None]]:
 
 def _with_offset(address: str, offset: int) -> str:
     return f"{address}{'' if '#' in address else '#'}@{offset}"
-
-
-def _first(entry: tuple[Any, ...]) -> Any:
-    return entry[0]
 
 
 def _short(path: str) -> str:

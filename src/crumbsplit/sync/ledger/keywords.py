@@ -137,6 +137,8 @@ class Lookup:
 
     def _scores(self, terms: Sequence[str], also: list[int]) -> list[tuple[int, float]]:
         """Words that most rows have would take most of the time, and BM25 gives them no weight."""
+        if not terms:
+            return []
         sql = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH :query LIMIT :most)"
         ((total,),) = (
             self._run(sql, query=self._narrowing.removeprefix(" AND "), most=-1)
@@ -157,7 +159,7 @@ class Lookup:
                 UNION ALL SELECT value FROM json_each(:also))
             ORDER BY score DESC, rowid"""
         query, lead = (_any_of(some) + self._narrowing for some in (weighed, leading))
-        return self._run(sql, query=query, leading=lead, also=json.dumps(also)) if terms else []
+        return self._run(sql, query=query, leading=lead, also=json.dumps(also))
 
     def _matching(self, query: str, first: int) -> Iterator[Match]:
         sql = """SELECT rowid FROM words WHERE words MATCH :query AND rowid > :last
