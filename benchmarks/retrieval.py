@@ -157,6 +157,8 @@ def main():
         groups.setdefault(path.parent.parent, []).append(Dataset(path.parent))
     if not groups:
         raise SystemExit(f"There is no questions.jsonl below {arguments.folder}.")
+    if problems := [line for group in groups.values() for one in group for line in one.problems]:
+        raise SystemExit("\n".join(problems))
     for group, datasets in groups.items():
         limits = limits_for(datasets, arguments)[0]
         name = f"{group.name}: BM25"

@@ -1,6 +1,6 @@
-"""A text's blocks and wrappers, and how a wrapper is _opened.
+"""A text's blocks and wrappers, and how a wrapper is opened.
 
-An _opened wrapper's marks become dividers, and its body is parsed as top-level blocks.
+An opened wrapper's marks become dividers, and its body is parsed as top-level blocks.
 """
 
 from itertools import pairwise
