@@ -118,6 +118,25 @@ def test_a_store_that_shortens_metadata_is_refused(rig_with):
         rig_with(ShortensMetadata).sync(FILES)
 
 
+def test_a_store_that_drops_all_metadata_is_refused(rig_with):
+    class DropsMetadata:
+        def add_documents(self, documents, ids):
+            return super().add_documents([Document(one.page_content) for one in documents], ids)
+
+    with pytest.raises(SyncError, match=r"drops the metadata .*'breadcrumbs'.*'source'"):
+        rig_with(DropsMetadata).sync(FILES)
+
+
+def test_a_store_that_only_fetches_no_metadata_works(rig_with):
+    class FetchesTexts:
+        def get_by_ids(self, ids):
+            return [Document(one.page_content, id=one.id) for one in super().get_by_ids(ids)]
+
+    rig = rig_with(FetchesTexts)
+    rig.sync(FILES)
+    assert rig.index.verify(rig.store).ok
+
+
 def test_a_search_proves_a_miss_in_a_large_store(rig_with):
     rig = rig_with(Rejects)
     rig.model.embed = lambda texts: [gaussian(text) for text in texts]
@@ -413,12 +432,12 @@ class RanksByDotProduct(Searching):
             return -sum(x * y for x, y in zip(embedding, row["vector"], strict=True))
 
         rows = sorted(self.store.values(), key=score)[:k]
-        return [Document(row["text"], id=row["id"]) for row in rows]
+        return [Document(row["text"], id=row["id"], metadata=row["metadata"]) for row in rows]
 
 
 class IgnoresTheVector(Searching):
     def similarity_search_by_vector(self, embedding, k):
-        return [Document(row["text"], id=id) for id, row in self.store.items()][:k]
+        return InMemoryVectorStore.get_by_ids(self, list(self.store)[:k])
 
 
 class Blind(Searching):
@@ -439,7 +458,8 @@ def test_without_proof_sync_warns_once_and_goes_on(open_rig, kind, vector, slept
     rig.store, rig.model.embed = kind(rig.index.embeddings), lambda texts: list(map(vector, texts))
     with pytest.warns(UserWarning, match="could not check") as warned:
         rig.sync(many(250))
-    assert (len(rig.store.store), len(warned), slept) == (250, 1, [])
+    ours = [one for one in warned if "could not check" in str(one.message)]
+    assert (len(rig.store.store), len(ours), slept) == (250, 1, [])
 
 
 def test_a_batch_costs_a_fixed_number_of_calls_and_none_to_the_model(rig_with):

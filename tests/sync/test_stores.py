@@ -10,7 +10,7 @@ from llama_index.core.vector_stores.types import BasePydanticVectorStore
 
 from crumbsplit.sync import SyncError
 from tests.sync.faults import small_batches
-from tests.sync.rigs import MORE_RIGS, page
+from tests.sync.rigs import MORE_RIGS, page, vector_of
 
 FILES = {"a.md": page("ash", "bark"), "b.md": page("clay")}
 
@@ -231,6 +231,13 @@ def test_metadata_that_milvus_drops_is_a_failed_check(open_rig):
     with pytest.raises(SyncError, match=r"drops the metadata 'secret'.*enable_dynamic_field"):
         rig.index.sync(rig.documents(FILES, secret=True), rig.store)
     assert rig.held() == rig.fresh(FILES)
+
+
+def test_a_milvus_collection_that_has_none_of_our_keys_is_a_failed_check(open_rig):
+    rig = open_rig("langchain-milvus")
+    rig.store.add_embeddings(["Another program's row."], [vector_of("theirs")], ids=["theirs"])
+    with pytest.raises(SyncError, match=r"drops the metadata .*'source'"):
+        rig.sync(FILES)
 
 
 @pytest.mark.parametrize("sign", [1, -1], ids=["the same vectors", "other vectors"])

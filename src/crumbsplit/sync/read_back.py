@@ -34,6 +34,7 @@ class Reader:
         self.fetches: bool | None = None  # whether a fetch gives rows that are there
         self.undeleted: set[str] = set()  # remembered deletions that came back
         self.lost_keys: set[str] = set()  # of the metadata of rows that came back
+        self._keeps_nothing: bool | None = None  # of the metadata, by a search
         self.without_ids: set[str] = set()  # rows that may be there under an id we never learnt
         self._ranked_first: set[str | None] = set()  # texts that their own vectors put first
 
@@ -98,10 +99,19 @@ class Reader:
         return copies
 
     def _verdict(self, entry: Entry, hits: list[StoredRow]) -> Verdict:
-        if hits and (lost := _lost_keys(entry, hits[0])):
+        if hits and (lost := _lost_keys(entry, hits[0])) and self._reads_metadata(entry, hits[0]):
             self.lost_keys.update(lost)
             return "wrong"
         return _verdict(entry, hits)
+
+    def _reads_metadata(self, entry: Entry, hit: StoredRow) -> bool:
+        """Some stores fetch no metadata. But a search that gives texts should give it too."""
+        if _has_metadata(entry, hit):
+            return True
+        if self._keeps_nothing is None:
+            hits = [one for one in (self._search(entry) or ([], False))[0] if one.text]
+            self._keeps_nothing = bool(hits) and not any(_has_metadata(entry, one) for one in hits)
+        return self._keeps_nothing
 
     def _look_by_search(
         self, entries: list[Entry], searches: int, is_audit: bool
@@ -229,11 +239,15 @@ def _contradictions(entry: Entry, hit: StoredRow) -> Iterator[tuple[str, str]]:
                 yield values
 
 
+def _has_metadata(entry: Entry, hit: StoredRow) -> bool:
+    return any(hit.metadata.get(key) is not None for key in entry.row.fields["metadata"])
+
+
 def _lost_keys(entry: Entry, hit: StoredRow) -> list[str]:
-    """Stores may drop empty values and NaN, respell keys, flatten mappings, or return nothing."""
+    """Stores may drop empty values and NaN, respell keys, and flatten mappings."""
     ours = entry.row.fields["metadata"]
     absent = [key for key, value in ours.items() if hit.metadata.get(key) is None]
-    if not absent or len(absent) == len(ours):
+    if not absent:
         return []
     held = [_letters(key) for key, value in hit.metadata.items() if value is not None]
     return [
