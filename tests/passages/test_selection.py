@@ -229,6 +229,8 @@ def citations(text, source, **options):
     [
         ("C#/first steps.md", "C%23/first%20steps.md#use"),
         ("why?/100%.md", "why%3F/100%25.md#use"),
+        ("a%20b.md", "a%2520b.md#use"),
+        ("file:///a%20b.md", "file:///a%20b.md#use"),
         ("café.md", "café.md#use"),
         ("https://example.org/a%20b?v=2#top", "https://example.org/a%20b?v=2#use"),
         ("https://example.org/#/guide", "https://example.org/#/guide"),

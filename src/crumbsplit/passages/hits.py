@@ -140,6 +140,7 @@ def citation(hit: Hit, link: Link | None) -> str:
     fragment = f"page={page}" if is_paged else hit.metadata.get(ANCHOR)
     # In a file's name these signs are text. In a URL they have a meaning already.
     signs = "" if _URL.match(hit.source) else "".join(set("#?").intersection(hit.source))
+    signs += "" if link or "://" in hit.source else "%"  # a link may have escaped the name
     address = re.sub(rf"[\s{signs}]|%(?![0-9A-Fa-f]{{2}})", lambda sign: quote(sign[0]), address)
     path, _, own = address.partition("#")
     is_route = own.startswith(("/", "!"))  # on such a site, the fragment names the page

@@ -21,7 +21,7 @@ from crumbsplit.passages.scoring import DEFAULT_CANDIDATES
 from crumbsplit.search.library import Library
 from crumbsplit.sync.embedding import Model
 from crumbsplit.sync.index import Index
-from crumbsplit.sync.report import DamageError, SyncError
+from crumbsplit.sync.report import BusyError, DamageError, SyncError
 from crumbsplit.sync.run import Flags
 from crumbsplit.sync.sources import LazySource, Splitter
 
@@ -62,6 +62,13 @@ class Folder:
 
     def update(self, show_progress: bool) -> set[str]:
         """A file that fails is logged. Returns the documents that would need a converter."""
+        while True:
+            try:
+                return self._update(show_progress)
+            except BusyError:
+                logger.warning("Waiting for another command, which is indexing %s.", self._path)
+
+    def _update(self, show_progress: bool) -> set[str]:
         skipped: set[str] = set()
         suffixes = SUFFIXES + (_CONVERTED if find_spec("markitdown") else ())
         found = find_inputs([self._path], (), self._exclude, False, skipped, suffixes)

@@ -181,7 +181,7 @@ class Library:
             for reading in address_readings(one)
         ]
         for path, fragment, offset in parts:
-            names = dict.fromkeys([path, unquote(path), path.removeprefix("./")])
+            names = dict.fromkeys([unquote(path), path, path.removeprefix("./")])
             yield from ((name, fragment, offset) for name in names if lookup.may_see(name))
         for source in lookup.sources():
             cited = {

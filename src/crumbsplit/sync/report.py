@@ -78,6 +78,10 @@ class SyncError(CrumbsplitError):
     report: SyncReport | None = None  # of a run that finished, but for sources that failed to load
 
 
+class BusyError(SyncError):
+    """Another sync holds the ledger."""
+
+
 class DamageError(SyncError):
     """The ledger's file cannot be read as one."""
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from crumbsplit.sync.ledger.keywords import update_words
-from crumbsplit.sync.report import DamageError, SyncError
+from crumbsplit.sync.report import BusyError, DamageError, SyncError
 
 logger = logging.getLogger("crumbsplit")
 
@@ -227,7 +227,8 @@ def _explained(path: Path) -> Iterator[None]:
         name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")  # text that is not UTF-8
         if name.startswith("SQLITE_BUSY"):
             problem = "is in use by another sync: try again when that has ended"
-        elif "no such module" in str(error):
+            raise BusyError(f"The ledger {path} {problem}.") from error
+        if "no such module" in str(error):
             problem = "needs SQLite's FTS5, which this Python lacks: use another build of Python"
         elif name.startswith(_DAMAGE):
             raise _damaged(path, error) from error
