@@ -7,7 +7,6 @@ caption. Openers nest, share a third of a chunk's room, and give way before cont
 import re
 from bisect import bisect_left
 from collections.abc import Callable
-from itertools import groupby
 from operator import attrgetter
 
 from crumbsplit.chunk import Span
@@ -65,13 +64,20 @@ class BlockOpeners:
 
     def __init__(self, text: str, blocks: list[Piece], longest: int) -> None:
         self._text, self._blocks, self._longest = text, blocks, longest
-        self._owners: list[Openers] = []
+        self._owners: dict[int, Openers] = {}
         self._lead_ins: dict[int, Openers] = {0: ()}
 
     def of(self, index: int) -> Openers:
-        if not self._owners:
-            for _, blocks in groupby(self._blocks, attrgetter("section")):
-                self._owners += _owners(self._text, list(blocks))
+        blocks, section = self._blocks, self._blocks[index].section
+        if blocks[index - 1].section is not section:
+            return ()
+        if index not in self._owners:
+            first = stop = index
+            while first and blocks[first - 1].section is section:
+                first -= 1
+            while stop < len(blocks) and blocks[stop].section is section:
+                stop += 1
+            self._owners.update(enumerate(_owners(self._text, blocks[first:stop]), first))
         owner, lead_in = self._owners[index], self._lead_in(index)
         return lead_in if owner and lead_in and lead_in[0][0] < owner[0][1] else owner + lead_in
 
