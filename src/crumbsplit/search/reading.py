@@ -34,6 +34,7 @@ _INLINE = re.compile(
     r"|(?P<element><(?P<tag>script|style)\b(?:(?!<(?P=tag))(?(line).|(?!\n\s*\n).))*?</(?P=tag)>))",
     re.DOTALL | re.MULTILINE,
 )
+_SIGN = re.compile(r"<(?:!--|script|style)|\{/\*")
 _BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)*+")
 _LONGEST_PATH = 100
 _LEFT = "Subsections not shown:"
@@ -97,7 +98,9 @@ class SourceText:
             hidden = [*removed, *drop_noise(document, reading.keep_comments)[1]]
             spans = [(one.start, one.end) for one in hidden if one.reason not in _SHOWN_AS_WRITTEN]
             whole = Source(storable(text), 0, ())
-            shown = _without(whole, spans + ([] if reading.keep_comments else _inline(whole)))
+            shown = _without(
+                whole, spans + ([] if reading.keep_comments else _inline(whole, spans))
+            )
             self._moves.append((start, start + len(text), at, shown.move_from(whole)))
             self._outline(document, page, start, start + len(text))
             parts.append(shown.text)
@@ -264,17 +267,22 @@ def _trimmed(text: str) -> str:
     return text[blank.end() if blank else 0 :].rstrip()
 
 
-def _inline(source: Source) -> list[Span]:
+def _inline(source: Source, known: list[Span]) -> list[Span]:
     """Comments and scripts inside other blocks. In code, they are samples."""
-    if not any(sign in source.text for sign in ("<!--", "{/*", "<script", "<style")):
-        return []
-    code, spans, at = CodeMap(source, 0), [], 0
-    while found := _INLINE.search(source.text, at):
-        (start, end), at = found.span("hidden"), found.end()
-        if code.holds(source, max(start, found.start()) + 1):
-            at = max(start, found.start()) + 1
-        elif found["hidden"] and (not found["element"] or is_unseen(found["hidden"])):
-            spans.append((start, end))
+    text, code, at, ends = source.text, CodeMap(source, 0), 0, dict(known)
+    spans: list[Span] = []
+    for sign in _SIGN.finditer(text):
+        if sign.start() in ends:  # a whole block, which is hidden already
+            at = max(at, ends[sign.start()])
+        at = max(at, text.rfind("\n\n", at, sign.start()))  # no code span reaches over that
+        while at <= sign.start():
+            if not (found := _INLINE.search(text, at)):
+                return spans
+            (start, end), at = found.span("hidden"), found.end()
+            if code.holds(source, max(start, found.start()) + 1):
+                at = max(start, found.start()) + 1
+            elif found["hidden"] and (not found["element"] or is_unseen(found["hidden"])):
+                spans.append((start, end))
     return spans
 
 
