@@ -35,8 +35,10 @@ def ours(**options):
     return lambda text: [chunk.text for chunk in chunker.split(text).chunks]
 
 
-def recursive(size=SIZE, length=len):
-    return RecursiveCharacterTextSplitter(chunk_size=size, chunk_overlap=0, length_function=length)
+def recursive(size=SIZE, length=len, overlap=0):
+    return RecursiveCharacterTextSplitter(
+        chunk_size=size, chunk_overlap=overlap, length_function=length
+    )
 
 
 def langchain_pair(size=SIZE):
@@ -98,6 +100,8 @@ def in_tokens_of(model):
 IN_CHARACTERS = {
     "cited": lambda: ours(preset="retrieval", add_citations=True),
     "pair at 1000": lambda: langchain_pair(1000),
+    "swap": lambda: ours(chunk_size=1000, chunk_overlap=200),
+    "swapped": lambda: recursive(1000, overlap=200).split_text,
     "classic": ours,
     "pair": langchain_pair,
     "recursive": lambda: recursive().split_text,

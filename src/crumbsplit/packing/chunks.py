@@ -3,7 +3,7 @@
 from crumbsplit.chunk import Chunk, Duplicate, Span, make_chunk
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import Lines, Source
-from crumbsplit.packing.draft import SEPARATOR, Draft, embedded_text, last_words
+from crumbsplit.packing.draft import SEPARATOR, Draft, embedded_text
 from crumbsplit.packing.ruler import Ruler
 
 
@@ -87,4 +87,4 @@ def _overlap(draft: Draft, also_in: list[str], ruler: Ruler) -> str:
         text = embedded_text(ruler.context(draft.section), draft.content, also_in, tail)
         return ruler.size_of(tail) <= ruler.options.overlap and ruler.text_fits(text)
 
-    return last_words(draft.previous, is_short_enough)
+    return ruler.tails(draft.previous).longest(is_short_enough)

@@ -110,12 +110,21 @@ def _clip(text: str, kept: int) -> str:
     return text[: (kept + 1) // 2].rstrip() + ELLIPSIS + text[len(text) - kept // 2 :].lstrip()
 
 
-def last_words(previous: str, is_short_enough: Callable[[str], bool]) -> str:
-    """The most whole sentences at the end of `previous` that pass, or else the most words."""
-    floor = max((found.end() for found in _PROTECTED_LINE.finditer(previous)), default=0)
-    prose = previous[floor:]
-    for starts in ([0, *sentence_starts(prose)], [word.start() for word in _WORD.finditer(prose)]):
+class Tails:
+    """The ends of a text that the next chunk may repeat. Packing asks for them many times."""
+
+    def __init__(self, text: str) -> None:
+        floor = max((found.end() for found in _PROTECTED_LINE.finditer(text)), default=0)
+        self._prose = text[floor:]
+        self._sentences = [0, *sentence_starts(self._prose)]
+
+    def longest(self, is_short_enough: Callable[[str], bool]) -> str:
+        """The most whole sentences that pass, or else the most words."""
+        return self._from(self._sentences, is_short_enough) or self._from(
+            [word.start() for word in _WORD.finditer(self._prose)], is_short_enough
+        )
+
+    def _from(self, starts: list[int], is_short_enough: Callable[[str], bool]) -> str:
+        prose = self._prose
         index = bisect_left(starts, True, key=lambda start: is_short_enough(prose[start:].lstrip()))
-        if index < len(starts) and (tail := prose[starts[index] :].lstrip()):
-            return tail
-    return ""
+        return prose[starts[index] :].lstrip() if index < len(starts) else ""

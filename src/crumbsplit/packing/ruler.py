@@ -8,9 +8,9 @@ from crumbsplit.packing.draft import (
     ELLIPSIS,
     SEPARATOR,
     Draft,
+    Tails,
     context_line,
     embedded_text,
-    last_words,
 )
 from crumbsplit.sizing import counter_for
 
@@ -36,6 +36,7 @@ class Ruler:
         )
         self._contexts: dict[Section, str] = {}
         self._rooms: dict[Section, int] = {}
+        self._tails: dict[str, Tails] = {}
         self._gaps: dict[str, int] = {"": 0}
 
     def is_range_within(self, start: int, end: int, limit: int) -> bool:
@@ -103,8 +104,13 @@ class Ruler:
         most = self.options.overlap
         if not (most and self.options.reserves_overlap and draft.type == "text"):
             return ""
-        tail = last_words(draft.content, lambda tail: self.size_of(tail) <= most)
+        tail = self.tails(draft.content).longest(lambda tail: self.size_of(tail) <= most)
         return tail and tail + JOINT
+
+    def tails(self, content: str) -> Tails:
+        if content not in self._tails:
+            self._tails[content] = Tails(content)
+        return self._tails[content]
 
     def text_fits(self, text: str) -> bool:
         return self._counter.is_within(self.options.prefix + text, self.options.max_size)
