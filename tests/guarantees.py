@@ -6,6 +6,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from tests import judge
@@ -171,8 +172,13 @@ def _protected_blocks(text, result):
     markdown = _markdown_of(text, result)
     marks = [(e.start, e.end) for e in result.removed if e.reason in START_A_FILE]
     for (_, low), (high, _) in pairwise([(0, 0), *marks, (len(text), None)]):
-        for kind, start, end in judge.protected_blocks(markdown[low:high]):
+        for kind, start, end in _judged(markdown[low:high]):
             yield kind, low + start, low + end
+
+
+@lru_cache(maxsize=8)  # a text is checked under several settings, and parsing it is slow
+def _judged(markdown):
+    return list(judge.protected_blocks(markdown))
 
 
 def _markdown_of(text, result):
@@ -256,8 +262,8 @@ def citations_hold(text, result):
         is_slug = any(_has_in_order(title.lower(), letters) for title in titles)
         # And it may keep the letters of a shortcode, which a title drops.
         is_slug = is_slug or ("{" in text[:end] and _has_in_order(text[:end].lower(), letters))
-        is_own = re.search(rf"""[#("'=]{re.escape(chunk.anchor)}(?!\w)""", storable(text[:end]))
-        assert is_slug or is_own, f"wrong anchor: {chunk!r}"
+        own_id = rf"""[#("'=]{re.escape(chunk.anchor)}(?!\w)"""
+        assert is_slug or re.search(own_id, storable(text[:end])), f"wrong anchor: {chunk!r}"
     for (start, end), path in sections.items():
         for chunk in result.chunks:
             is_footnote = "[^" in text[chunk.section_span[0] : chunk.section_span[0] + 2]

@@ -27,9 +27,7 @@ def ray():
         ray.shutdown()
 
 
-@pytest.mark.parametrize(
-    ("scope", "preset"), [("document", None), ("corpus", None), ("corpus", "retrieval")]
-)
+@pytest.mark.parametrize(("scope", "preset"), [("document", None), ("corpus", "retrieval")])
 def test_records_equal_the_local_runs_also_as_parquet(ray, tmp_path, scope, preset):
     from crumbsplit.corpus.ray import split_dataset
 

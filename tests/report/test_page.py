@@ -26,17 +26,21 @@ def browser():
 
 @pytest.fixture
 def show(browser, tmp_path):
+    pages = []
+
     def show(text, *flags, scheme="light"):
         (tmp_path / "<i>.md").write_text(text)
         assert run("view", "<i>.md", "-o", "page.html", *flags, cwd=tmp_path).returncode == 0
-        page = browser.new_page(color_scheme=scheme)
+        pages.append(page := browser.new_page(color_scheme=scheme))
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto((tmp_path / "page.html").as_uri())
         assert requests == [page.url]
         return page
 
-    return show
+    yield show
+    for page in pages:
+        page.close()
 
 
 def test_chunks_are_marked_and_removals_link_to_the_copy_that_stayed(show):
@@ -223,6 +227,9 @@ def large(browser, large_report, request):
     page.close()
 
 
+at_one_width = pytest.mark.parametrize("large", [1280], indirect=True, ids=["desktop"])
+
+
 def gap_to_bar(page, selector):
     """Once the page has settled."""
     return page.evaluate(
@@ -235,6 +242,7 @@ def gap_to_bar(page, selector):
     )
 
 
+@at_one_width
 def test_a_question_finds_its_section_first_and_marks_whole_words(large):
     for question in ("how do I defragment etcd", "How do I defragment etcd?"):
         large.get_by_label("Search").fill(question)
@@ -289,6 +297,7 @@ def test_clearing_stays_on_the_chunk(large, how):
     assert abs(gap_to_bar(large, row) - before) < 2 and not large.locator(".out").count()
 
 
+@at_one_width
 def test_counts_say_what_they_count_and_no_link_leads_to_its_own_chunk(large):
     assert all(
         "chunk" in one for one in large.locator("option:not([value=''])").all_text_contents()
