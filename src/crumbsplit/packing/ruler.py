@@ -6,7 +6,6 @@ from crumbsplit.options import Options
 from crumbsplit.packing.draft import (
     CLASSIC_LABEL,
     ELLIPSIS,
-    SEPARATOR,
     Draft,
     Tails,
     context_line,
@@ -57,11 +56,7 @@ class Ruler:
         if line is None:
             line = ""
             if self.options.context and section.path:
-                line = self._label + SEPARATOR.join(section.path)
-                if not self.counts_chars or len(line) > self._longest_context:
-                    line = context_line(
-                        self._label, section.path, self._counter, self._longest_context
-                    )
+                line = context_line(self._label, section.path, self._counter, self._longest_context)
             self._contexts[section] = line
         return line
 
