@@ -101,7 +101,7 @@ IN_CHARACTERS = {
     "cited": lambda: ours(preset="retrieval", add_citations=True),
     "pair at 1000": lambda: langchain_pair(1000),
     "swap": lambda: ours(chunk_size=1000, chunk_overlap=200),
-    "swapped": lambda: recursive(1000, overlap=200).split_text,
+    "recursive at 1000": lambda: recursive(1000, overlap=200).split_text,
     "classic": ours,
     "pair": langchain_pair,
     "recursive": lambda: recursive().split_text,

@@ -43,7 +43,7 @@ def characters(texts, rounds):
     return {
         "Preset with citations vs LangChain's pair": times["pair at 1000"] / times["cited"],
         "Its MB/s": size_of(texts) / 1e6 / times["cited"],
-        "The swap vs LangChain recursive": times["swapped"] / times["swap"],
+        "The swap vs LangChain recursive": times["recursive at 1000"] / times["swap"],
         "Classic rules vs LangChain's pair": times["pair"] / times["classic"],
         "vs LangChain recursive": times["recursive"] / times["classic"],
         "vs semantic-text-splitter": times["rust"] / times["classic"],

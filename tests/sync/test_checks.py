@@ -458,7 +458,8 @@ def test_without_proof_sync_warns_once_and_goes_on(open_rig, kind, vector, slept
     rig.store, rig.model.embed = kind(rig.index.embeddings), lambda texts: list(map(vector, texts))
     with pytest.warns(UserWarning, match="could not check") as warned:
         rig.sync(many(250))
-    ours = [one for one in warned if "could not check" in str(one.message)]
+    # Collecting another test's garbage may give a ResourceWarning at any time.
+    ours = [one for one in warned if one.category is not ResourceWarning]
     assert (len(rig.store.store), len(ours), slept) == (250, 1, [])
 
 

@@ -68,18 +68,22 @@ class BlockOpeners:
         self._lead_ins: dict[int, Openers] = {0: ()}
 
     def of(self, index: int) -> Openers:
-        blocks, section = self._blocks, self._blocks[index].section
-        if blocks[index - 1].section is not section:
+        if self._blocks[index - 1].section is not self._blocks[index].section:
             return ()
+        owner, lead_in = self._owner(index), self._lead_in(index)
+        return lead_in if owner and lead_in and lead_in[0][0] < owner[0][1] else owner + lead_in
+
+    def _owner(self, index: int) -> Openers:
+        """Only a whole section shows whether it is a dialogue or a law, so all of it is read."""
         if index not in self._owners:
+            blocks, section = self._blocks, self._blocks[index].section
             first = stop = index
             while first and blocks[first - 1].section is section:
                 first -= 1
             while stop < len(blocks) and blocks[stop].section is section:
                 stop += 1
             self._owners.update(enumerate(_owners(self._text, blocks[first:stop]), first))
-        owner, lead_in = self._owners[index], self._lead_in(index)
-        return lead_in if owner and lead_in and lead_in[0][0] < owner[0][1] else owner + lead_in
+        return self._owners[index]
 
     def _lead_in(self, index: int) -> Openers:
         """Of a list, a table, or a run of paragraphs such as "(a) ..." and "(b) ..."."""

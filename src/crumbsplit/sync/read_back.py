@@ -99,13 +99,16 @@ class Reader:
         return copies
 
     def _verdict(self, entry: Entry, hits: list[StoredRow]) -> Verdict:
-        if hits and (lost := _lost_keys(entry, hits[0])) and self._reads_metadata(entry, hits[0]):
+        if hits and (lost := _lost_keys(entry, hits[0])) and self._proves_loss(entry, hits[0]):
             self.lost_keys.update(lost)
             return "wrong"
         return _verdict(entry, hits)
 
-    def _reads_metadata(self, entry: Entry, hit: StoredRow) -> bool:
-        """Some stores fetch no metadata. But a search that gives texts should give it too."""
+    def _proves_loss(self, entry: Entry, hit: StoredRow) -> bool:
+        """Whether the keys that a hit lacks are gone from the store.
+
+        Some stores fetch no metadata, so a hit with none counts only if a search gives none either.
+        """
         if _has_metadata(entry, hit):
             return True
         if self._keeps_nothing is None:

@@ -226,8 +226,9 @@ def _explained(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")  # text that is not UTF-8
         if name.startswith("SQLITE_BUSY"):
-            problem = "is in use by another sync: try again when that has ended"
-            raise BusyError(f"The ledger {path} {problem}.") from error
+            raise BusyError(
+                f"The ledger {path} is in use by another sync: try again when that has ended."
+            ) from error
         if "no such module" in str(error):
             problem = "needs SQLite's FTS5, which this Python lacks: use another build of Python"
         elif name.startswith(_DAMAGE):
