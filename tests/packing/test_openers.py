@@ -25,13 +25,10 @@ OPENED = {
         "Jan de Vries:",
         "Ann: sounds good\nJan de Vries: " + SPEECH,
     ),
-    "a label on its own line": ("jo:", TALK * 2 + "\njo:\n\n" + SPEECH),
-    "a bold speaker": ("Bob", TALK + "\n**Bob:** " + SPEECH),
+    "a speaker with a title": ("Dr. Smith:", TALK + "\nDr. Smith: " + SPEECH),
+    "a bold speaker": ("Bob", "**Ann:** Hello.\n\n**Bob:** " + SPEECH),
     "a timed speaker": ("[01:20] Bob:", "[01:15] Ann: Hello.\n[01:20] Bob: " + SPEECH),
-    "a turn of many paragraphs": (
-        "Cy Orr:",
-        TALK * 2 + "\nCy Orr: " + SPEECH.replace(". ", ".\n\n", 5),
-    ),
+    "a list up to a line that is no item": ("Barred:", f"Barred:\n{ITEMS}\nThat is all."),
     "an article": ("第二条", "第一条 总则。\n\n第二条 费用如下。" + LAW),
     "a list": ("Never allow these:", blocks(prose(150) + " Never allow these:", ITEMS)),
     "a nested list": ("Barred:", blocks("Barred:", "- Indoors\n" + re.sub("(?m)^", "  ", ITEMS))),
@@ -67,6 +64,27 @@ def test_each_piece_has_its_opener_and_a_passage_has_it_once(kind, options):
 
 
 UNOPENED = {
+    "the speaker before an unusual name": ("Ann:", TALK * 2 + "\nThe 2nd officer (?): " + SPEECH),
+    "the speaker of an earlier paragraph": ("Ann:", TALK * 2 + "\n" + blocks(*FACTS)),
+    "a log line's level": ("ERROR:", "INFO: Started.\nERROR: No cache.\n" + "\n".join(FACTS)),
+    "a label that stands alone": ("Keywords:", "Keywords: " + SPEECH),
+    "a label of another form": ("Keywords:", "[01:15] Ann: Hello.\n\nKeywords: " + SPEECH),
+    "the end of a broken word": ("butions:", "url: none\n\nOur contri-\nbutions: " + SPEECH),
+    "the end of a wrapped sentence": ("Hull:", TALK + "\nThey all went to\nHull: " + SPEECH),
+    "a lead-in that a bold one follows": ("Barred:", f"Barred:\n- fires\n**Allowed:**\n{ITEMS}"),
+    "a lead-in that a plain line follows": ("Barred:", f"Barred:\n- fires\nWe allow\n{ITEMS}"),
+    "an article before one in Roman numerals": (
+        "Article 2",
+        blocks("Article 1 Aims.", "Article 2 Fees.", "Article III", *FACTS),
+    ),
+    "an article before an annex": (
+        "Article 2",
+        blocks("Article 1 Aims.", "Article 2 Fees.", "ANNEX", *FACTS),
+    ),
+    "articles that are only cited": (
+        "Article 2",
+        blocks("See\nArticle 1 TEU and also\nArticle 2 TEU.", *FACTS),
+    ),
     "a lead-in that another follows": ("Barred:", f"Barred:\n- fires\nAllowed:\n{ITEMS}"),
     "a clause with its own list": (
         "except:",
@@ -106,8 +124,15 @@ def test_what_governs_nothing_is_not_repeated(kind, options):
 
 def test_an_opener_gives_way_to_a_sentence_that_fits_without_it():
     sentence = "It " + "goes on and " * 7 + "ends here."
-    chunks = Chunker(max_size=100).split(f"Annabel Lee: {prose(60)} {sentence}").chunks
+    chunks = Chunker(max_size=100).split(f"Bo: Hi.\nAnnabel Lee: {prose(60)} {sentence}").chunks
     assert chunks[-1].text == sentence
+
+
+def test_the_outermost_opener_gives_way_first():
+    text = blocks("These are barred on all of the grounds:", "- Indoors, in any of the halls")
+    chunks = Chunker(max_size=180).split(text + re.sub("(?m)^", "  ", ITEMS)).chunks
+    assert len(chunks) > 2
+    assert all(chunk.text.startswith("- Indoors, in any of the halls\n") for chunk in chunks[1:])
 
 
 def paths(text, **options):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from crumbsplit.chunk import FlushReason, Span
+from crumbsplit.chunk import FlushReason
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.nested import NESTING_KINDS
@@ -13,7 +13,7 @@ from crumbsplit.packing.binding import binds_to, parted_at_step
 from crumbsplit.packing.containers import cut_container
 from crumbsplit.packing.cuts import GROUP, WHOLE_SENTENCES, Piece, cut_prose
 from crumbsplit.packing.draft import Draft
-from crumbsplit.packing.openers import BlockOpeners, fitting, note_parts
+from crumbsplit.packing.openers import Openers, TextOpeners, fitting, note_parts
 from crumbsplit.packing.oversize import pack_alone
 from crumbsplit.packing.ruler import CHARS_PER_TOKEN, Ruler
 
@@ -38,15 +38,17 @@ class Buffered:
         self.overlap = overlap  # the end of the chunk before, for which this one leaves room
 
 
-def pack_run(ruler: Ruler, run: RunningText, reason: FlushReason) -> list[Draft]:
+def pack_run(
+    ruler: Ruler, openers: TextOpeners, run: RunningText, reason: FlushReason
+) -> list[Draft]:
     if draft := _under_target(ruler, run, reason):
         return [draft]
-    drafts = _Buffer(ruler, run, trust=True).pack(reason)
+    drafts = _Buffer(ruler, openers, run, trust=True).pack(reason)
     # Counts need not add up across a join, so only the count of the final text is sure.
     if not ruler.counts_chars and not all(
         draft.oversized or ruler.content_fits(draft.section, draft.content) for draft in drafts
     ):
-        drafts = _Buffer(ruler, run, trust=False).pack(reason)
+        drafts = _Buffer(ruler, openers, run, trust=False).pack(reason)
     return drafts
 
 
@@ -97,13 +99,13 @@ def _pieces(text: str, run: RunningText) -> list[Piece]:
             may_go_on = follows_prose and is_prose and text[start].islower()
             if may_go_on and BLANK_LINE_IN_SENTENCE.match(text, pieces[-1].end):
                 start = pieces.pop().start
-            pieces.append(Piece(block.kind, start, block.end, section, True, index=len(pieces)))
+            pieces.append(Piece(block.kind, start, block.end, section, True))
             follows_prose = is_prose
     return pieces
 
 
 class _Buffer:
-    def __init__(self, ruler: Ruler, run: RunningText, trust: bool) -> None:
+    def __init__(self, ruler: Ruler, openers: TextOpeners, run: RunningText, trust: bool) -> None:
         self.ruler = ruler
         self.options = ruler.options
         self.text = ruler.text
@@ -112,7 +114,7 @@ class _Buffer:
         self.flushed: list[Buffered] = []  # of the last draft, if that is running text
         blocks = _pieces(self.text, run)
         self.todo = blocks[::-1]  # last first
-        self.block_openers = BlockOpeners(self.text, blocks, ruler.longest_opener)
+        self.openers = openers
         self.drafts: list[Draft] = []
         self.is_topping_up = False
 
@@ -175,11 +177,8 @@ class _Buffer:
         parts = self._cut(first.piece, fits_alone=True, is_led=False)
         return parts if len(parts) > 1 else []
 
-    def _above(self, piece: Piece) -> tuple[Span, ...]:
-        """A block's openers are looked for only once it may start a chunk, or be cut."""
-        if piece.index:
-            piece.above, piece.index = self.block_openers.of(piece.index), 0
-        return piece.above
+    def _above(self, piece: Piece) -> Openers:
+        return self.openers.at(piece.section, piece.start, piece.above)
 
     def _openers(self, piece: Piece) -> str:
         """They give way to a sentence or a protected block that fits only without them."""
@@ -187,8 +186,8 @@ class _Buffer:
         is_whole = piece.kind in kinds.PROTECTED or piece.fineness >= WHOLE_SENTENCES
         if not fits("") and (piece.kind in kinds.PROTECTED or piece.end - piece.start > 1):
             is_whole = False  # it is cut in any case
-        piece.above, lines = fitting(
-            self.ruler, piece.section, piece.above, fits if is_whole else bool
+        piece.opened, lines = fitting(
+            self.ruler, piece.section, self._above(piece), fits if is_whole else bool
         )
         return lines
 
@@ -205,11 +204,9 @@ class _Buffer:
     def _overflow(self, piece: Piece) -> None:
         """Make way for a piece that does not fit, or cut it."""
         entries = self.entries
-        self._above(piece)
         fits_alone = bool(entries) and self._extend([], piece) is not None
         free = self._first_holding(piece)
         if fits_alone and free < len(entries):
-            self._above(entries[-1].piece)
             parts = parted_at_step(self.text, entries[-1].piece, piece.kind)
             if parts and not self._fit([*(entry.piece for entry in entries[free:]), piece]):
                 entries.pop()  # the list is too long to go with its code, so its last step goes
@@ -288,7 +285,7 @@ class _Buffer:
             if self.todo[-1].kind != kinds.CLOSER:
                 break
             end = self.todo.pop().end
-        self.drafts += pack_alone(self.ruler, piece.section, piece, start, end, piece.above)
+        self.drafts += pack_alone(self.ruler, piece.section, piece, start, end, self._above(piece))
         self.entries, self.flushed = [], []
 
     def _join_short_tail(self) -> None:
@@ -307,6 +304,6 @@ class _Buffer:
         first = entries[0].piece
         draft = Draft(content, kind, cover, start, last.end, reason, first.section, last.section)
         if head:
-            draft.parts, draft.openers = (*first.above, (start, last.end)), len(head)
+            draft.parts, draft.openers = (*first.opened, (start, last.end)), len(head)
         self.drafts.append(draft)
         self.entries, self.is_topping_up = [], False

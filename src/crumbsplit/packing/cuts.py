@@ -31,7 +31,7 @@ _LEADING_SPACE = compile_pattern(r"(?P<lines>\s*\n)?\s*+")
 class Piece(Block):
     """A block, or a part of one that was too large."""
 
-    __slots__ = ("above", "fineness", "index", "is_block", "parts", "section", "size")
+    __slots__ = ("above", "fineness", "is_block", "opened", "parts", "section", "size")
 
     def __init__(
         self,
@@ -42,7 +42,6 @@ class Piece(Block):
         is_block: bool = False,
         fineness: int = 0,
         parts: "list[tuple[int, Piece]] | None" = None,
-        index: int = 0,
     ) -> None:
         Block.__init__(self, kind, start, end)
         self.section = section
@@ -50,7 +49,7 @@ class Piece(Block):
         self.fineness = fineness  # how many ways of cutting prose were tried already
         self.parts = parts  # of a container, each with its depth
         self.above: tuple[Span, ...] = ()  # its openers, outermost first
-        self.index = index  # among the blocks of its run, until its openers are known
+        self.opened: tuple[Span, ...] = ()  # those of them that a chunk has room for
         self.size = -1  # measured when first needed
 
 

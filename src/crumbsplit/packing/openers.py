@@ -5,25 +5,24 @@ caption. Openers nest, share a third of a chunk's room, and give way before cont
 """
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from operator import attrgetter
+from itertools import islice
+from operator import attrgetter, itemgetter
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.headings.outline import Section
-from crumbsplit.markdown.lead_ins import announces, caption_in, ends_in_colon
+from crumbsplit.markdown.lead_ins import announces, caption_in
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.sentences import sentence_starts
-from crumbsplit.markdown.wrappers.labels import ASIDES
 from crumbsplit.packing.cuts import ITEM, Piece
 from crumbsplit.packing.ruler import Ruler
 
 Openers = tuple[Span, ...]
 _MOST_PARENTS = 6
-_FEWEST_TURNS = 4
 _LONGEST_RUN = 100  # blocks that are looked back over
 _LOOK_BACK = 1000  # characters of a lead-in, for its last sentence
 _SHORTEST_NAME = 12
@@ -33,18 +32,27 @@ _NAME_END = compile_pattern(r"\w{3}[.:!?](?=[ ])|[。：]")
 
 
 _PREFIX = compile_pattern(r"[ \t>]*+")
-# "Ann Lee:" or "[00:05] **ann**:", or the number of a law's article.
-_LABELLED = (
-    r"(?:>[ ])?(?:[\[(]?\d[\d:.]{3,11}+(?:[ ][AP]M)?[\])]?[ ])?(?:\*\*)?(?:"
-    r"(?P<speaker>[^\W\d_][\w.'’-]{0,20}+(?:(?<![a-z]\.),?[ ][\w.'’-]{1,20}+){0,3}+"
-    r"(?:[ ]\([^()\n]{1,40}+\))?)(?:\*\*)?(?::(?:\*\*)?(?!\S)|：(?:\*\*)?)"
-    r"|(?:第\w{1,9}?[条條](?:之\w)?|(?:Article|Art\.|§)[ ]?\d[\w.]{0,9}+)"
-    r"(?:\*\*)?(?=\s++[^a-z]|【|\Z))"
+# "Ann Lee:" or "[00:05] **ann**:". Two labels have one form if the same groups match.
+_SPEAKER = (
+    r"(>[ ])?([\[(]?\d[\d:.]{3,11}+(?:[ ][AP]M)?[\])]?[ ])?(\*\*)?"
+    r"[^\W\d_][\w.'’-]{0,20}+(?:(?<![a-z]{3}\.),?[ ][\w.'’-]{1,20}+){0,3}+"
+    r"(?:[ ]\([^()\n]{1,40}+\))?(?:\*\*)?(?::(?:\*\*)?(?!\S)|：(?:\*\*)?)"
 )
-_LABEL = compile_pattern(_LABELLED)
-_LATER_LABEL = compile_pattern(rf"\n(?![a-z]++[ ])(?={_LABELLED})")
-_SECOND_LEAD_IN = compile_pattern(r"\n[^-+*\d\s].*+(?<=[:：])\n")
-_CLAUSE_NUMBER = compile_pattern(r"[(（]\w{1,4}+[)）]|[a-z][.)][ ]|\w{1,3}+、|[•·▪]")
+_LABEL = compile_pattern(_SPEAKER)
+_LINE_LABEL = compile_pattern(rf"(?m)^{_SPEAKER}")
+# Any line that may start another part of a law ends an article. Only a sure `number` starts one.
+_LAW_PART = compile_pattern(
+    r"(?m)^(?:>[ ])?(?:\*\*)?(?:"
+    r"(?P<number>第\w{1,9}?[条條](?:之\w)?|(?:Article|Art\.|§)[ ]?\d[\w.]{0,9}+)"
+    r"(?:\*\*)?(?=\s++[^a-z]|【|\Z)"
+    r"|第\w{1,9}?[条條章节節编編]|§|(?i:art(?:icle)?|chapter|section|title|part|annex|schedule)\b)"
+)
+_CLAUSE = r"[(（]\w{1,4}+[)）]|[a-z][.)][ ]|\w{1,3}+、|[•·▪]"
+_CLAUSE_NUMBER = compile_pattern(_CLAUSE)
+# Items and their indented bodies. An item such as "(a) surgery, except:" leads a list of its own.
+_ITEMS = compile_pattern(
+    rf"(?:\n++|[ \t].*+|(?:(?:[-+*]|\d{{1,9}}+[.)])(?!\S)|{_CLAUSE})(?!.*[:：][*_]*+\n++\S).*+)*+"
+)
 
 
 def fitting(
@@ -59,80 +67,98 @@ def fitting(
     return (), ""
 
 
-class BlockOpeners:
-    """The speaker, article or lead-in that governs a block. Few blocks are ever asked about."""
+class TextOpeners:
+    """The article, lead-in and speaker that govern a position. Few are ever asked about."""
 
-    def __init__(self, text: str, blocks: list[Piece], longest: int) -> None:
-        self._text, self._blocks, self._longest = text, blocks, longest
-        self._owners: dict[int, Openers] = {}
-        self._lead_ins: dict[int, Openers] = {0: ()}
+    def __init__(self, text: str, longest: int) -> None:
+        self._text, self._longest = text, longest
+        self._articles: dict[Section, list[tuple[int, Openers]]] = {}
+        self._lead_ins: dict[Block, tuple[Openers, int]] = {}
+        self._recurring: dict[tuple[bool, ...], bool] = {}
+        self._line = (0, 0)
 
-    def of(self, index: int) -> Openers:
-        if self._blocks[index - 1].section is not self._blocks[index].section:
+    def at(self, section: Section, position: int, parents: Openers) -> Openers:
+        index = bisect_right(section.body, position, key=attrgetter("start")) - 1
+        if index < 0 or position >= section.body[index].end:
+            return parents
+        article = self._article(section, position)
+        lead_in, until = self._lead_in(section, index)
+        lead_in = lead_in if position < until else ()
+        if article and lead_in and lead_in[0][0] < article[0][1]:
+            article = ()  # the lead-in starts with it
+        is_prose = section.body[index].kind in (kinds.PARAGRAPH, kinds.QUOTE)
+        return article + lead_in + (parents or (self._speaker(position) if is_prose else ()))
+
+    def _speaker(self, position: int) -> Openers:
+        """The label of this very line. Carried any further, it might name the wrong person."""
+        text = self._text
+        if not self._line[0] <= position < self._line[1]:
+            self._line = (
+                text.rfind("\n", 0, position) + 1,
+                text.find("\n", position) + 1 or len(text),
+            )
+        label = _LABEL.match(text, self._line[0], position)
+        if not label or _goes_on(text, label.start()):
             return ()
-        owner, lead_in = self._owner(index), self._lead_in(index)
-        return lead_in if owner and lead_in and lead_in[0][0] < owner[0][1] else owner + lead_in
+        form = _form(label)
+        if form not in self._recurring:
+            alike = (one for one in _LINE_LABEL.finditer(text) if _form(one) == form)
+            self._recurring[form] = len(list(islice(alike, 2))) > 1
+        return (label.span(),) if self._recurring[form] else ()
 
-    def _owner(self, index: int) -> Openers:
-        """Only a whole section shows whether it is a dialogue or a law, so all of it is read."""
-        if index not in self._owners:
-            blocks, section = self._blocks, self._blocks[index].section
-            first = stop = index
-            while first and blocks[first - 1].section is section:
-                first -= 1
-            while stop < len(blocks) and blocks[stop].section is section:
-                stop += 1
-            self._owners.update(enumerate(_owners(self._text, blocks[first:stop]), first))
-        return self._owners[index]
+    def _article(self, section: Section, position: int) -> Openers:
+        if section not in self._articles:
+            text, body = self._text, section.body
+            parts = [
+                (part.start(), part)
+                for block in body
+                if block.kind not in kinds.PROTECTED
+                for part in _LAW_PART.finditer(text, block.start, block.end)
+            ]
+            numbers = [
+                (start, (part.span(),) if part["number"] and not _goes_on(text, start) else ())
+                for start, part in parts
+            ]
+            is_law = sum([len(number) for _, number in numbers]) > 1
+            self._articles[section] = numbers if is_law else []
+        articles = self._articles[section]
+        index = bisect_right(articles, position, key=itemgetter(0)) - 1
+        number = articles[index][1] if index >= 0 else ()
+        return number if number and number[0][1] <= position else ()
 
-    def _lead_in(self, index: int) -> Openers:
-        """Of a list, a table, or a run of paragraphs such as "(a) ..." and "(b) ..."."""
-        first = index
-        while first not in self._lead_ins:
-            before, block = self._blocks[first - 1], self._blocks[first]
+    def _lead_in(self, section: Section, index: int) -> tuple[Openers, int]:
+        """Of a list, a table, or a run of paragraphs such as "(a) ...", and how far it holds."""
+        text, body, first = self._text, section.body, index
+        while body[first] not in self._lead_ins:
+            block = body[first]
             is_clause = self._is_clause(block)
-            may_be_led = is_clause or block.kind in (kinds.LIST, kinds.TABLE)
-            if not may_be_led or before.section is not block.section:
-                self._lead_ins[first] = ()
-            elif not (is_clause and self._is_clause(before)):
-                self._lead_ins[first] = lead_in_of(
-                    self._text, before, block, block.section, self._longest
-                )
-            elif ends_in_colon(self._text, before):  # as in "(a) surgery, except:"
-                self._lead_ins[first] = ()
-            else:
+            if first and is_clause and self._is_clause(body[first - 1]):
                 first -= 1
-        self._lead_ins[index] = self._lead_ins[first]
-        return self._lead_ins[index]
+            elif first and (is_clause or block.kind in (kinds.LIST, kinds.TABLE)):
+                lead_in = lead_in_of(text, body[first - 1], block, section, self._longest)
+                items = lead_in and block.kind != kinds.TABLE and _ITEMS.match(text, block.start)
+                self._lead_ins[block] = lead_in, items.end() if items else block.end
+            else:
+                self._lead_ins[block] = (), 0
+        self._lead_ins[body[index]] = self._lead_ins[body[first]]
+        return self._lead_ins[body[index]]
 
-    def _is_clause(self, block: Piece) -> bool:
+    def _is_clause(self, block: Block) -> bool:
         return block.kind == kinds.PARAGRAPH and bool(_CLAUSE_NUMBER.match(self._text, block.start))
 
 
-def _owners(text: str, blocks: list[Piece]) -> list[Openers]:
-    """Only in a dialogue or a law does a label govern more than its own paragraph."""
-    labels = [_LABEL.match(text, block.start, block.end) for block in blocks]
-    if len(names := [label["speaker"] for label in labels if label]) < 2:
-        return [()] * len(blocks)
-    turns = [name for name in names if name and name.lower() not in ASIDES]
-    speakers = len(set(turns))
-    is_dialogue = speakers > 1 and len(turns) >= max(
-        _FEWEST_TURNS, len(blocks) // 3, speakers * 3 // 2
-    )
-    is_law = names.count(None) > 1
-    owners: list[Openers] = []
-    owner: Openers = ()
-    for block, label in zip(blocks, labels, strict=True):
-        owners.append(() if label else owner)
-        if (is_dialogue or is_law) and (last := _later_label(text, block) or label):
-            owner = (last.span(),) if (is_dialogue if last["speaker"] else is_law) else ()
-    return owners
+def _form(label: re.Match[str]) -> tuple[bool, ...]:
+    return (label[0].islower(), *[group is None for group in label.groups()])
 
 
-def _later_label(text: str, block: Block) -> re.Match[str] | None:
-    """The last one on a line after the first."""
-    lines = list(_LATER_LABEL.finditer(text, block.start, block.end))
-    return _LABEL.match(text, lines[-1].end(), block.end) if lines else None
+def _goes_on(text: str, start: int) -> bool:
+    """Whether a line may only continue a wrapped sentence, as "butions:" does after "contri-"."""
+    above = text[max(start - _LOOK_BACK, 0) : start]
+    if above.endswith("\n\n") and not text[start].islower():
+        return False
+    line = above.rstrip().rpartition("\n")[2]
+    is_unfinished = line[-1:].isalnum() or line.endswith((",", "-"))
+    return is_unfinished and not (line.startswith("#") or _LABEL.match(line))
 
 
 def lead_in_of(text: str, before: Block, block: Block, section: Section, longest: int) -> Openers:
@@ -144,7 +170,7 @@ def lead_in_of(text: str, before: Block, block: Block, section: Section, longest
         is_own = block.kind == kinds.TABLE and caption["noun"]
         if not is_own or _captions_stand_below(text, section.body, before):
             return ()
-    elif not announces(text, before) or _SECOND_LEAD_IN.search(text, block.start, block.end):
+    elif not announces(text, before):
         return ()
     elif end - start > longest // 2:
         start = max(start, end - _LOOK_BACK)
@@ -164,17 +190,13 @@ def _captions_stand_below(text: str, body: list[Block], caption: Block) -> bool:
 
 
 def note_parts(text: str, whole: Piece, parts: list[Piece], longest: int) -> None:
-    """Give the later parts of an item its first words, and those of a turn its label."""
+    """Give the later parts of an item its first words."""
     own: Openers = ()
     for part in parts:
-        starts_line = part.start == whole.start or text[part.start - 1] == "\n"
-        label = _LABEL.match(text, part.start, part.end) if starts_line else None
-        part.above = whole.above if label and whole.kind != ITEM else whole.above + own
+        part.above = whole.above + own
         if whole.kind == ITEM and not own:
             start, end = name_of(text, whole.start, whole.end, longest)
             own = ((start, min(end, part.end)),)
-        elif whole.kind != ITEM and (label := _later_label(text, part) or label):
-            own = (label.span(),)
 
 
 def name_of(text: str, start: int, end: int, longest: int) -> Span:

@@ -13,6 +13,7 @@ from crumbsplit.markdown.lead_ins import bound_range
 from crumbsplit.packing.binding import before_step, last_step
 from crumbsplit.packing.buffer import RunningText, opening, pack_run
 from crumbsplit.packing.draft import Draft
+from crumbsplit.packing.openers import TextOpeners
 from crumbsplit.packing.oversize import pack_alone
 from crumbsplit.packing.ruler import Ruler
 
@@ -44,6 +45,7 @@ class _Packer:
     def __init__(self, ruler: Ruler) -> None:
         self.ruler = ruler
         self.options = ruler.options
+        self.openers = TextOpeners(ruler.text, ruler.longest_opener)
         self.run: RunningText = []
         self.drafts: list[Draft] = []
         self.reached = 0  # the end of the last block that was taken
@@ -177,10 +179,14 @@ class _Packer:
         fills = self.options.fills
         may_trail = self.options.by_section and not fills
         bare = self._bare_from() if len(run) > 1 else 0
-        drafts = pack_run(self.ruler, run, reason) if may_trail or not 0 < bare < len(run) else []
+        drafts = (
+            pack_run(self.ruler, self.openers, run, reason)
+            if may_trail or not 0 < bare < len(run)
+            else []
+        )
         if 0 < bare < len(run) and not (drafts and self._names_its_start(drafts[-1])):
-            drafts = pack_run(self.ruler, run[:bare], "heading" if fills else reason)
-            drafts += pack_run(self.ruler, run[bare:], reason)
+            drafts = pack_run(self.ruler, self.openers, run[:bare], "heading" if fills else reason)
+            drafts += pack_run(self.ruler, self.openers, run[bare:], reason)
         self.drafts += drafts
         run.clear()
 
