@@ -15,7 +15,6 @@ from crumbsplit.chunk import Span
 from crumbsplit.chunker import read
 from crumbsplit.errors import OptionError
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.html import is_unseen
 from crumbsplit.markdown.code import CodeMap
 from crumbsplit.markdown.document import JOINT, Document, drop_noise
 from crumbsplit.markdown.source import Move, Source, storable
@@ -25,16 +24,15 @@ from crumbsplit.passages.hits import Hit, Link, citation
 
 # At so small a size, tabs and other wrappers are opened, and the headings inside them count.
 _SMALL = 200
-_SHOWN_AS_WRITTEN = ("rule", "untitled_heading", "page_boundary_duplicate")
+_UNSEEN = ("comment", "front_matter", "page_marker", "byte_order_mark", "data_uri")
 # A mark that starts its line may be closed anywhere. Any other, and code, ends with its paragraph.
 _INLINE = re.compile(
     r"(`++)(?:(?!\n\s*\n).){1,500}?(?<!`)\1(?!`)|(?P<line>^[ \t>]*+)?(?<!\\)(?P<hidden>"
     r"<!--(?:(?!<!--)(?(line).|(?!\n\s*\n).))*?-->"
-    r"|\{/\*(?(line)|\s)(?:(?!\{/\*)(?(line).|(?!\n\s*\n).))*?\*/\}"
-    r"|(?P<element><(?P<tag>script|style)\b(?:(?!<(?P=tag))(?(line).|(?!\n\s*\n).))*?</(?P=tag)>))",
+    r"|\{/\*(?(line)|\s)(?:(?!\{/\*)(?(line).|(?!\n\s*\n).))*?\*/\})",
     re.DOTALL | re.MULTILINE,
 )
-_SIGN = re.compile(r"<(?:!--|script|style)|\{/\*")
+_SIGN = re.compile(r"<!--|\{/\*")
 _BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)*+")
 _LONGEST_PATH = 100
 _LEFT = "Subsections not shown:"
@@ -96,7 +94,7 @@ class SourceText:
         for start, text, page in documents:
             document, removed = read(reading, text, source)
             hidden = [*removed, *drop_noise(document, reading.keep_comments)[1]]
-            spans = [(one.start, one.end) for one in hidden if one.reason not in _SHOWN_AS_WRITTEN]
+            spans = [(one.start, one.end) for one in hidden if one.reason in _UNSEEN]
             whole = Source(storable(text), 0, ())
             shown = _without(
                 whole, spans + ([] if reading.keep_comments else _inline(whole, spans))
@@ -268,7 +266,7 @@ def _trimmed(text: str) -> str:
 
 
 def _inline(source: Source, known: list[Span]) -> list[Span]:
-    """Comments and scripts inside other blocks. In code, they are samples."""
+    """Comments inside other blocks. In code, they are samples."""
     text, code, at, ends = source.text, CodeMap(source, 0), 0, dict(known)
     spans: list[Span] = []
     for sign in _SIGN.finditer(text):
@@ -281,7 +279,7 @@ def _inline(source: Source, known: list[Span]) -> list[Span]:
             (start, end), at = found.span("hidden"), found.end()
             if code.holds(source, max(start, found.start()) + 1):
                 at = max(start, found.start()) + 1
-            elif found["hidden"] and (not found["element"] or is_unseen(found["hidden"])):
+            elif found["hidden"]:
                 spans.append((start, end))
     return spans
 

@@ -101,10 +101,10 @@ def give_spans(sections: list[Section], source: Source) -> None:
     for section in reversed(sections):  # so that a section's last subsection comes first
         if first := section.heading or (section.body[0] if section.body else None):
             own_end = section.body[-1].end if section.body else first.end
-            end = ends.get(section, own_end) if section is not sections[0] else own_end
-            if not section.is_footnote:
-                ends.setdefault(section.parent, end)
+            end = ends.setdefault(section, own_end) if section is not sections[0] else own_end
             section.span = source.extent(first.start, end)
+        if section in ends and not section.is_footnote:  # a group of tabs has no block of its own
+            ends.setdefault(section.parent, ends[section])
     for section in sections[1:]:
         goes_on = not (section.heading or section.title or section.is_footnote)
         if goes_on and section.parent and section.parent.level > 0 and section.parent.span:
