@@ -4,10 +4,13 @@ The builds, their vectors and their scores are kept in crumbsplit's cache.
 """
 
 import json
+import os
 import shutil
 import tempfile
 from functools import cache
 from pathlib import Path
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # before ONNX Runtime is imported
 
 import numpy as np
 import onnx

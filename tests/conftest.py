@@ -18,6 +18,7 @@ settings.load_profile("seeded")
 
 os.environ["ANONYMIZED_TELEMETRY"] = "False"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 use_bundled_encodings()
 
 

@@ -9,6 +9,9 @@ from crumbsplit.errors import OptionError, missing_extra
 from crumbsplit.tokens.huggingface import load_tokenizer
 from crumbsplit.tokens.models import model_config, model_file, model_prompts, model_window
 
+# ONNX Runtime reports to its maker, unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 try:
     import numpy as np
     import onnxruntime

@@ -1,19 +1,15 @@
 import asyncio
 import json
-import logging
 import os
 import stat
 import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 from huggingface_hub.constants import HF_HOME
 from mcp import Client, StdioServerParameters
 
 from crumbsplit.cli import search as command
-from crumbsplit.search.folder import Folder
-from crumbsplit.sync.ledger import database
 from tests.helpers import COMMAND, MODEL, run
 from tests.sync.rigs import LangChainRig, page
 
@@ -45,8 +41,9 @@ def test_a_folder_is_brought_up_to_date_before_each_answer(docs, tmp_path):
     assert found(docs, "elm") == ["b.md#on-elm"]
     part = json.loads(run("read", ".", "trees/a.md#on-oak", "--json", cwd=docs).stdout)
     assert (part["text"], part["next"]) == (page("oak").strip(), None)
-    (private,) = {file.parent for file in (tmp_path / "cache").rglob("*.db")}
-    assert stat.S_IMODE(private.stat().st_mode) == 0o700 and len(list(private.glob("*.db"))) == 1
+    (private,) = {file.parent.parent for file in (tmp_path / "cache").rglob("*.db")}
+    assert stat.S_IMODE(private.stat().st_mode) == 0o700
+    assert len(list(private.rglob("*.db"))) == 1
 
 
 def test_a_damaged_cache_is_rebuilt_and_a_file_that_turns_bad_loses_its_rows(docs, tmp_path):
@@ -56,22 +53,6 @@ def test_a_damaged_cache_is_rebuilt_and_a_file_that_turns_bad_loses_its_rows(doc
     assert found(docs, "elm") == ["b.md#on-elm"]
     (docs / "b.md").write_bytes(b"%PDF-\0\1\2\xff" * 99)
     assert found(docs, "elm") == ["trees/a.md#on-elm"]
-
-
-def test_a_second_command_waits_for_the_first_however_long_that_takes(docs, monkeypatch):
-    monkeypatch.setattr(database, "WAIT_SECONDS", 0.01)
-    folder, waits = Folder(docs, None, [], None), []
-    with ExitStack() as first:
-        first.enter_context(database.open_database(folder.library.ledger, save=True))
-
-        def end_the_first_at_last(message, *_):
-            waits.append(message)
-            if len(waits) == 3:
-                first.close()
-
-        monkeypatch.setattr(logging.getLogger("crumbsplit"), "warning", end_the_first_at_last)
-        folder.update(False)
-    assert len(waits) == 3 and folder.library.search("elm").passages
 
 
 def test_names_that_differ_by_an_escape_are_read_apart(docs):

@@ -1,8 +1,14 @@
 import codecs
 import os
+import re
+import shutil
+import subprocess
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from crumbsplit import Chunker
 from crumbsplit.cli.output import overwrites
@@ -94,6 +100,71 @@ def tree(tmp_path, monkeypatch):
 def test_folders_are_walked_without_hidden_ones_or_loops(tree, options, names):
     inputs = find_inputs(["link", "link/"], **options)
     assert [item.source for item in inputs] == [f"link/{name}" for name in names]
+
+
+@pytest.mark.parametrize("folder", ["docs", "link", "{top}/docs"])
+@pytest.mark.parametrize(
+    "glob",
+    ["./old", "/old", "docs/old/", "./link/old", "{top}/docs/old", "~/docs/old", "docs/old/**"],
+)
+def test_a_path_excludes_that_folder_alone(tree, tmp_path, monkeypatch, caplog, folder, glob):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("docs/old").mkdir()
+    Path("docs/old/pay.md").touch()
+    inputs = find_inputs([folder.format(top=tmp_path)], exclude=[glob.format(top=tmp_path)])
+    assert [Path(item.source).stem for item in inputs] == ["a", "d", "e", "b"]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("glob", ["[id]", "docs/[id]/"])
+def test_a_name_with_brackets_excludes_itself(tree, glob):
+    Path("docs/[id]").mkdir()
+    Path("docs/[id]/pay.md").touch()
+    assert len(find_inputs(["docs"], exclude=[glob])) == 4
+
+
+def test_a_glob_that_matches_nothing_is_reported(tree, caplog):
+    find_inputs(["docs/api", "docs"], ["*.md", "*.rst"], ["privte", "/old", "*.png", ".git"])
+    assert [record.args for record in caplog.records] == [("*.rst",), ("privte",)]
+
+
+def test_a_link_to_a_pipe_is_no_document(tree):
+    os.mkfifo("pipe")
+    Path("docs/log.txt").symlink_to("../pipe")
+    assert len(find_inputs(["docs"])) == 4
+
+
+NAMES = ["a", "b", "ab", "a b"]
+PARTS = st.sampled_from([*NAMES, "*", "**", "a*", "?", "[ab]", "*.md", "a.md", "#a"])
+LINES = st.builds(
+    lambda start, parts, end: start + "/".join(parts) + end,
+    st.sampled_from(["", "", "!", "/", "!/"]),
+    st.lists(PARTS, min_size=1, max_size=3),
+    st.sampled_from(["", "", "/", " ", "\r"]),
+)
+IGNORE_FILES = [".gitignore", "a/.gitignore", "a/b/.gitignore", ".ignore", "a/.ignore", ".rgignore"]
+
+
+@pytest.mark.skipif(not shutil.which("rg"), reason="needs ripgrep")
+@settings(max_examples=200)
+@given(st.dictionaries(st.sampled_from(IGNORE_FILES), st.lists(LINES, max_size=5), min_size=1))
+@example({".gitignore": ["*", "!*/", "!a.md"]})
+@example({".gitignore": ["a/**", "!a/b.md"]})
+@example({".gitignore": ["*.md"], "a/.gitignore": ["!b", "/", "[z-a]"]})
+@example({".ignore": ["a.md"], "a/.gitignore": ["!a.md", "/b.md"]})
+@example({".git/info/exclude": ["a.md", "b.md"], ".gitignore": ["!b.md"]})
+def test_ignore_files_hide_what_they_hide_from_ripgrep(ignore_files):
+    with TemporaryDirectory() as top:
+        documents = [f"{at}/{name}.md" for at in (".", "a", "b", "a/b", "b/a/a") for name in NAMES]
+        for name, lines in (dict.fromkeys([*documents, ".git/HEAD"], ()) | ignore_files).items():
+            Path(top, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(top, name).write_text("\n".join([*lines, ""]))
+        listing = ["rg", "--files", "--no-config", "--no-ignore-global", "--no-ignore-parent"]
+        theirs = subprocess.run(listing, cwd=top, capture_output=True, text=True).stdout
+        ours = find_inputs([top], obey_ignore_files=True)
+        assert {item.source.removeprefix(f"{top}/") for item in ours if not item.error} == {
+            name for name in theirs.splitlines() if not re.search(r"(^|/)\.", name)
+        }
 
 
 def test_a_file_comes_once_under_the_first_path_given_and_its_own_name(tree):

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -24,6 +25,9 @@ ModelName = Annotated[
     str | None, typer.Option("--model", help="For a folder: search by this local model too.")
 ]
 Namespace = Annotated[str, typer.Option(help="For a ledger: the namespace that its sync used.")]
+NoIgnore = Annotated[
+    bool, typer.Option("--no-ignore", help="For a folder: also read what its ignore files list.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
 
 
@@ -38,34 +42,48 @@ class _Documents:
         namespace: str,
         exclude: list[str] | None,
         encoding: str | None,
+        no_ignore: bool = False,
     ) -> None:
         check_int("--budget", budget, least=1)
         if not path.exists():
             raise CrumbsplitError(f"{path} does not exist: give a folder, or the ledger of a sync.")
         if path.suffix.lower() in (*SUFFIXES, ".pdf", ".docx", ".html") and path.is_file():
             raise CrumbsplitError(f"{path} is a document: give the folder that holds it.")
-        if (model or exclude or encoding) if path.is_file() else namespace != "default":
+        if (
+            (model or exclude or encoding or no_ignore)
+            if path.is_file()
+            else namespace != "default"
+        ):
             raise OptionError(
-                "--namespace is for a ledger, and --model, --exclude and --encoding for a folder."
+                "--namespace is for a ledger, and --model, --exclude, --no-ignore and --encoding "
+                "for a folder."
             )
-        self._folder = Folder(path, model, exclude or [], encoding) if path.is_dir() else None
-        self._library = self._folder.library if self._folder else Library(path, namespace=namespace)
+        self._place = (
+            Folder(path, model, exclude or [], encoding, no_ignore)
+            if path.is_dir()
+            else Library(path, namespace=namespace)
+        )
         self._budget = budget
 
-    def update(self) -> None:
-        if self._folder:
-            report_skipped(self._folder.update(sys.stderr.isatty()), _TO_CONVERT)
-            self._folder.require_documents()
+    @contextmanager
+    def _library(self) -> Iterator[Library]:
+        if isinstance(self._place, Library):
+            yield self._place
+            return
+        with self._place.up_to_date(sys.stderr.isatty()) as (library, skipped):
+            report_skipped(skipped, _TO_CONVERT)
+            self._place.require_documents()
+            yield library
 
     def search(self, question: str) -> Found:
         check_question(question)
-        self.update()
-        hits = self._folder.hits(question) if self._folder else []
-        return self._library.search(question, hits=hits, budget=self._budget)
+        with self._library() as library:
+            hits = self._place.hits(question) if isinstance(self._place, Folder) else []
+            return library.search(question, hits=hits, budget=self._budget)
 
     def read(self, address: str) -> Part:
-        self.update()
-        return self._library.read(address, budget=self._budget)
+        with self._library() as library:
+            return library.read(address, budget=self._budget)
 
 
 _TO_CONVERT = "Word, PDF, slides, sheets and HTML are read with the extra crumbsplit[convert]."
@@ -78,11 +96,13 @@ def search(
     model: ModelName = None,
     namespace: Namespace = "default",
     exclude: flags.Exclude = None,
+    no_ignore: NoIgnore = False,
     encoding: flags.Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the passages that answer a question."""
-    found = _Documents(place, budget, model, namespace, exclude, encoding).search(question)
+    documents = _Documents(place, budget, model, namespace, exclude, encoding, no_ignore)
+    found = documents.search(question)
     passages = [
         {
             "text": one.text,
@@ -101,11 +121,13 @@ def read(
     model: ModelName = None,
     namespace: Namespace = "default",
     exclude: flags.Exclude = None,
+    no_ignore: NoIgnore = False,
     encoding: flags.Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a section with its subsections."""
-    _print(_Documents(place, budget, model, namespace, exclude, encoding).read(address), as_json)
+    documents = _Documents(place, budget, model, namespace, exclude, encoding, no_ignore)
+    _print(documents.read(address), as_json)
 
 
 def _print(answer: Found | Part, as_json: bool, **values: Any) -> None:
@@ -122,10 +144,11 @@ def mcp(
     model: ModelName = None,
     namespace: Namespace = "default",
     exclude: flags.Exclude = None,
+    no_ignore: NoIgnore = False,
     encoding: flags.Encoding = None,
 ) -> None:
     """Serve search and read to an agent, by MCP on standard input and output."""
-    mcp_server(_Documents(place, budget, model, namespace, exclude, encoding)).run()
+    mcp_server(_Documents(place, budget, model, namespace, exclude, encoding, no_ignore)).run()
 
 
 def mcp_server(documents: _Documents) -> Any:

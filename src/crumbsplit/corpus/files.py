@@ -4,11 +4,11 @@ import logging
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from crumbsplit.chunker import join_pages
+from crumbsplit.corpus.patterns import IgnoreRule, is_ignored, matcher, with_rules_of
 from crumbsplit.errors import CrumbsplitError, LimitError, OptionError
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import MAX_CHARS
@@ -18,8 +18,6 @@ SUFFIXES = (".md", ".markdown", ".mdx", ".txt")
 _CONVERTIBLE = re.compile(
     r"\.(?:pdf|docx?|pptx?|xlsx?|od[tps]|rtf|epub|html?|rst|adoc|ipynb)\Z", re.IGNORECASE
 )
-
-_Test = Callable[[str], bool]
 
 logger = logging.getLogger("crumbsplit")
 
@@ -47,53 +45,83 @@ def find_inputs(
     pages: bool = False,
     skipped: set[str] | None = None,
     suffixes: tuple[str, ...] = SUFFIXES,
+    *,
+    follow_links: bool = True,
+    obey_ignore_files: bool = False,
 ) -> list[InputFile]:
     """Paths stay as given, never resolved, so that keys are the same on every machine.
 
     A file comes once, under the first of `paths` that leads to it, and by the fewest links.
     `skipped` gains the folders' documents in other formats, unless a glob left them out.
     """
-    is_wanted = _matcher(include) if include else lambda name: name.lower().endswith(suffixes)
-    is_excluded = _matcher(exclude)
     found: dict[str, InputFile] = {}
+    matched: set[str] = set()
+    tests: dict[str, Callable[[str], bool]] = {}
 
-    def walk(folder: str, below: str, ancestors: set[str], links: int) -> Iterator[_Found]:
+    def matches(globs: Sequence[str], path: str) -> bool:
+        matched.update(matching := [glob for glob in globs if tests[glob](path)])
+        return bool(matching)
+
+    def walk(
+        folder: str, below: str, ancestors: tuple[str, ...], links: int, rules: list[IgnoreRule]
+    ) -> Iterator[_Found]:
         real = os.path.realpath(folder)  # not the inode's number, which some file systems lack
         if real in ancestors:
             return
+        ancestors += (real,)
         try:
             entries = list(os.scandir(folder))
-        except OSError as error:
-            yield links, InputFile(folder, error=f"cannot be read: {error.strerror}"), real
+            rules = with_rules_of(folder, below, rules) if obey_ignore_files else rules
+        except OSError as error:  # without its ignore file, nothing in a folder is known to be free
+            yield links, InputFile(error.filename, error=f"cannot be read: {error.strerror}"), real
             return
         for entry in entries:
             relative = below + entry.name
             # Office keeps a lock file, "~$name.docx", beside a document that is open.
-            if entry.name.startswith((".", "~$")) or is_excluded(relative):
+            if matches(exclude, relative) or entry.name.startswith((".", "~$")):
                 continue
             source = entry.name if folder == "." else f"{folder.rstrip('/')}/{entry.name}"
             try:
                 is_folder, is_file, is_link = entry.is_dir(), entry.is_file(), entry.is_symlink()
             except OSError:  # a link to itself
                 continue
-            if is_folder:
-                yield from walk(source, relative + "/", ancestors | {real}, links + is_link)
-            elif (is_file or is_link) and is_wanted(relative):
-                target = os.path.realpath(source) if is_link else real + os.sep + entry.name
+            is_wanted = is_folder or (
+                matches(include, relative) if include else relative.lower().endswith(suffixes)
+            )
+            is_convertible = not include and _CONVERTIBLE.search(entry.name)
+            if not (is_wanted or is_convertible) or is_ignored(rules, relative, is_folder):
+                continue
+            own = real.rstrip(os.sep) + os.sep + entry.name
+            target = os.path.realpath(source) if is_link or is_folder else own
+            is_link = target != own  # which also holds of a junction on Windows
+            if not is_wanted:
+                if skipped is not None:
+                    skipped.add(own)
+            elif is_link and not os.path.exists(source):  # noqa: PTH110 - as with is_dir below
+                yield links + 1, _file(source), target
+            elif is_link and not follow_links:
+                # A target inside the folder is read, or skipped, under its own name.
+                if not Path(target).is_relative_to(ancestors[0]):
+                    yield 1, InputFile(source, error="is a link out of the folder: not read"), own
+            elif is_folder:
+                yield from walk(source, relative + "/", ancestors, links + is_link, rules)
+            elif is_file:
                 yield links + is_link, _file(source), target
-            elif skipped is not None and not include and _CONVERTIBLE.search(entry.name):
-                skipped.add(real + os.sep + entry.name)
 
     for path in (Path(path).as_posix() for path in paths):
         files = [(0, _file(path), os.path.realpath(path))]
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a folder it may not enter
             wanted = " or ".join(include) or ", ".join(SUFFIXES)
-            files = list(walk(path, "", set(), 0))
+            tests = {glob: matcher(glob, path) for glob in (*include, *exclude)}
+            files = list(walk(path, "", (), 0, []))
             files = _as_page_folders(files) if pages else files
             files = files or [(0, InputFile(path, error=f"holds no {wanted} file to split"), path)]
         best = {real: item for _, item, real in sorted(files, reverse=True)}
         for item, real in sorted((item, real) for real, item in best.items()):
             found.setdefault(real, item)
+    for glob in tests:
+        if glob not in matched:
+            logger.warning("The glob %r matches nothing that would be read.", glob)
     return list(found.values())
 
 
@@ -111,25 +139,6 @@ def _file(source: str) -> InputFile:
         return InputFile(source, Path(source).stat().st_size)
     except OSError as error:
         return InputFile(source, error=f"cannot be read: {error.strerror}")
-
-
-def _matcher(globs: Sequence[str]) -> _Test:
-    """A glob matches a name or a path, in which `*` crosses folders. `**` also works as in Git."""
-    globs = [glob.rstrip("/") for glob in globs]
-    shell = [*globs, *(glob.replace("**/", "") for glob in globs)]
-    git = None
-    if deep := [glob for glob in globs if "**" in glob]:
-        from pathspec import PathSpec
-
-        try:
-            git = PathSpec.from_lines("gitignore", deep)
-        except (ValueError, re.error) as error:
-            raise OptionError(f"{error}: write a glob such as '**/api/*.md'.") from error
-    return lambda path: (
-        any(fnmatchcase(path, glob) for glob in shell)
-        or any(fnmatchcase(path.rpartition("/")[2], glob) for glob in globs)
-        or (git is not None and git.match_file(path))
-    )
 
 
 def _as_page_folders(files: list[_Found]) -> list[_Found]:

@@ -1,0 +1,76 @@
+"""From Word, PDF, sheets and the like to Markdown, on this machine. Needs the extra `convert`."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, BinaryIO
+
+# MarkItDown imports ONNX Runtime, which otherwise reports to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+from markitdown import (
+    DocumentConverter,
+    DocumentConverterResult,
+    MarkItDown,
+    StreamInfo,
+    converters,
+)
+
+_MARKUP = re.compile(r"[\\`*|~]|\](?=[(\[])|<(?=[\w/!?])|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+
+
+def to_markdown(file: Path) -> str:
+    return _markitdown().convert_local(file).markdown
+
+
+@cache
+def _markitdown() -> MarkItDown:
+    """It picks a converter by a file's content, and some of its own call online services."""
+    markitdown = MarkItDown(enable_builtins=False)
+    for converter in (
+        converters.HtmlConverter,
+        converters.DocxConverter,
+        converters.EpubConverter,
+        converters.IpynbConverter,
+        converters.PdfConverter,
+        converters.PptxConverter,
+        _WorkbookConverter,
+    ):
+        markitdown.register_converter(converter())
+    return markitdown
+
+
+class _WorkbookConverter(DocumentConverter):
+    """MarkItDown's own goes through pandas, which rounds numbers and reads "NA" as no value."""
+
+    def accepts(self, file_stream: BinaryIO, stream_info: StreamInfo, **_: Any) -> bool:
+        return (stream_info.extension or "").lower() in (".xlsx", ".xls")
+
+    def convert(
+        self, file_stream: BinaryIO, stream_info: StreamInfo, **_: Any
+    ) -> DocumentConverterResult:
+        return DocumentConverterResult("\n\n".join(_visible_sheets(file_stream)))
+
+
+def _visible_sheets(file: BinaryIO) -> Iterator[str]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    book = CalamineWorkbook.from_filelike(file)
+    for sheet in book.sheets_metadata:
+        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet:
+            grid = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            cells = grid.to_python(preserve_errors=True)
+            if rows := [row for row in ([*map(_written, row)] for row in cells) if any(row)]:
+                rows.insert(1, ["---"] * len(rows[0]))
+                table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+                yield f"## {_written(sheet.name)}\n\n{table}"
+
+
+def _written(cell: object) -> str:
+    """On one line, and escaped where Markdown would take it for markup."""
+    if isinstance(cell, float):  # as a workbook keeps whole numbers too
+        return repr(cell).removesuffix(".0")
+    text = str(getattr(cell, "value", cell))  # an error, such as #DIV/0!, has its text there
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
