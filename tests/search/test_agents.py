@@ -6,6 +6,9 @@ import pytest
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import ConfigurableField
+from langchain_core.vectorstores import InMemoryVectorStore, VectorStoreRetriever
+from llama_index.core import Document
+from llama_index.core.retrievers import VectorIndexRetriever
 from llama_index.core.schema import MetadataMode
 from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
 
@@ -100,25 +103,80 @@ def test_llama_indexs_retriever_adds_the_stores_hits_and_shows_the_citation(tmp_
     assert [one.score for one in asyncio.run(hybrid.aretrieve("trees"))] == [found.score]
 
 
-def test_a_filter_that_the_keyword_search_would_not_obey_is_refused(tmp_path):
-    pytest.importorskip("langchain_classic")
-    from langchain_classic.retrievers import EnsembleRetriever
+def test_langchains_tools_need_where_unless_the_retriever_is_plain(tmp_path):
+    class Retriever(VectorStoreRetriever): ...
+
+    class Store(InMemoryVectorStore): ...
 
     store, filtered = loaded(LangChainRig(tmp_path))
     library, only = Library(filtered.ledger), {"filter": lambda row: row.metadata["team"] == "open"}
-    inner = store.as_retriever(search_kwargs=only)
-    for retriever in (inner, inner.with_retry(), EnsembleRetriever(retrievers=[inner])):
-        with pytest.raises(ValueError, match=r"Library.*where"):
-            langchain.library_tools(library, retriever)
-    assert langchain.LibraryRetriever(library=filtered, retriever=inner).invoke("elm")
-    free = store.as_retriever().configurable_fields(search_kwargs=ConfigurableField("search"))
-    hybrid = langchain.LibraryRetriever(library=library, retriever=free)
-    for call in ({"config": {"configurable": {"search": only}}}, only):
+    plain = store.as_retriever(search_kwargs={"k": 1})
+    for retriever in (
+        store.as_retriever(search_kwargs=only),
+        store.as_retriever(search_kwargs={"tenant": "open"}),
+        plain | (lambda hits: hits),
+        plain.configurable_fields(search_kwargs=ConfigurableField("search")),
+        Retriever(vectorstore=store),
+        Store(store.embeddings).as_retriever(),
+    ):
         with pytest.raises(OptionError, match=r"Library.*where"):
-            hybrid.invoke("elm", **call)
-
-    (tmp_path / "other").mkdir()
-    index, _ = loaded(LlamaIndexMemory(tmp_path / "other"))
-    filters = MetadataFilters(filters=[MetadataFilter(key="team", value="open")])
+            langchain.library_tools(library, retriever)
+        assert len(langchain.library_tools(filtered, retriever)) == 2
     with pytest.raises(OptionError, match=r"Library.*where"):
-        llama_index.LibraryRetriever(library, index.as_retriever(filters=filters))
+        langchain.LibraryRetriever(library=library, retriever=plain).invoke("elm", **only)
+
+    search, read = langchain.library_tools(library, plain)
+    reply = search.invoke("ash plot zebra", {"configurable": {"thread_id": "1"}})
+    assert "The ash" in reply and "The plot" in reply and "no document: zebra" in reply
+    plain.search_kwargs |= only
+    assert "plot" not in search.invoke("plot")
+    with pytest.raises(OptionError, match=r"Library.*where"):
+        read.invoke("b.md")
+
+
+def test_llama_indexs_tools_need_where_unless_the_retriever_is_plain(tmp_path):
+    index, filtered = loaded(LlamaIndexMemory(tmp_path))
+    library, ids = Library(filtered.ledger), list(index.docstore.docs)
+    filters = MetadataFilters(filters=[MetadataFilter(key="team", value="open")])
+    for retriever in (
+        index.as_retriever(filters=filters),
+        index.as_retriever(doc_ids=["a.md"]),
+        index.as_retriever(vector_store_kwargs={"tenant": "open"}),
+        VectorIndexRetriever(index, node_ids=[]),
+        VectorIndexRetriever(index, node_ids=ids),  # the user's own list must hide later rows
+        llama_index.LibraryRetriever(filtered),
+    ):
+        with pytest.raises(OptionError, match=r"Library.*where"):
+            llama_index.library_tools(library, retriever)
+        assert len(llama_index.library_tools(filtered, retriever)) == 2
+
+    plain = index.as_retriever(similarity_top_k=1)
+    search, read = llama_index.library_tools(library, plain)
+    reply = search("ash plot zebra").content
+    assert "The ash" in reply and "The plot" in reply and "no document: zebra" in reply
+    plain._filters = filters
+    assert "plot" not in search("plot").content
+    with pytest.raises(OptionError, match=r"Library.*where"):
+        read("b.md")
+
+
+@pytest.mark.parametrize("before", [{}, {"a.md": page("ash")}])
+def test_llama_indexs_index_may_grow_under_the_tools(tmp_path, before):
+    rig = LlamaIndexMemory(tmp_path)
+    rig.sync(before)
+    vectors = rig.store.as_retriever(similarity_top_k=9)
+    search, read = llama_index.library_tools(Library(rig.ledger), vectors)
+    rig.sync({"b.md": page("elm")})
+    reply = search("trees").content  # only the store can find it
+    assert "b.md#on-elm" in reply and "no document: trees" in reply
+    assert "The elm" in read("b.md").content
+
+
+def test_a_hits_id_tells_apart_copies_with_the_same_metadata(tmp_path):
+    rig = LlamaIndexMemory(tmp_path)
+    index = rig.new_index(source_key=lambda document: document.id_)
+    index.sync([Document(text="Lunch.", id_=name) for name in "ab"], rig.store)
+    for id, node in rig.store.docstore.docs.items():
+        one = VectorIndexRetriever(rig.store, node_ids=[id])
+        (found,) = llama_index.LibraryRetriever(Library(rig.ledger), one).retrieve("lunch")
+        assert (found.metadata["citation"], found.metadata["also_in"]) == (node.ref_doc_id, [])

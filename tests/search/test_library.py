@@ -1,3 +1,4 @@
+import asyncio
 import pickle
 import random
 import re
@@ -6,9 +7,14 @@ from urllib.parse import quote
 
 import pytest
 from langchain_core.documents import Document
+from langchain_core.runnables import ConfigurableField, RunnableLambda
 from langchain_text_splitters import RecursiveCharacterTextSplitter
+from llama_index.core import VectorStoreIndex
+from llama_index.core.llms import MockLLM
+from llama_index.core.retrievers import QueryFusionRetriever, VectorIndexRetriever
+from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
 
-from crumbsplit import CrumbsplitError, LimitError, OptionError
+from crumbsplit import CrumbsplitError, LimitError, OptionError, langchain, llama_index
 from crumbsplit.langchain import SemanticBufferSplitter
 from crumbsplit.search import Library
 from crumbsplit.sync import SyncError
@@ -290,6 +296,157 @@ def test_nothing_shows_what_where_hides(tmp_path, seed):
     numbers = {int(n) for n in re.findall(r"(?i)(?:head|word|end)(\d+)x", " ".join(said))}
     files = {int(n) for n in re.findall(r"file(\d+)x", " ".join(said))}
     assert (numbers, files) == (visible, {n - n % 2 for n in visible})
+
+
+def langchain_searches(rig, library, team):
+    """Each way to filter the store, as a function from a question to texts and metadata."""
+    from langchain_classic.retrievers import EnsembleRetriever
+
+    is_memory = type(rig) is LangChainRig
+    only = {
+        "k": 100,
+        "filter": (lambda r: r.metadata["team"] == team) if is_memory else {"team": team},
+    }
+    inner, free = rig.store.as_retriever(search_kwargs=only), rig.store.as_retriever()
+    by_call = free.configurable_fields(search_kwargs=ConfigurableField("search"))
+    config = {"configurable": {"search": only}}
+
+    def without_ids(hits):
+        return [Document(hit.page_content, metadata=hit.metadata | {"rank": 1}) for hit in hits]
+
+    def search(retriever, config=None):
+        hybrid = langchain.LibraryRetriever(library=library, retriever=retriever, floor=0)
+
+        def ask(question, is_async):
+            found = (
+                hybrid.ainvoke(question, config) if is_async else hybrid.invoke(question, config)
+            )
+            return [
+                (p.page_content, p.metadata) for p in (asyncio.run(found) if is_async else found)
+            ]
+
+        return ask
+
+    return [
+        search(inner),
+        search(inner | RunnableLambda(without_ids)),
+        search(inner.with_fallbacks([inner])),
+        search(free.bind(**only)),
+        search(by_call.with_config(config)),
+        search(by_call, config),
+        search(EnsembleRetriever(retrievers=[inner, inner.with_retry()])),
+        search(
+            RunnableLambda(lambda q, config: free.invoke(q, **config["configurable"]["search"])),
+            config,
+        ),
+    ]
+
+
+def llama_index_searches(rig, library, team):
+    is_memory = isinstance(rig.store, VectorStoreIndex)
+    index = (
+        rig.store if is_memory else VectorStoreIndex.from_vector_store(rig.store, rig.embedder())
+    )
+    filters = MetadataFilters(filters=[MetadataFilter(key="team", value=team)])
+    inner = index.as_retriever(similarity_top_k=100, filters=filters)
+    fusion = QueryFusionRetriever(
+        [inner, inner], MockLLM(), similarity_top_k=100, num_queries=1, use_async=False
+    )
+    retrievers, nodes = [inner, fusion], [hit.node for hit in inner.retrieve("all")]
+    if rig.package.endswith("qdrant"):  # the store in memory ignores doc_ids
+        ids = [node.ref_doc_id for node in nodes]
+        retrievers.append(index.as_retriever(similarity_top_k=100, doc_ids=ids))
+    ids = [node.node_id for node in nodes]
+    retrievers.append(
+        VectorIndexRetriever(index, 100, node_ids=ids, callback_manager=index._callback_manager)
+    )
+
+    def search(retriever):
+        hybrid = llama_index.LibraryRetriever(library, retriever, floor=0)
+
+        def ask(question, is_async):
+            is_async &= is_memory  # Qdrant would need a second client
+            found = (
+                asyncio.run(hybrid.aretrieve(question)) if is_async else hybrid.retrieve(question)
+            )
+            return [(one.text, one.metadata) for one in found]
+
+        return ask
+
+    return list(map(search, retrievers))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "name", ["langchain-memory", "langchain-chroma", "llama-index-memory", "llama-index-qdrant"]
+)
+def test_nothing_shows_what_a_stores_filter_hides(open_rig, name, seed):
+    """Each document has its number in its words and its name, and all share a text."""
+    pytest.importorskip("langchain_classic")
+    rng, rig = random.Random(seed), open_rig(name)
+    kinds = rng.sample([(team, level) for team in "ab" for level in "12"] * 2, 8)
+    documents = [
+        rig.document(
+            blocks(f"# Head{n}x", f"Common word{n}x.", "# Shared", prose(250)),
+            **{"source": f"file{n}x.md", "title": "Kilns", "team": team, "level": level},
+        )
+        for n, (team, level) in enumerate(kinds)
+    ]
+    rig.index.sync(documents, rig.store, rig.splitter(max_size=200, context=False))
+    searches = langchain_searches if rig.module is langchain else llama_index_searches
+    copies = []
+    for where, levels in ((None, "12"), ({"level": "1"}, "1")):
+        visible = {n for n, (team, level) in enumerate(kinds) if team == "a" and level in levels}
+        for search in searches(rig, Library(rig.ledger, where=where), "a"):
+            found = search(f"common kiln word{rng.randrange(8)}x", is_async=rng.random() < 0.5)
+            assert {int(n) for n in re.findall(r"(\d+)x", repr(found))} == visible
+            copies += [name for _, metadata in found for name in metadata["also_in"]]
+    assert copies
+
+
+def rows_of(rig):
+    return [(row["text"], row["metadata"]) for row in rig.store.store.values()]
+
+
+def test_only_hits_tells_of_no_other_row_of_the_same_source(tmp_path):
+    rig = LangChainRig(tmp_path)
+    ash, elm = prose(150, "ash"), prose(150, "elm")
+    text = blocks("## A", ash, prose(150, "oak"), "## B", elm, prose(150, "fir"), "## C", "Yew.")
+    rig.index.sync(rig.documents({"a.md": text}), rig.store, SPLITTERS["langchain"])
+    hits = [hit for hit in rows_of(rig) if ash in hit[0] or elm in hit[0]]
+    library, question = Library(rig.ledger), "ash ash oak fir yew zebra"
+    found = library.search(question, hits=hits, only_hits=True)
+    assert [(one.metadata["citation"], one.metadata["not_shown"]) for one in found.passages] == [
+        ("a.md#a", 0)
+    ]
+    assert [(one.address, one.size) for one in found.more] == [("a.md#b", len(elm + "\n\n"))]
+    assert found.missing_words == []
+    assert str(library.search(question, hits=[], only_hits=True)) == "Nothing found."
+
+
+def test_only_hits_shows_no_copy_with_other_metadata_and_none_in_doubt(tmp_path):
+    rig = LangChainRig(tmp_path)
+    extras = [{"team": "hr"}, {}, {"team": "all", "note": None}]
+    documents = [Document("Lunch.", metadata={"source": "a"} | extra) for extra in extras]
+    rig.index.sync(documents, rig.store, SPLITTERS["langchain"])
+
+    def teams(**metadata):
+        found = Library(rig.ledger).search("lunch", hits=[("Lunch.", metadata)], only_hits=True)
+        return [one.metadata.get("team") for one in found.passages]
+
+    assert teams(source="a", team="all") == ["all"]  # the store has dropped the empty value
+    assert teams(source="b", team="all") == teams() == []
+
+
+def test_what_is_shown_of_one_source_does_not_count_for_another(tmp_path):
+    rest = prose(150, "oak")
+    files = {
+        "a.md": blocks(prose(150, "elm"), rest),
+        "b.md": blocks(prose(190, "fir"), prose(190, "yew")),
+    }
+    found = library_of(tmp_path, files, SPLITTERS["langchain"]).search("elm fir yew", floor=0)
+    left = {one.metadata["citation"]: one.metadata["not_shown"] for one in found.passages}
+    assert left == {"a.md": len(rest), "b.md": 0}
 
 
 def test_where_on_a_key_that_the_splitter_adds(tmp_path):

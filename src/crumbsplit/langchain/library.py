@@ -3,22 +3,34 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 from langchain_core.documents import BaseDocumentCompressor, Document
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.config import run_in_executor
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
-from pydantic import Field, InstanceOf, model_validator
+from langchain_core.vectorstores import VectorStoreRetriever
+from pydantic import Field, InstanceOf
 
-from crumbsplit.errors import CrumbsplitError, OptionError
+from crumbsplit.errors import CrumbsplitError
 from crumbsplit.langchain.retrievers import ConfigPassing, as_document, child_config, scoring
 from crumbsplit.passages.scoring import Reranker
 from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_FLOOR
 from crumbsplit.search import Found, Library, tools
-from crumbsplit.search.library import check_question
+from crumbsplit.search.library import ROW_ID, check_question
 
 Retriever = Runnable[str, list[Document]]
+
+_HARMLESS = {"k", "fetch_k", "lambda_mult", "score_threshold"}
+
+
+def _is_unfiltered(retriever: Retriever | None) -> bool:
+    """Any wrapper or subclass may hold a filter, or take one from a call's config."""
+    return retriever is None or (
+        type(retriever) is VectorStoreRetriever
+        and type(retriever.vectorstore).__module__.startswith("langchain")
+        and all(k in _HARMLESS or v is None for k, v in retriever.search_kwargs.items())
+    )
 
 
 class LibraryRetriever(ConfigPassing):
@@ -26,6 +38,7 @@ class LibraryRetriever(ConfigPassing):
 
     Attributes:
         retriever: Gives about 100 hits, best first. Without it, only keywords are searched.
+            Unless it is a store's own, with no filter, only the rows that it gives are shown.
         budget: A hard limit on the passages' characters, with their citations.
         floor: Rows under this share of the best score are left out. 0 fills the budget.
         reranker: A document compressor or a function, in place of the library's.
@@ -36,11 +49,6 @@ class LibraryRetriever(ConfigPassing):
     budget: int = Field(default=DEFAULT_BUDGET, ge=1)
     floor: float = Field(default=DEFAULT_FLOOR, ge=0, le=1)
     reranker: BaseDocumentCompressor | Reranker | None = None
-
-    @model_validator(mode="after")
-    def _check_filter(self) -> Self:
-        tools.refuse_lone_filter(self.library, self.retriever)
-        return self
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: Any, call_config: Any = None, **kwargs: Any
@@ -55,26 +63,20 @@ class LibraryRetriever(ConfigPassing):
         return _documents(await self._async_search(query, config, more=0))
 
     def _search(self, question: str, config: RunnableConfig, **options: Any) -> Found:
-        self._check(question, config)
+        check_question(question)
+        options["only_hits"] = not _is_unfiltered(self.retriever)
         hits = self.retriever.invoke(question, config) if self.retriever else []
         return self._found(question, hits, **options)
 
     async def _async_search(self, question: str, config: RunnableConfig, **options: Any) -> Found:
-        self._check(question, config)
+        check_question(question)
+        options["only_hits"] = not _is_unfiltered(self.retriever)
         hits = await self.retriever.ainvoke(question, config) if self.retriever else []
         return await run_in_executor(None, self._found, question, hits, **options)
 
-    def _check(self, question: str, config: RunnableConfig) -> None:
-        check_question(question)
-        tools.refuse_lone_filter(self.library, self.retriever)
-        if self.retriever and not self.library.where:
-            ids = {spec.id for spec in self.retriever.config_specs}
-            if ids.intersection(config.get("configurable") or ()):
-                raise OptionError(f"A call's config may hold a filter. {_NO_ARGUMENTS}")
-
     def _found(self, question: str, hits: list[Document], **options: Any) -> Found:
         library = replace(self.library, reranker=scoring(self.reranker) or self.library.reranker)
-        pairs = [(hit.page_content, hit.metadata) for hit in hits]
+        pairs = [(hit.page_content, hit.metadata | {ROW_ID: hit.id}) for hit in hits]
         return library.search(question, hits=pairs, budget=self.budget, floor=self.floor, **options)
 
 
@@ -99,10 +101,12 @@ def library_tools(
     """The tools `search_docs` and `read_docs`. A search's artifact is its passages.
 
     Args:
-        retriever: Adds a vector store's hits to the keyword search.
+        retriever: Adds a vector store's hits to the keyword search. If it may have a filter,
+            the library needs a `where`.
         budget: The most characters in a tool's reply.
     """
     hybrid = LibraryRetriever(library=library, retriever=retriever, budget=budget)
+    tools.check_reading(library, _is_unfiltered(retriever))
 
     def search_docs(question: str, config: RunnableConfig) -> tuple[str, list[Document]]:
         with _told_to_the_model():
@@ -115,6 +119,7 @@ def library_tools(
         return str(found), _documents(found)
 
     def read_docs(address: str) -> str:
+        tools.check_reading(library, _is_unfiltered(retriever))  # it may have been changed
         with _told_to_the_model():
             return str(library.read(address, budget=budget))
 

@@ -1,6 +1,7 @@
 """LangChain retrievers: hits without copies, and cited passages."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -23,7 +24,6 @@ from crumbsplit.passages.selection import (
     choose,
     rank,
 )
-from crumbsplit.search.tools import FILTER
 
 _WIDENING = 4
 _MOST_HITS = 1000  # what hosted stores return at most
@@ -32,6 +32,7 @@ _CALLBACK_ARGUMENTS = {"verbose", "run_id"}  # `invoke` passes these on, though 
 
 _SET_IT_THERE = "That might ignore it: set it on that retriever, or give a vectorstore."
 
+_FILTER = re.compile("filter|^expr$|^where$")  # the names that stores give that argument
 _OVERRIDABLE = ("k", "fetch_k", "score_threshold")
 _MOST_EF_SEARCH = 1000
 # pgvector's settings exist once its type is used. Those that a release lacks are passed over.
@@ -222,7 +223,7 @@ def _search_arguments(k: int, own: dict[str, Any], of_call: dict[str, Any]) -> d
         raise OptionError("A call takes no search_kwargs: give its items, as in filter=...")
     for ours in own.keys() - _OVERRIDABLE:
         for name, value in of_call.items():
-            are_filters = FILTER.search(ours) and FILTER.search(name)
+            are_filters = _FILTER.search(ours) and _FILTER.search(name)
             if (name == ours or are_filters) and own[ours] not in (None, {}, value):
                 raise OptionError(
                     f"{name}= would replace this retriever's own search_kwargs[{ours!r}]: put "

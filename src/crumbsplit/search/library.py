@@ -43,6 +43,7 @@ from crumbsplit.words import folded, written_words
 
 MAX_QUESTION = 20_000  # characters
 NOT_SHOWN = "not_shown"
+ROW_ID = "crumbsplit_row_id"  # the key under which a retriever adds a hit's id to its metadata
 
 _KEYWORD_WEIGHT = 1.3  # against 1 for the store's first hit
 _MORE = "More sections:"
@@ -106,7 +107,8 @@ class Library:
         self,
         question: str,
         *,
-        hits: Iterable[tuple[str, Mapping[str, Any]]] = (),
+        hits: Iterable[tuple[str, Mapping[str, Any]]] | None = None,
+        only_hits: bool = False,
         budget: int = DEFAULT_BUDGET,
         more: int = 5,
         floor: float = DEFAULT_FLOOR,
@@ -115,6 +117,7 @@ class Library:
 
         Args:
             hits: A vector store's hits for the question, each a text and its metadata, best first.
+            only_hits: Tell of no row but those in `hits`, so that the store's filter holds.
             budget: A hard limit on the characters of the result, as a string.
             more: How many further sections to list.
             floor: Rows under this share of the best score give no passage.
@@ -122,14 +125,16 @@ class Library:
         check_request(question, budget, floor)
         check_question(question)
         check_int("more", more, least=0)
-        words, given = dict(written_words(question)), checked_hits(hits, None)
+        words, given = dict(written_words(question)), checked_hits(hits or (), None)
+        only_hits = only_hits and hits is not None
         with self._lookup() as lookup:
             has = cache(lookup.has)
             terms = [term for term in dict.fromkeys(chain(*words.values())) if has(term)]
-            missing = [word for word in words if not any(map(has, _telling(word, words[word])))]
-            rows, scores = _scored(lookup, terms, given)
+            checked = () if only_hits else words  # which words the other rows have is hidden too
+            missing = [word for word in checked if not any(map(has, _telling(word, words[word])))]
+            rows, scores = _scored(lookup, terms, given, only_hits)
             candidates = rank(question, list(map(_hit, rows)), self.reranker, scores)
-            placing = _Placing(rows, cache(partial(self._text, lookup)))
+            placing = _Placing(rows, cache(partial(self._text, lookup)), only_hits)
             room = budget - min(more * _ENTRY_SIZE, budget // 16)
             while True:  # a passage's first line is known only once it is chosen
                 passages = choose(question, candidates, max(room, 1), floor, _size, self.link)
@@ -240,9 +245,13 @@ def _telling(word: str, terms: list[str]) -> list[str]:
     return terms[:1] if terms[0] == folded(word) else terms[len(word) :]
 
 
-def _scored(lookup: Lookup, terms: list[str], hits: list[Hit]) -> tuple[list[Match], list[float]]:
-    """The candidates, best first. Only a hit's text is trusted: all else comes from the ledger."""
+def _scored(
+    lookup: Lookup, terms: list[str], hits: list[Hit], only_hits: bool
+) -> tuple[list[Match], list[float]]:
+    """The candidates, best first. A hit only points to rows: all else comes from the ledger."""
     stored = lookup.with_texts({hit.text for hit in hits})
+    if only_hits:
+        stored = [row for hit in hits if (row := _row_of(hit, stored))]
     known = {row.text for row in stored}
     hits = [hit for hit in hits if hit.text in known]
     groups = fold(hits)
@@ -252,11 +261,29 @@ def _scored(lookup: Lookup, terms: list[str], hits: list[Hit]) -> tuple[list[Mat
         for at in copies
     }
     matches = lookup.best(terms, DEFAULT_CANDIDATES, stored)
+    if only_hits:
+        returned = {row.number for row in stored}
+        matches = [(row, score) for row, score in matches if row.number in returned]
     best = max((score for _, score in matches), default=0) or 1
     scored = [(row, by_store.get(row.text, 0) + _KEYWORD_WEIGHT * s / best) for row, s in matches]
     given = {(hit.text, hit.source) for hit in hits}
     scored.sort(key=lambda pair: (-pair[1], (pair[0].text, pair[0].source) not in given))
     return [row for row, _ in scored], [score for _, score in scored]
+
+
+def _row_of(hit: Hit, rows: list[Match]) -> Match | None:
+    """The row that a store returned, and no copy of it. In doubt there is none.
+
+    Some stores give other ids than ours, and some add keys to the metadata or drop empty values.
+    """
+    copies = [row for row in rows if row.text == hit.text]
+    same = [row for row in copies if row.id == hit.metadata.get(ROW_ID)] or [
+        row
+        for row in copies
+        if all((hit.metadata.get(k) or None) == (v or None) for k, v in row.metadata.items())
+    ]
+    is_sure = len({row.source for row in same}) == 1
+    return max(same, key=lambda row: len(row.metadata)) if is_sure else None
 
 
 def _hit(row: Match) -> Hit:
@@ -272,8 +299,8 @@ def _size(passage: Passage) -> int:
 class _Placing:
     """Finds rows in their sources. A source is parsed only once one of its rows is to be shown."""
 
-    def __init__(self, rows: list[Match], text_of: Callable[[str], Any]) -> None:
-        self._rows, self._text_of = rows, text_of
+    def __init__(self, rows: list[Match], text_of: Callable[[str], Any], only_hits: bool) -> None:
+        self._rows, self._text_of, self._only_hits = rows, text_of, only_hits
 
     def _spans(self, at: int) -> list[tuple[int, int]]:
         text: SourceText | None = self._text_of(self._rows[at].source)
@@ -286,7 +313,7 @@ class _Placing:
             source, own = self._rows[passage.best].source, dict[str, Any]()
             if spans := self._spans(passage.ranks[0]):
                 text, start = self._text_of(source), spans[0][0]
-                left = text.not_shown(start, self._shown(passage.best, passages))
+                left = self._left(passage.best, start, passages)
                 if PARTIAL in passage.metadata:
                     left -= len(passage.text) - context_length(_hit(self._rows[passage.best]))
                 own = {CITATION: text.section_at(start).address, NOT_SHOWN: max(left, 0)}
@@ -300,14 +327,25 @@ class _Placing:
         for at in dict.fromkeys(shown + ranks):
             if spans := self._spans(at):
                 text, end = self._text_of(self._rows[at].source), spans[-1][1] - 1
-                section = text.section_at(end if at in shown else spans[0][0])
+                offset = end if at in shown else spans[0][0]
+                section = text.section_at(offset)
                 if section.address not in seen:
                     seen.add(section.address)
-                    if at not in shown or text.not_shown(end, self._shown(at, passages)):
+                    if self._only_hits:
+                        section = replace(section, size=self._left(at, offset, []))
+                    if at not in shown or self._left(at, end, passages):
                         yield section
 
-    def _shown(self, at: int, passages: list[Passage]) -> list[tuple[int, int]]:
-        """What the passages show whole of this row's source."""
-        whole = [other for one in passages if PARTIAL not in one.metadata for other in one.ranks]
-        same = [other for other in whole if self._rows[other].source == self._rows[at].source]
+    def _left(self, at: int, offset: int, passages: list[Passage]) -> int:
+        """How much of the section at an offset of this row's source the passages leave out."""
+        text: SourceText = self._text_of(self._rows[at].source)
+        shown = self._shown(at, (n for p in passages if PARTIAL not in p.metadata for n in p.ranks))
+        left = text.not_shown(offset, shown)
+        if self._only_hits:  # text that is in no hit is not counted
+            left -= text.not_shown(offset, self._shown(at, range(len(self._rows))))
+        return left
+
+    def _shown(self, at: int, ranks: Iterable[int]) -> list[tuple[int, int]]:
+        """What these rows show of this row's source."""
+        same = [other for other in ranks if self._rows[other].source == self._rows[at].source]
         return [span for other in same for span in self._spans(other)]

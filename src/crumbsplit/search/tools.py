@@ -1,8 +1,5 @@
 """What a model is told of the two tools, and the rules that both frameworks' tools share."""
 
-import re
-from collections.abc import Mapping
-
 from crumbsplit.errors import CrumbsplitError, OptionError
 from crumbsplit.search.library import Library
 from crumbsplit.sync.report import SyncError
@@ -21,9 +18,6 @@ READ = (
     "the reply ends with an address to go on from, and you need the rest, call read_docs with that."
 )
 
-FILTER = re.compile("filter|^expr$|^where$")  # the names that stores give that argument
-_HOLDS_FILTER = re.compile("retriever|kwargs|^bound$|^default$|^config")
-
 
 def for_the_model(error: CrumbsplitError) -> str:
     """A model can mend its address or question. A bad ledger or option is the program's to mend."""
@@ -32,24 +26,11 @@ def for_the_model(error: CrumbsplitError) -> str:
     return str(error)
 
 
-def refuse_lone_filter(library: Library, retriever: object) -> None:
-    """The keyword search would find the rows that a filter on the store was meant to hide."""
-    if not library.where and _has_filter(retriever, depth=8):
+def check_reading(library: Library, is_unfiltered: bool) -> None:
+    """A read asks no store, so it would show what a store's filter hides."""
+    if not (is_unfiltered or library.where):
         raise OptionError(
-            "The retriever has a filter, which the library's own search would not obey: give the "
-            "same condition to Library(..., where={...})."
+            "The retriever may have a filter, which read_docs would not obey. Say what may be read "
+            "with Library(..., where={...}), or give a store's own as_retriever(), made after the "
+            "sync and with no filter."
         )
-
-
-def _has_filter(holder: object, depth: int) -> bool:
-    if isinstance(holder, list | tuple):
-        return any(_has_filter(one, depth - 1) for one in holder)
-    values = holder if isinstance(holder, Mapping) else getattr(holder, "__dict__", {})
-    return depth > 0 and any(
-        (
-            (FILTER.search(str(name)) or name in ("_doc_ids", "_node_ids"))
-            and value not in (None, {}, [])
-        )
-        or (_HOLDS_FILTER.search(str(name)) and _has_filter(value, depth - 1))
-        for name, value in values.items()
-    )
