@@ -76,7 +76,7 @@ def open_saved(rig, run, release="0.2"):
         rig.store = load_index_from_storage(context, **options)
 
 
-@pytest.mark.parametrize("release", ["0.2", "0.3"])
+@pytest.mark.parametrize("release", ["0.2", "0.3", "0.4"])
 def test_what_a_release_stored_opens_with_nothing_embedded_or_written(rig, release):
     open_saved(rig, "finished", release)
     saved = rig.ledger.read_bytes()
@@ -84,7 +84,7 @@ def test_what_a_release_stored_opens_with_nothing_embedded_or_written(rig, relea
     assert rig.index.verify(rig.store).ok and rig.ledger.read_bytes() == saved
     with patch.object(*rig.store_calls()[0], side_effect=AssertionError):
         assert rig.sync(SAVED_FILES, prune=True).rows_unchanged == 4
-    assert execute(rig.ledger, "PRAGMA user_version") == [(3,)] and not rig.model.texts
+    assert execute(rig.ledger, "PRAGMA user_version") == [(4,)] and not rig.model.texts
     rig.sync({"a.md": page("dust")})
     assert rig.held() == rig.fresh(SAVED_FILES | {"a.md": page("dust")}) and not rig.model.texts
 
@@ -187,8 +187,8 @@ def test_a_damaged_vector_never_reaches_the_store(rig):
 
 def test_a_ledger_from_a_newer_release(rig):
     rig.sync(FILES)
-    execute(rig.ledger, "PRAGMA user_version = 4")
-    with pytest.raises(SyncError, match=r"format 4, from a newer release.*upgrade"):
+    execute(rig.ledger, "PRAGMA user_version = 5")
+    with pytest.raises(SyncError, match=r"format 5, from a newer release.*upgrade"):
         rig.sync(FILES)
 
 

@@ -35,6 +35,7 @@ class Description(NamedTuple):
 
     digest: str
     is_whole: bool
+    is_ours: bool  # our own class with its own methods, so that it withholds no text
 
 
 def all_settings(settings: Settings) -> dict[str, Any]:
@@ -47,7 +48,7 @@ def describe_splitter(splitter: object, settings: dict[str, Any] | None) -> Desc
     """Without `settings`, its class and plain attributes still show most changes."""
     kind, attributes = type(splitter), getattr(splitter, "__dict__", {})
     has_replaced_method = any(callable(getattr(kind, name, None)) for name in attributes)
-    is_whole = settings is not None and not has_replaced_method
+    is_whole = is_ours = settings is not None and not has_replaced_method
     if settings is None:
         settings = {k: v for k, v in attributes.items() if isinstance(v, str | int | float)}
     values = {"class": f"{kind.__module__}.{kind.__qualname__}", **settings}
@@ -55,9 +56,8 @@ def describe_splitter(splitter: object, settings: dict[str, Any] | None) -> Desc
         if not isinstance(value, str | int | float | None):
             values[name] = _digest(value)
             is_whole &= values[name] is not None
-    return Description(
-        hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest(), is_whole
-    )
+    digest = hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+    return Description(digest, is_whole, is_ours)
 
 
 def describe(function: Callable[..., Any]) -> dict[str, str]:

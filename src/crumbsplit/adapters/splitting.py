@@ -45,7 +45,7 @@ class Heard(NamedTuple):
     text: str
     chunks: Sequence[Chunk]
     offset: int
-    options: Options
+    settings: Settings
 
 
 _listener: ContextVar[list[Heard] | None] = ContextVar("listener", default=None)
@@ -72,7 +72,7 @@ def split_inputs(
     for number, (chunks, result, offset, page, first_line) in enumerate(parts):
         item = inputs[number]
         if (heard := _listener.get()) is not None:
-            heard.append(Heard(number, item.text, chunks, offset, options))
+            heard.append(Heard(number, item.text, chunks, offset, settings))
         shared = document_metadata(result, own)
         outputs: list[Output] = []
         citations = Citations(item, page, first_line) if options.add_citations else None

@@ -1,10 +1,11 @@
 """Split a source, and note what search and read need: its text, and each row's place in it."""
 
+import json
 import re
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from crumbsplit.adapters.inputs import BREADCRUMBS, Input, page_groups, page_numbers
@@ -12,7 +13,8 @@ from crumbsplit.adapters.splitting import Heard, listening
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.packing.citations import CHUNK_KEY
-from crumbsplit.sync.rows import Row, documents_of, to_json
+from crumbsplit.sync.pages import Pages
+from crumbsplit.sync.rows import Row, documents_of, starts_of, to_json
 from crumbsplit.sync.sources import Splitter
 
 # The options that decide which headings, anchors and pages a text has.
@@ -24,14 +26,27 @@ _HEADING_LINES = re.compile(r"(?:\s++|#{1,6}+[ \t].*+)*+")
 class Place(NamedTuple):
     spans: list[Span]  # in the source's documents, joined by one character each
     seam: tuple[int, str] | None = None  # to join the row before: what to skip, and put between
-    # Where pages were joined, the metadata that the row would have on each of its later pages.
-    others: Sequence[dict[str, Any]] = ()
+    # The documents that it draws on, if they are more than one. Formats 1 and 2 did not note them.
+    pages: Sequence[int] | None = ()
+
+
+class Text(NamedTuple):
+    """What the ledger keeps of a source besides its rows."""
+
+    options: dict[str, Any]  # for reading it
+    documents: list[Any]  # each one's text, metadata and page
+    is_from_rows: bool = False  # the documents hold only what the rows do
+    given_keys: Sequence[str] = ()  # of a lazy source's own metadata
+
+    @classmethod
+    def parse(cls, saved: str) -> "Text":
+        return cls(*json.loads(saved))
 
 
 class Split(NamedTuple):
     rows: list[Row]
     places: list[Place]
-    text: str  # JSON: the reading options, and each document's text, metadata and page
+    text: str | None  # a `Text` as JSON. Formats 1 and 2 kept none.
 
 
 class _Found(NamedTuple):
@@ -49,25 +64,127 @@ def split_source(splitter: Splitter, source: str, documents: list[Any], hidden: 
     with listening() as heard:
         rows = splitter.rows(source, documents, hidden)
     text = "\f".join([one.text for one in inputs])
-    starts = list(accumulate((len(one.text) + 1 for one in inputs), initial=0))
+    starts = starts_of(one.text for one in inputs)
     found = list(_find(rows, text, _known(heard, inputs, starts)))
     places = [Place(found[0].spans)] if rows else []
     for before, one in pairwise(found):
         documents = [bisect_right(starts, at.spans[0][0]) for at in (before, one) if at.spans]
         is_near = len(documents) == 2 and documents[0] == documents[1]
         places.append(Place(one.spans, _seam(before, one, text) if is_near else None))
-    if len(inputs) > 1:
-        places = [
-            place._replace(others=list(_on_later_pages(one, inputs, starts)))
-            for place, one in zip(places, found, strict=True)
-        ]
     numbers = page_numbers(list(page_groups(inputs, None)), splitter.first_page)
     saved = [
         (one.text, one.metadata, None if one.page is None else page)
         for one, page in zip(inputs, (n for run in numbers for n in run), strict=True)
     ]
-    options = {name: getattr(heard[0].options, name) for name in _READING} if heard else {}
-    return Split(rows, places, to_json([options, saved]))
+    settings = heard[0].settings if heard else None
+    options = {name: getattr(settings.chunker.options, name) for name in _READING if settings}
+    runs = list(page_groups(inputs, settings.own["group_by"] if settings else None))
+    is_ours = splitter.description.is_ours and all(one.prefix is not None for one in found)
+    return _guarded(rows, places, Text(options, saved, not is_ours, hidden), runs)
+
+
+def migrated(split: Split, *, is_ours: bool) -> tuple[Split, bool]:
+    """Format 3 did not note which documents were split together, so all of them may have been.
+
+    Also tells whether that hides rows which a new split may show.
+    """
+    text = Text.parse(split.text or "")._replace(is_from_rows=not is_ours)
+    inputs = [Input(content, metadata) for content, metadata, _ in text.documents]
+    runs = list(page_groups(inputs, None))
+    split = _guarded(split.rows, split.places, text, [inputs] if text.options else runs)
+    return split, len(runs) > 1 and any(place.pages for place in split.places)
+
+
+def with_metadata(split: Split, given: Mapping[str, Any]) -> Split:
+    """A lazy source's old rows, with `given` in place of the metadata that it had then."""
+    text = Text.parse(split.text) if split.text else Text({}, [])
+
+    def renewed(metadata: dict[str, Any]) -> dict[str, Any]:
+        return {k: v for k, v in metadata.items() if k not in text.given_keys} | dict(given)
+
+    rows = []
+    for row in split.rows:
+        fields = row.fields | {"metadata": renewed(row.fields["metadata"])}
+        if (key := "excluded_embed_metadata_keys") in fields:
+            fields[key] = sorted({*fields[key]}.difference(text.given_keys).union(given))
+        rows.append(row._replace(fields=fields))
+    documents = [(content, renewed(metadata), page) for content, metadata, page in text.documents]
+    saved = to_json(text._replace(documents=documents, given_keys=list(given)))
+    return Split(rows, split.places, split.text and saved)
+
+
+def _guarded(
+    rows: list[Row], places: list[Place], text: Text, runs: Sequence[Sequence[Input]]
+) -> Split:
+    """Note each row's pages, and leave out any text that another splitter may have withheld."""
+    inputs, pages = list(chain(*runs)), list[Pages]()
+    for run in runs:
+        pages += [Pages(run, len(pages))] * len(run)
+    whole, starts = "\f".join(one.text for one in inputs), starts_of(one.text for one in inputs)
+    homes, noted = [0], []
+    for row, place in zip(rows, places, strict=True):
+        one = Input(row.text, row.fields["metadata"])
+        own = range(*documents_of(place.spans, starts)) if place.spans else range(0)
+        body = " ".join(whole[start:end] for start, end in place.spans)
+        if text.is_from_rows:  # it was found by its text, which another document may have too
+            home = _home(one, inputs, own[0] if own else homes[-1])
+            if home not in own[:1] or (len(own) > 1 and row.text in inputs[home].text):
+                own, body = range(home, home + 1), ""
+        homes.append(own[0])
+        drawn = pages[own[0]].drawn_on(one, own, body)
+        noted.append(place._replace(pages=sorted(drawn) if len(drawn) > 1 else ()))
+    if text.is_from_rows:
+        return _from_rows(rows, noted, text, homes[1:])
+    return Split(rows, noted, to_json(text))
+
+
+def _home(row: Input, inputs: list[Input], likely: int) -> int:
+    """The document whose metadata a row has."""
+    order = chain(range(likely, len(inputs)), range(likely))
+    return next((at for at in order if inputs[at].metadata.items() <= row.metadata.items()), likely)
+
+
+def _from_rows(rows: list[Row], places: list[Place], text: Text, homes: list[int]) -> Split:
+    """Put the documents together again from the rows, and the white space between them."""
+    contents = [content for content, *_ in text.documents]
+    starts, cuts, at = starts_of(contents), [], 0
+    for number, (row, place, home) in enumerate(zip(rows, places, homes, strict=True)):
+        content, low = contents[home], -1
+        if place.spans and starts[home] <= place.spans[0][0] < starts[home + 1]:
+            at = place.spans[0][0] - starts[home]
+            low = max(at - len(row.text) + len(row.text.lstrip()), 0)
+        start = low if low >= 0 and content.startswith(row.text, low) else -1
+        if start < 0 and not text.options:  # some splitters give their rows out of order
+            start = content.find(row.text)
+        at = at if start < 0 else start
+        cuts.append((home, at, number, start >= 0))
+    parts: list[list[str]] = [[] for _ in contents]
+    sizes, spans = [0] * len(parts), dict[int, Span]()
+    ends = dict[int, int]()  # how far a document is copied, while its rows are word for word
+    for home, start, number, is_copy in sorted(cuts):
+        part, end = rows[number].text, ends.pop(home, None)
+        stop = start + len(part)
+        if is_copy and end is not None and not contents[home][end:start].strip():
+            part, ends[home] = contents[home][end:stop], max(end, stop)
+        else:
+            part = JOINT * bool(sizes[home]) + part
+            ends |= {home: stop} if is_copy else {}
+        parts[home].append(part)
+        sizes[home] += len(part)
+        shift = sizes[home] - ends.get(home, stop)
+        spans[number] = start + shift, stop + shift
+    held = {repr(item) for row in rows for item in row.fields["metadata"].items()}
+    documents: list[Any] = [
+        # A value that no row has may have been withheld too. The empty list passes no filter.
+        ("".join(own), {k: v if repr((k, v)) in held else [] for k, v in metadata.items()}, page)
+        for own, (_, metadata, page) in zip(parts, text.documents, strict=True)
+    ]
+    starts = starts_of(content for content, *_ in documents)
+    places = [
+        place._replace(spans=[(starts[home] + spans[at][0], starts[home] + spans[at][1])])
+        for at, (place, home) in enumerate(zip(places, homes, strict=True))
+    ]
+    return Split(rows, places, to_json(text._replace(documents=documents)))
 
 
 def _known(heard: list[Heard], inputs: list[Input], starts: list[int]) -> _Known:
@@ -94,15 +211,6 @@ def _find(rows: Sequence[Row], text: str, known: _Known) -> Iterator[_Found]:
                     spans.append((start, at := start + len(part)))
         after = spans[0][0] + 1 if spans else after
         yield _Found(Input(row.text, row.fields["metadata"]), spans, prefix)
-
-
-def _on_later_pages(
-    one: _Found, inputs: list[Input], starts: list[int]
-) -> Iterator[dict[str, Any]]:
-    first, *later = inputs[slice(*documents_of(one.spans, starts))] if one.spans else inputs[:1]
-    for page in later:
-        added = {k: v for k, v in one.row.metadata.items() if k not in first.metadata}
-        yield {**added, **page.metadata}
 
 
 def _seam(before: _Found, one: _Found, text: str) -> tuple[int, str] | None:

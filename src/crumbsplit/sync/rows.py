@@ -8,6 +8,7 @@ import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, time
+from itertools import accumulate
 from pathlib import PurePath
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -68,6 +69,11 @@ def with_ids(namespace: str, source: str, rows: Iterable[Row]) -> Iterator[tuple
         first = store_key(*parts, 0)
         occurrence = occurrences[first] = occurrences.get(first, -1) + 1
         yield store_key(*parts, occurrence) if occurrence else first, row
+
+
+def starts_of(texts: Iterable[str]) -> list[int]:
+    """Where each of a source's documents starts, when they are joined by one character each."""
+    return list(accumulate((len(text) + 1 for text in texts), initial=0))
 
 
 def documents_of(spans: Sequence[Span], starts: list[int]) -> tuple[int, int]:

@@ -23,7 +23,8 @@ from crumbsplit.sync.embedding import Embedder, Model, check_identity, check_mod
 from crumbsplit.sync.ledger.keywords import update_words
 from crumbsplit.sync.ledger.namespace import Ledger
 from crumbsplit.sync.ledger.plan import Plan
-from crumbsplit.sync.places import Split, split_source
+from crumbsplit.sync.ledger.splits import saved_split
+from crumbsplit.sync.places import Split, split_source, with_metadata
 from crumbsplit.sync.report import SyncError, SyncReport, noted
 from crumbsplit.sync.rows import to_json
 from crumbsplit.sync.sources import LazySource, Splitter, load
@@ -243,13 +244,19 @@ class Run:
     def _fail(self, source: str, error: Exception) -> None:
         # Only the first is shown whole. A traceback holds its frames, and so the file's content.
         self._errors[source] = SyncError(_told(error)) if self._errors else error
-        self._plan.keep(source)
+        # The metadata may hold access rights, which must not wait for a load that works.
+        _, old = saved_split(self._ledger.database, self._ledger.namespace, source)
+        new = with_metadata(old, self._lazy[source].metadata or {})
+        if new.rows == old.rows:
+            self._plan.keep(source)
+        else:
+            self._plan.replace(source, new, None)
         self._plan.names["failed"].append(source)
 
     def _failure(self) -> str:
         return "\n".join(
             [
-                "These sources failed to load, and keep the rows that they had. The others are "
+                "These sources failed to load, and keep the text that they had. The others are "
                 "synced. Mend these or leave them out, and sync again.",
                 *(f"{source!r}: {_told(error)}" for source, error in self._errors.items()),
             ]
@@ -263,7 +270,7 @@ class Run:
 
     def _digest(self, content: object, earlier: bytes | None = None) -> bytes | None:
         """`earlier` is the digest of the source's documents before this one."""
-        settings, is_whole = self._splitter.description
+        settings, is_whole, _ = self._splitter.description
         if not is_whole:
             return None
         return hashlib.sha256((earlier or settings.encode()) + to_json(content).encode()).digest()

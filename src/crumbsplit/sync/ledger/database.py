@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from crumbsplit.sync.ledger.keywords import update_words
+from crumbsplit.sync.ledger.splits import migrate_splits
 from crumbsplit.sync.report import BusyError, DamageError, SyncError
 
 logger = logging.getLogger("crumbsplit")
@@ -75,7 +76,17 @@ _FORMAT_3 = (
     "DELETE FROM sources",
     "DELETE FROM loads",
 )
-_FORMATS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)  # each builds on the one before
+_FORMAT_4 = (
+    # It has a row from when text is deleted until the file has been written anew. See `_sweep`.
+    "CREATE TABLE unswept (is_due INTEGER PRIMARY KEY)",
+    "CREATE TRIGGER row_deleted AFTER DELETE ON rows BEGIN REPLACE INTO unswept VALUES (1); END",
+    """CREATE TRIGGER text_replaced BEFORE INSERT ON texts BEGIN
+        REPLACE INTO unswept SELECT 1 FROM texts
+        WHERE namespace = new.namespace AND source = new.source AND text IS NOT new.text; END""",
+    "INSERT INTO unswept SELECT 1 FROM namespaces LIMIT 1",
+    "DELETE FROM loads",
+)
+_FORMATS = (_FORMAT_1, _FORMAT_2, _FORMAT_3, _FORMAT_4)  # each builds on the one before
 VERSION = len(_FORMATS)
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
@@ -125,7 +136,7 @@ def open_database(path: Path, *, save: bool) -> Iterator[Database]:
     with ExitStack() as stack:
         if save or _may_write(path):
             with _explained(path):
-                lock = sqlite3.connect(f"{path.resolve()}-lock", WAIT_SECONDS)
+                lock = sqlite3.connect(f"{path.resolve()}-lock", timeout=WAIT_SECONDS)
                 stack.enter_context(closing(lock)).execute("PRAGMA journal_mode = OFF")
                 lock.execute("BEGIN EXCLUSIVE")
         database = stack.enter_context(_connected(path, save=save, may_copy=not save))
@@ -134,7 +145,7 @@ def open_database(path: Path, *, save: bool) -> Iterator[Database]:
         if save:
             database.commit()
             database.run("PRAGMA journal_mode = WAL")
-            stack.callback(_empty_the_log, database, path)
+            stack.callback(_sweep, database, path)
             database.run("BEGIN IMMEDIATE")
         yield database
 
@@ -153,6 +164,7 @@ def read_database(path: Path, *, may_migrate: bool = True) -> Iterator[Database]
         _migrate(database, path)
         database.commit()
         if may_migrate:
+            _sweep(database, path)
             database.run("BEGIN")
         yield database
 
@@ -162,7 +174,7 @@ def _connected(path: Path, *, save: bool, may_copy: bool) -> Iterator[Database]:
     """With `may_copy`, a temporary file stands in for one that is missing or read-only."""
     with _explained(path), ExitStack() as stack:
         if _may_write(path) or (save and not may_copy):
-            connection = stack.enter_context(closing(sqlite3.connect(path, WAIT_SECONDS)))
+            connection = stack.enter_context(closing(sqlite3.connect(path, timeout=WAIT_SECONDS)))
         elif path.exists():
             # We could not make a log. Where there is none, no sync is under way.
             mode = "mode=ro" if Path(f"{path.resolve()}-wal").exists() else "immutable=1"
@@ -205,14 +217,28 @@ def _migrate(database: Database, path: Path) -> None:
     for number, statements in enumerate(_FORMATS[version:], start=version + 1):
         for statement in (*statements, f"PRAGMA user_version = {number}"):
             database.run(statement)
+    if version < 4:
+        migrate_splits(database)
     if version < VERSION:
         update_words(database)
 
 
-def _empty_the_log(database: Database, path: Path) -> None:
-    """The log holds old pages, and so the text of deleted rows."""
+def _sweep(database: Database, path: Path) -> None:
+    """Leave no deleted text in the files.
+
+    `secure_delete` misses the copies that SQLite leaves when it moves a row to another page, so
+    the file is written anew. The log holds old pages too.
+    """
     with suppress(SyncError):  # the run's own error says more
         database.rollback()
+        if database.run("SELECT 1 FROM unswept"):
+            try:
+                database.run("VACUUM")
+                database.run("DELETE FROM unswept")
+                database.commit()
+            except SyncError as error:
+                logger.warning("Deleted text may stay until the next sync. %s", error)
+                database.rollback()
         if database.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             logger.warning(
                 "Deleted text may stay in %s-wal until its readers have closed it.", path

@@ -7,13 +7,16 @@ checked against the filter once more.
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from crumbsplit.adapters.inputs import Input
 from crumbsplit.chunk import CITATION_KEYS, Span
-from crumbsplit.sync.rows import Vector, documents_of, unpack
+from crumbsplit.sync.pages import has_every_page
+from crumbsplit.sync.places import Text
+from crumbsplit.sync.rows import Vector, documents_of, starts_of, unpack
 from crumbsplit.words import keywords
 
 if TYPE_CHECKING:
@@ -89,7 +92,7 @@ class Match(NamedTuple):
     metadata: dict[str, Any]
     spans: list[Span]
     follows: tuple[str, int, str] | None  # the row before, what to skip, and what to put between
-    others: list[dict[str, Any]]  # its metadata on each later page that it runs into
+    pages: list[int] | None  # see `Place`. None if an older release did not note its place.
 
 
 class Lookup:
@@ -98,6 +101,7 @@ class Lookup:
     def __init__(self, database: "Database", namespace: str, where: Where) -> None:
         self._database, self._namespace = database, namespace
         self._allowed = {key: {_label(key, one) for one in where[key]} for key in where}
+        self._text, self._is_all_shown = cache(self._saved_text), cache(self._shows_all)
         self.namespaces = [name for (name,) in database.run("SELECT name FROM namespaces")]
         needed = [
             labels or {"§"} for key, labels in self._allowed.items() if key not in _UNLABELLED
@@ -114,7 +118,29 @@ class Lookup:
         )
 
     def _shows(self, row: Match) -> bool:
-        return all(map(self.passes, [row.metadata, *row.others]))
+        """A row shows only if every page that it draws on does."""
+        if not self._allowed:
+            return True
+        if not self.passes(row.metadata):
+            return False
+        if row.pages is None:
+            return not Input("", row.metadata).is_our_chunk or self._is_all_shown(row.source)
+        return all(self._passes_on(row, page) for page in row.pages)
+
+    def _passes_on(self, row: Match, page: int) -> bool:
+        """With that page's metadata, and the keys that the splitter added."""
+        documents = self._text(row.source).documents
+        added = {
+            key: row.metadata[key]
+            for key in self._allowed
+            if key in row.metadata and not any(key in one[1] for one in documents)
+        }
+        return self.passes(added | documents[page][1])
+
+    def _shows_all(self, source: str) -> bool:
+        """Without a source's text, only its rows tell of its pages."""
+        rows = [Input("", row.metadata) for row in self._of_source(source)]
+        return all(self.passes(row.metadata) for row in rows) and has_every_page(rows)
 
     def has(self, term: str) -> bool:
         return any(self._matching(_any_of([term]), first=1))
@@ -180,7 +206,7 @@ class Lookup:
             yield from (rows[n] for n in some if n in rows and self._shows(rows[n]))
 
     def _select(self, condition: str, **values: object) -> list[Match]:
-        sql = f"""SELECT number, id, source, text, fields, coalesce(place, '[[], null, []]')
+        sql = f"""SELECT number, id, source, text, fields, coalesce(place, '[[], null, null]')
             FROM rows LEFT JOIN places USING (number)
             WHERE +state IN ('live', 'lost') AND {condition}"""
         with self._database.decoding():
@@ -195,30 +221,41 @@ class Lookup:
         return [source for (source,) in self._run(sql)]
 
     def may_see(self, source: str) -> bool:
-        return any(map(self._shows, self._of_source(source)))
+        """A page can be read even if its rows are hidden for what they take from another."""
+        rows = [row for row in self._of_source(source) if self.passes(row.metadata)]
+        if any(map(self._shows, rows)):
+            return True
+        saved = self.documents(source) if rows else None
+        return bool(saved and saved[1])
 
     def documents(self, source: str) -> tuple[dict[str, Any], list[Any]] | None:
         """A source's reading options, and each document's start, text and page, if it may be read.
 
         A splitter may add a key to the rows that their document lacks, so all of them must pass.
         """
-        sql = "SELECT text FROM texts WHERE namespace = :namespace AND source = :source"
-        if not (saved := self._run(sql, source=source)):
+        options, documents, is_from_rows, _ = self._text(source)
+        if not documents:
             return None
-        with self._database.decoding():
-            options, documents = json.loads(saved[0][0])
-        starts = list(accumulate((len(text) + 1 for text, *_ in documents), initial=0))
+        starts = starts_of(text for text, *_ in documents)
         verdicts: dict[int, bool] = {}
         for row in self._of_source(source) if self._allowed else ():
-            first = documents_of(row.spans, starts)[0] if row.spans else 0
-            shown = [row.metadata, *row.others] if row.spans else [row.metadata] * len(documents)
-            for at, metadata in enumerate(shown, first):
-                verdicts[at] = verdicts.get(at, True) and self.passes(metadata)
+            first, end = documents_of(row.spans, starts) if row.spans else (0, len(documents))
+            for at in range(first, end):
+                passes = self._passes_on(row, at) if at > first else self.passes(row.metadata)
+                verdicts[at] = verdicts.get(at, True) and (
+                    self._shows(row) if is_from_rows else passes
+                )
         return options, [
             (starts[at], text, page)
             for at, (text, metadata, page) in enumerate(documents)
             if verdicts.get(at, True) and self.passes(metadata, needs_keys=at not in verdicts)
         ]
+
+    def _saved_text(self, source: str) -> Text:
+        sql = "SELECT text FROM texts WHERE namespace = :namespace AND source = :source"
+        saved = self._run(sql, source=source)
+        with self._database.decoding():
+            return Text.parse(saved[0][0]) if saved else Text({}, [])
 
     def vectors(self) -> Iterator[tuple[str, Vector]]:
         """Each row's text and vector, before the filter: a search checks its hits."""

@@ -9,9 +9,10 @@ from itertools import accumulate
 from typing import Any
 
 from crumbsplit.sync.ledger.namespace import Ledger
+from crumbsplit.sync.ledger.splits import place_records
 from crumbsplit.sync.places import Split
 from crumbsplit.sync.report import SyncReport
-from crumbsplit.sync.rows import Entry, to_json, with_ids
+from crumbsplit.sync.rows import Entry, with_ids
 
 _TABLES = (
     "CREATE TEMP TABLE input (source TEXT PRIMARY KEY, digest BLOB)",
@@ -114,11 +115,10 @@ class Plan:
     def replace(self, source: str, split: Split, digest: bytes | None) -> None:
         """Plan that a source has these rows, and no others."""
         rows, current, incoming = split.rows, self._current_rows(source), []
-        places: list[tuple[str, str, str]] = []
         change = "added" if not current else "changed" if rows else "emptied"
-        identified = with_ids(self._ledger.namespace, source, rows)
-        for (id, row), (spans, seam, others) in zip(identified, split.places, strict=True):
-            places.append((source, id, to_json([spans, seam and [places[-1][1], *seam], others])))
+        identified = dict(with_ids(self._ledger.namespace, source, rows))
+        places = [(source, *one) for one in place_records(list(identified), split.places)]
+        for id, row in identified.items():
             state = current.pop(id, None)
             self._unchanged += state == "live"
             if state is None:
