@@ -98,7 +98,7 @@ def library_of(documents, ledger, **metadata):
 def as_found(library, rows, more, question, hits, budget):
     """The budget also covers the citations, and the list of more sections."""
     pairs = [(hit.text, hit.metadata) for hit in hits]
-    found = library.search(question.text, hits=pairs, budget=budget, more=more)
+    found = library.search(question.text, hits=pairs, only_hits=False, budget=budget, more=more)
     assert len(str(found)) <= budget
     starts = [(one.metadata["source"], one.metadata["chunk_index"]) for one in found.passages]
     return [

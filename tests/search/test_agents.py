@@ -180,5 +180,5 @@ def test_a_hits_id_tells_apart_copies_with_the_same_metadata(tmp_path):
         one = VectorIndexRetriever(rig.store, node_ids=[id])
         (found,) = llama_index.LibraryRetriever(Library(rig.ledger), one).retrieve("lunch")
         assert (found.metadata["citation"], found.metadata["also_in"]) == (node.ref_doc_id, [])
-    unnamed = Library(rig.ledger).search("lunch", hits=[(node.text, node.metadata)], only_hits=True)
+    unnamed = Library(rig.ledger).search("lunch", hits=[(node.text, node.metadata)])
     assert unnamed.passages == []

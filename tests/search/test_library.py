@@ -122,9 +122,11 @@ def test_words_match_in_any_form_and_a_question_is_text(tmp_path, question, text
 def test_a_stores_hit_counts_only_as_a_row_of_the_ledger(tmp_path):
     library = library_of(tmp_path, FILES)
     hits = [("Not in the ledger.", {}), ("On cats\n\nThe cats was checked today.", {"source": "x"})]
-    found = library.search("felines", hits=hits)
+    found = library.search("felines", hits=hits, only_hits=False)
     assert citations(found) == ["pets.md#on-cats"] and found.passages[0].score == 1
-    assert library.search("cats", hits=hits).passages[0].score == pytest.approx(2.3)
+    assert library.search("cats", hits=hits, only_hits=False).passages[0].score == pytest.approx(
+        2.3
+    )
 
 
 def test_a_reranker_is_asked_once(tmp_path):
@@ -279,7 +281,9 @@ def test_nothing_shows_what_where_hides(tmp_path, seed):
     library, said = Library(rig.ledger, where=where), []
     hits = [(row["text"], row["metadata"]) for row in rig.store.store.values()]
     for n in [*range(12), 99]:
-        found = library.search(f"common kiln word{n}x", hits=rng.choice([hits, []]), budget=900)
+        found = library.search(
+            f"common kiln word{n}x", hits=rng.choice([hits, []]), only_hits=False, budget=900
+        )
         assert (f"word{n}x" in found.missing_words) == (n not in visible)
         assert (f"word{n}x" in str(found.passages)) == (n in visible)
         said.append(repr((found.passages, found.more)))
@@ -415,13 +419,13 @@ def test_only_hits_tells_of_no_other_row_of_the_same_source(tmp_path):
     rig.index.sync(rig.documents({"a.md": text}), rig.store, SPLITTERS["langchain"])
     hits = [hit for hit in rows_of(rig) if ash in hit[0] or elm in hit[0]]
     library, question = Library(rig.ledger), "ash ash oak fir yew zebra"
-    found = library.search(question, hits=hits, only_hits=True)
+    found = library.search(question, hits=hits)
     assert [(one.metadata["citation"], one.metadata["not_shown"]) for one in found.passages] == [
         ("a.md#a", 0)
     ]
     assert [(one.address, one.size) for one in found.more] == [("a.md#b", len(elm + "\n\n"))]
     assert found.missing_words == []
-    assert str(library.search(question, hits=[], only_hits=True)) == "Nothing found."
+    assert str(library.search(question, hits=[])) == "Nothing found."
 
 
 def test_only_hits_shows_no_copy_with_other_metadata_and_none_in_doubt(tmp_path):
@@ -431,7 +435,7 @@ def test_only_hits_shows_no_copy_with_other_metadata_and_none_in_doubt(tmp_path)
     rig.index.sync(documents, rig.store, SPLITTERS["langchain"])
 
     def teams(**metadata):
-        found = Library(rig.ledger).search("lunch", hits=[("Lunch.", metadata)], only_hits=True)
+        found = Library(rig.ledger).search("lunch", hits=[("Lunch.", metadata)])
         return [one.metadata.get("team") for one in found.passages]
 
     assert teams(source="a", team="all") == ["all"]  # the store has dropped the empty value

@@ -79,7 +79,7 @@ class _Documents:
         check_question(question)
         with self._library() as library:
             hits = self._place.hits(question) if isinstance(self._place, Folder) else []
-            return library.search(question, hits=hits, budget=self._budget)
+            return library.search(question, hits=hits, only_hits=False, budget=self._budget)
 
     def read(self, address: str) -> Part:
         with self._library() as library:

@@ -115,7 +115,7 @@ class TextOpeners:
                 if block.kind not in kinds.PROTECTED
                 for part in _LAW_PART.finditer(text, block.start, block.end)
             ]
-            numbers = [
+            numbers: list[tuple[int, Openers]] = [
                 (start, (part.span(),) if part["number"] and not _goes_on(text, start) else ())
                 for start, part in parts
             ]

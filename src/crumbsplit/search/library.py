@@ -108,7 +108,7 @@ class Library:
         question: str,
         *,
         hits: Iterable[tuple[str, Mapping[str, Any]]] | None = None,
-        only_hits: bool = False,
+        only_hits: bool = True,
         budget: int = DEFAULT_BUDGET,
         more: int = 5,
         floor: float = DEFAULT_FLOOR,
@@ -118,6 +118,7 @@ class Library:
         Args:
             hits: A vector store's hits for the question, each a text and its metadata, best first.
             only_hits: Tell of no row but those in `hits`, so that the store's filter holds.
+                If it has none, `False` lets keywords add rows.
             budget: A hard limit on the characters of the result, as a string.
             more: How many further sections to list.
             floor: Rows under this share of the best score give no passage.
