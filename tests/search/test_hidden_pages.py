@@ -37,7 +37,7 @@ def forget_texts(ledger):
 def all_said(library, words, hits=()):
     said = []
     for word in words:
-        found = library.search(word, hits=hits, floor=0)
+        found = library.search(word, hits=hits, only_hits=False, floor=0)
         said += [repr((found.passages, found.more)), "" if found.missing_words else word]
     for address in ("a.pdf", "a.pdf#x"):
         try:
@@ -122,15 +122,20 @@ def test_a_page_whose_rows_are_all_hidden_can_be_read(rig):
     assert Library(rig.ledger, where=PUBLIC).read("a.pdf").text == "The canteen."
 
 
-def test_overlap_that_starts_inside_a_word_is_hidden(tmp_path):
+@pytest.mark.parametrize(
+    ("hidden", "public", "word"),
+    [("工资是九万元", "食堂", "食堂"), ("Yes, fire Bob", ". Bob saw a fire.", "saw")],
+    ids=["part of a word", "the page's own words"],
+)
+def test_any_overlap_from_a_hidden_page_is_noticed(tmp_path, hidden, public, word):
     class Overlapping(RecursiveCharacterTextSplitter):
         def split_documents(self, documents):
-            documents[1].page_content = documents[0].page_content[-4:] + documents[1].page_content
+            documents[1].page_content = hidden[-len(hidden) * 3 // 5 :] + public
             return documents
 
     rig = LangChainRig(tmp_path)
-    rig.index.sync(pages(rig, ("hr", "工资是九万元"), ("all", "食堂")), rig.store, Overlapping())
-    assert not Library(rig.ledger, where=PUBLIC).search("食堂").passages
+    rig.index.sync(pages(rig, ("hr", hidden), ("all", public)), rig.store, Overlapping())
+    assert not Library(rig.ledger, where=PUBLIC).search(word).passages
 
 
 def test_another_splitters_public_page_is_found(tmp_path):

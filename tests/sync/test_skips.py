@@ -14,7 +14,7 @@ from llama_index.core.node_parser import TokenTextSplitter
 from crumbsplit import langchain
 from crumbsplit.adapters.settings import OPTION_TYPES
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
-from crumbsplit.sync import SyncReport
+from crumbsplit.sync import SyncReport, run
 from crumbsplit.tokens.huggingface import huggingface_counter, load_tokenizer
 from tests.helpers import ROOT
 from tests.sync.rigs import page
@@ -49,11 +49,8 @@ REFUSED = {"dedup_scope", "drop_boilerplate"}
 @pytest.fixture
 def splits(rig, monkeypatch):
     """Syncs, checks the store, and gives the number of sources that were split."""
-    module = sys.modules[type(rig.splitter()).__module__]
-    calls, split_inputs = [], module.split_inputs
-    monkeypatch.setattr(
-        module, "split_inputs", lambda *a, **k: calls.append(a) or split_inputs(*a, **k)
-    )
+    calls, split_source = [], run.split_source
+    monkeypatch.setattr(run, "split_source", lambda *a: calls.append(a) or split_source(*a))
 
     def splits(splitter=None, documents=lambda: rig.documents(FILES), **flags):
         calls.clear()

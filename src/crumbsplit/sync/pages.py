@@ -7,7 +7,7 @@ says, and not by how it was made, so it holds for any splitter.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from crumbsplit.adapters.inputs import CHUNK_MARKUP, CHUNK_TYPE, CONTENT_MD5, Input
 from crumbsplit.chunk import CITATION_KEYS
@@ -16,7 +16,6 @@ from crumbsplit.packing.draft import ALSO_IN, CLASSIC_LABEL, ELLIPSIS, SEPARATOR
 _BREAK = re.compile("|".join(map(re.escape, ("\n", SEPARATOR, ALSO_IN, CLASSIC_LABEL, ELLIPSIS))))
 _WORD = re.compile(r"[^\W_]+")
 _NO_TEXT = {CHUNK_MARKUP, CHUNK_TYPE, CONTENT_MD5, *CITATION_KEYS} - {"links"}
-_LONGEST_PHRASE = 3  # words
 
 
 class Pages:
@@ -24,6 +23,7 @@ class Pages:
 
     def __init__(self, pages: Sequence[Input], first: int) -> None:
         self._pages, self._numbers = pages, range(first, first + len(pages))
+        self._having = cache(self._with_phrase)
 
     def drawn_on(self, row: Input, own: range, body: str) -> set[int]:
         """`own` has the pages that the row lies on, and `body` is the source's text under it."""
@@ -40,7 +40,7 @@ class Pages:
         lines = {line for line in _lines(row.text) if line not in body}
         lines.update(_lines("\n".join(added)))
         text = "".join(self._texts.get(number, "") for number in own) + _words(str(metadata))
-        return {*own, *(number for line in lines for number in self._origins(line, own, text))}
+        return set(own).union(*(self._origins(line, own, text) for line in lines))
 
     def _origins(self, line: str, own: range, text: str) -> Iterator[int]:
         """A page that has all of the line, or else one for each phrase that `text` lacks."""
@@ -51,14 +51,16 @@ class Pages:
         if line in self._by_line:
             yield nearest(self._by_line[line])
         elif line not in text:
-            for phrase in _phrases(line):
-                if f" {phrase} " in text:
-                    continue
-                if phrase in self._by_phrase:
-                    yield nearest(self._by_phrase[phrase])
-                elif " " not in phrase and phrase not in text.replace(" ", ""):
+            for phrase in _phrases_not_in(text, line):
+                if numbers := self._having(*phrase):
+                    yield nearest(numbers)
+                elif len(phrase) == 1 and phrase[0] not in text.replace(" ", ""):
                     yield from self._numbers  # a word that was cut or changed may be from any
                     return
+
+    def _with_phrase(self, *words: str) -> set[int]:
+        numbers, phrase = set.intersection(*(self._by_word[word] for word in words)), _spaced(words)
+        return {at for at in numbers if phrase in self._texts[at]}
 
     @cached_property
     def _texts(self) -> dict[int, str]:
@@ -73,11 +75,11 @@ class Pages:
         return found
 
     @cached_property
-    def _by_phrase(self) -> dict[str, set[int]]:
+    def _by_word(self) -> dict[str, set[int]]:
         found = defaultdict(set)
         for number, text in self._texts.items():
-            for phrase in _phrases(text):
-                found[phrase].add(number)
+            for word in text.split():
+                found[word].add(number)
         return found
 
 
@@ -91,16 +93,29 @@ def has_every_page(rows: Sequence[Input]) -> bool:
     return ends == {str(first + at) for at in range(len(numbers))}
 
 
-def _words(text: str) -> str:
+def _spaced(words: Sequence[str]) -> str:
     """With a space on each side of each word, so that `in` finds only whole ones."""
-    return f" {' '.join(_WORD.findall(text.casefold()))} "
+    return f" {' '.join(words)} "
+
+
+def _words(text: str) -> str:
+    return _spaced(_WORD.findall(text.casefold()))
 
 
 def _lines(text: str) -> Iterator[str]:
     return filter(str.strip, map(_words, _BREAK.split(text)))
 
 
-def _phrases(text: str) -> Iterator[str]:
-    words = text.split()
-    for size in range(1, _LONGEST_PHRASE + 1):
-        yield from (" ".join(words[at : at + size]) for at in range(len(words) - size + 1))
+def _phrases_not_in(text: str, line: str) -> Iterator[list[str]]:
+    """The line's runs of up to three words that the text lacks."""
+    words = line.split()
+    stretches = [(0, len(words))]
+    while stretches:  # most of a line is in the text, and halving passes over that quickly
+        start, end = stretches.pop()
+        if _spaced(words[start : end + 2]) in text:
+            continue
+        if end - start > 1:
+            stretches += [(start, middle := (start + end) // 2), (middle, end)]
+        else:
+            phrases = (words[start : start + size] for size in (1, 2, 3))
+            yield from (phrase for phrase in phrases if _spaced(phrase) not in text)
