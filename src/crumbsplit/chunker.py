@@ -29,7 +29,7 @@ from crumbsplit.packing.wrappers import open_wrappers
 from crumbsplit.result import SplitResult, Tally
 
 # Raised by any release that gives other chunks for the same input and options.
-ALGORITHM_VERSION = 4
+ALGORITHM_VERSION = 5
 
 _LARGE = 500_000  # characters
 

@@ -1,11 +1,12 @@
 """What an input's metadata says: its source, its page, and whether it is one of our chunks."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 from crumbsplit.adapters.settings import GroupBy
 from crumbsplit.chunk import fingerprint
+from crumbsplit.markdown.files import file_suffix
 from crumbsplit.markdown.source import storable
 from crumbsplit.packing.draft import ALSO_IN, CLASSIC_LABEL, ELLIPSIS, SEPARATOR
 
@@ -27,6 +28,7 @@ class Input(NamedTuple):
     text: str
     metadata: Mapping[str, Any]
     frame: tuple[str, ...] = ()  # `chunk.join(frame)` is embedded, where that is more than a chunk
+    hidden: Collection[str] = ()  # the metadata keys that the user keeps from a model
 
     @property
     def file(self) -> str | None:
@@ -37,11 +39,19 @@ class Input(NamedTuple):
         return self._first_of(SPLITTER_SOURCE_KEYS)
 
     @property
+    def name(self) -> str | None:
+        """The source as far as it may become a title. Of a hidden one, that is only the suffix."""
+        if not (self.hidden and self.source):
+            return self.source
+        shown = self._first_of([key for key in SPLITTER_SOURCE_KEYS if key not in self.hidden])
+        return shown or file_suffix(self.source) or None
+
+    @property
     def title(self) -> str | None:
-        title = self.metadata.get("title")
+        title = None if "title" in self.hidden else self.metadata.get("title")
         return str(title) if isinstance(title, str | int | float) else None
 
-    def _first_of(self, keys: tuple[str, ...]) -> str | None:
+    def _first_of(self, keys: Sequence[str]) -> str | None:
         return next((str(value) for value in map(self.metadata.get, keys) if value), None)
 
     @property

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
+from inspect import getattr_static
 from typing import Any, TypedDict, cast, get_type_hints
 
 from crumbsplit.chunker import Chunker
@@ -73,3 +74,8 @@ def accepted(
             stacklevel=3,
         )
     return given
+
+
+def has_own_method(splitter: object, ours: type, name: str) -> bool:
+    """Whether a user has replaced a method, perhaps to redact text, so that it must be called."""
+    return getattr_static(splitter, name) is not vars(ours)[name]

@@ -122,7 +122,7 @@ def _chunks_by_input(
     """One part for each input."""
     options = settings.chunker.options
     documents = list(page_groups(inputs, settings.own["group_by"]))
-    names, boilerplate = [pages[0].source for pages in documents], None
+    names, boilerplate = [pages[0].name for pages in documents], None
     if settings.own["drop_boilerplate"]:
         names = [*_distinct(names)]
         boilerplate = _learn(documents, names, options)
@@ -150,7 +150,7 @@ def _split_again(chunk: Input, options: Options) -> _InputChunks:
         options = replace(options, markup="keep", keep_comments=True)
     text, trail = chunk.text[skipped:], trail_of(breadcrumbs)
     (origin,) = origins([chunk], options)
-    result = run_stages(options, text, chunk.source, trail, title=chunk.title, origin=origin)
+    result = run_stages(options, text, chunk.name, trail, title=chunk.title, origin=origin)
     return _InputChunks(result.chunks, result, -skipped)
 
 

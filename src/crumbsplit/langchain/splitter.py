@@ -9,7 +9,14 @@ from langchain_text_splitters import TextSplitter
 
 from crumbsplit.adapters.inputs import Input
 from crumbsplit.adapters.metadata import merged_metadata
-from crumbsplit.adapters.settings import OPTIONS, AdapterOptions, accepted, resolve, with_assignment
+from crumbsplit.adapters.settings import (
+    OPTIONS,
+    AdapterOptions,
+    accepted,
+    has_own_method,
+    resolve,
+    with_assignment,
+)
 from crumbsplit.adapters.splitting import split_inputs
 from crumbsplit.chunker import Chunker
 from crumbsplit.errors import OptionError
@@ -103,6 +110,8 @@ class SemanticBufferSplitter(TextSplitter):
     ) -> list[Document]:
         if isinstance(texts, str):
             raise TypeError("texts must be a list of str, not one string: put it in a list.")
+        if has_own_method(self, SemanticBufferSplitter, "split_text"):
+            return super().create_documents(texts, metadatas)
         inputs = [Input(text, metadatas[at] if metadatas else {}) for at, text in enumerate(texts)]
         documents = []
         outputs_by_input = split_inputs(inputs, self._settings, first_page=0)

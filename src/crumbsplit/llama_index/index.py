@@ -21,7 +21,7 @@ from llama_index.core.vector_stores.types import BasePydanticVectorStore, Vector
 
 from crumbsplit.adapters.digests import describe_splitter
 from crumbsplit.adapters.inputs import SYNC_SOURCE_KEYS, SourceKey
-from crumbsplit.llama_index.parser import DedupNodeParser
+from crumbsplit.llama_index.parser import DedupNodeParser, excluded_keys
 from crumbsplit.sync.calls import Calls
 from crumbsplit.sync.embedding import Model
 from crumbsplit.sync.index import Index, Name
@@ -92,6 +92,8 @@ class _Splitter(Splitter):
         return kind, document.get_content(), _fields(document), root and repr(root.metadata)
 
     def rows(self, source: str, documents: list[Document], unembedded: list[str]) -> list[Row]:
+        hidden_keys = list(map(excluded_keys, documents))
+        options: Any = {"hidden_keys": hidden_keys} if self.description.is_ours else {}
         for document in documents:
             # With a path in the embedded string, no two files would share a vector.
             paths = [
@@ -103,7 +105,7 @@ class _Splitter(Splitter):
             document.excluded_embed_metadata_keys = hidden
         return [
             Row(text, node.get_content(MetadataMode.EMBED), _fields(node))
-            for node in self._parser.get_nodes_from_documents(documents)
+            for node in self._parser.get_nodes_from_documents(documents, **options)
             if (text := node.get_content(MetadataMode.NONE)).strip()
         ]
 

@@ -26,6 +26,7 @@ from crumbsplit.adapters.settings import (
     AdapterOptions,
     Settings,
     accepted,
+    has_own_method,
     resolve,
     with_assignment,
 )
@@ -157,9 +158,16 @@ class DedupNodeParser(_WithOptions):
     def _parse_nodes(
         self, nodes: Sequence[BaseNode], show_progress: bool = False, **kwargs: Any
     ) -> list[BaseNode]:
+        if has_own_method(self, DedupNodeParser, "split_text"):
+            return super()._parse_nodes(nodes, show_progress, **kwargs)
         settings = _resolve(vars(self))
         is_hard = self.include_metadata and settings.chunker.options.oversized != "keep"
-        inputs = [Input(n.get_content(), n.metadata, _frame(n) if is_hard else ()) for n in nodes]
+        # Sync excludes paths from the embedding itself, and says what the user had excluded.
+        hidden = kwargs.get("hidden_keys") or map(excluded_keys, nodes)
+        inputs = [
+            Input(node.get_content(), node.metadata, _frame(node) if is_hard else (), keys)
+            for node, keys in zip(nodes, hidden, strict=True)
+        ]
         parents = get_tqdm_iterable(nodes, show_progress, "Parsing nodes")
         outputs = split_inputs(inputs, settings, first_page=1)
         return [node for pair in zip(parents, outputs, strict=True) for node in self._nodes(*pair)]
@@ -189,6 +197,10 @@ class DedupNodeParser(_WithOptions):
     ) -> list[BaseNode]:
         # Given the documents, the base would search them for each node and overwrite its offsets.
         return super()._postprocess_parsed_nodes(nodes, {})
+
+
+def excluded_keys(node: BaseNode) -> list[str]:
+    return [*node.excluded_embed_metadata_keys, *node.excluded_llm_metadata_keys]
 
 
 def _frame(parent: BaseNode) -> tuple[str, ...]:

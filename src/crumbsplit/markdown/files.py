@@ -52,11 +52,20 @@ def file_name(source: str | None) -> str:
     """Of a path or a URL, without its suffix. The command calls standard input `-`."""
     if not source or source == "-":
         return ""
-    path = unquote(_AFTER_PATH.sub("", source)) if "://" in source else source
-    folder, _, name = path.replace("\\", "/").rstrip("/").rpartition("/")
+    folder, _, name = _path_of(source).rpartition("/")
     name, folder = _SUFFIX.sub("", name), folder.rpartition("/")[2]
     is_nameless = name.lower() in _NAMELESS and folder.strip(".")
     return _EXPORT_ID.sub("", folder if is_nameless else name)
+
+
+def file_suffix(source: str) -> str:
+    found = _SUFFIX.search(_path_of(source))
+    return found[0].lower() if found else ""
+
+
+def _path_of(source: str) -> str:
+    path = unquote(_AFTER_PATH.sub("", source)) if "://" in source else source
+    return path.replace("\\", "/").rstrip("/")
 
 
 def root_title(title: str, name: str, h1s: list[Block], headings: Headings) -> str:
