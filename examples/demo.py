@@ -21,7 +21,6 @@ from examples.minilm import MODEL, langchain_model
 EXAMPLE_FOLDER = Path(__file__).parent / "docs"
 EXAMPLE_QUESTION = "When is it safe to open the kiln?"
 EDITED = "kiln.md"
-BUDGET = 1000  # characters, to fit a screen. The default is 4,000.
 
 
 def demo(texts, question, home, is_example):
@@ -45,7 +44,7 @@ def demo(texts, question, home, is_example):
     show(sync(texts))
 
     show(f"\nAsk: {question}")
-    for passage in PassageRetriever(vectorstore=store, budget=BUDGET).invoke(question):
+    for passage in PassageRetriever(vectorstore=store).invoke(question):
         show("\n{citation}, lines {start_line} to {end_line}".format_map(passage.metadata))
         show(passage.page_content, margin="  | ")
 

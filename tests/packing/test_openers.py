@@ -85,6 +85,33 @@ UNOPENED = {
         "Article 2",
         blocks("See\nArticle 1 TEU and also\nArticle 2 TEU.", *FACTS),
     ),
+    "an indented lead-in that another follows": (
+        "Barred:",
+        re.sub("(?m)^", " ", f"Barred:\n- fires\nAllowed:\n{ITEMS}"),
+    ),
+    "a lead-in that another follows among rows": (
+        "Barred:",
+        blocks("Barred:", ROWS.replace("| rule 0", "| fires | 1 |\nAllowed:\n| rule 0")),
+    ),
+    "the start of a long lead-in": (
+        "These",
+        blocks(f"These, {'whether old or new, ' * 6}are not allowed:", ITEMS),
+    ),
+    "the start of a long item": (
+        "Fires",
+        f"- Fires, {'whether large or small, ' * 5}but not\n" + re.sub("(?m)^", "  ", ITEMS),
+    ),
+    **{
+        f"an article before {line!r}": (
+            "Article 2",
+            blocks("Article 1 Aims.", "Article 2 Fees.", line, *FACTS),
+        )
+        for line in (" Article 3 Rights.", "Appendix A", "FINAL PROVISIONS", "Article 2 A Rights.")
+    },
+    "an article of another law": (
+        "Article 6",
+        blocks("Article 1 Aims.", "Article 2 Fees.\nArticle 6 GDPR still holds.", *FACTS),
+    ),
     "a lead-in that another follows": ("Barred:", f"Barred:\n- fires\nAllowed:\n{ITEMS}"),
     "a clause with its own list": (
         "except:",

@@ -166,11 +166,12 @@ class LlamaIndexRig(Rig):
         return Document(text=text, metadata=metadata, excluded_embed_metadata_keys=["version"])
 
     def split(self, documents, splitter=None):
-        for document in documents:
-            document.excluded_embed_metadata_keys.append("source")
+        nodes = (splitter or self.splitter()).get_nodes_from_documents(documents)
+        for node in nodes:
+            node.excluded_embed_metadata_keys.append("source")
         return sorted(
             row(node.text, node.metadata, vector_of(node.get_content(MetadataMode.EMBED)))
-            for node in (splitter or self.splitter()).get_nodes_from_documents(documents)
+            for node in nodes
         )
 
     def add_foreign(self, id, text, source):

@@ -15,7 +15,7 @@ from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.headings.outline import Section
-from crumbsplit.markdown.lead_ins import announces, caption_in
+from crumbsplit.markdown.lead_ins import announces, caption_in, ends_in_colon
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.sentences import sentence_starts
 from crumbsplit.packing.cuts import ITEM, Piece
@@ -26,11 +26,8 @@ _MOST_PARENTS = 6
 _LONGEST_RUN = 100  # blocks that are looked back over
 _LOOK_BACK = 1000  # characters of a lead-in, for its last sentence
 _SHORTEST_NAME = 12
-_MARKERS = compile_pattern(r"(?:[ \t>]++|(?:[-+*]|\d{1,9}+[.)])(?=[ \t]))*+")
 _HEADING_OR_RULE = compile_pattern(r"(?P<hashes>#{1,6}+[ ]).*+|---++\Z")
-_NAME_END = compile_pattern(r"\w{3}[.:!?](?=[ ])|[。：]")
-
-
+_NAME_END = compile_pattern(r"\w{3}[.:!?](?=\s)|[。：]")
 _PREFIX = compile_pattern(r"[ \t>]*+")
 # "Ann Lee:" or "[00:05] **ann**:". Two labels have one form if the same groups match.
 _SPEAKER = (
@@ -42,17 +39,21 @@ _LABEL = compile_pattern(_SPEAKER)
 _LINE_LABEL = compile_pattern(rf"(?m)^{_SPEAKER}")
 # Any line that may start another part of a law ends an article. Only a sure `number` starts one.
 _LAW_PART = compile_pattern(
-    r"(?m)^(?:>[ ])?(?:\*\*)?(?:"
-    r"(?P<number>第\w{1,9}?[条條](?:之\w)?|(?:Article|Art\.|§)[ ]?\d[\w.]{0,9}+)"
+    r"(?m)^[ \t\u3000>]*+(?:\*\*)?(?:"
+    r"(?P<number>第\w{1,9}?[条條](?:之\w)?|(?:Article|Art\.|§)[ ]?(?P<figure>\d{1,9}+)[\w.]{0,9}+)"
     r"(?:\*\*)?(?=\s++[^a-z]|【|\Z)"
-    r"|第\w{1,9}?[条條章节節编編]|§|(?i:art(?:icle)?|chapter|section|title|part|annex|schedule)\b)"
+    r"|第\w{1,9}?[条條章节節编編]|§|[A-Z]{4}[^a-z\n]*+$"
+    r"|(?i:art(?:icle)?|chapter|section|title|part|annexe?|appendix|schedule)\b)"
 )
 _CLAUSE = r"[(（]\w{1,4}+[)）]|[a-z][.)][ ]|\w{1,3}+、|[•·▪]"
 _CLAUSE_NUMBER = compile_pattern(_CLAUSE)
-# Items and their indented bodies. An item such as "(a) surgery, except:" leads a list of its own.
+# Items, and the lines that are indented further than the first item. An item such as
+# "(a) surgery, except:" leads a list of its own.
 _ITEMS = compile_pattern(
-    rf"(?:\n++|[ \t].*+|(?:(?:[-+*]|\d{{1,9}}+[.)])(?!\S)|{_CLAUSE})(?!.*[:：][*_]*+\n++\S).*+)*+"
+    r"(?=(?P<margin>[ ]*+))(?:\n++|(?P=margin)[ \t].*+"
+    rf"|[ ]*+(?:(?:[-+*]|\d{{1,9}}+[.)])(?!\S)|{_CLAUSE})(?!.*[:：][*_]*+\n++(?P=margin)\S).*+)*+"
 )
+_ROWS = compile_pattern(r"(?:(?!.*[:：][*_]*+(?![^\n])).*+\n?)*+")  # up to another lead-in
 
 
 def fitting(
@@ -115,10 +116,15 @@ class TextOpeners:
                 if block.kind not in kinds.PROTECTED
                 for part in _LAW_PART.finditer(text, block.start, block.end)
             ]
-            numbers: list[tuple[int, Openers]] = [
-                (start, (part.span(),) if part["number"] and not _goes_on(text, start) else ())
-                for start, part in parts
-            ]
+            numbers: list[tuple[int, Openers]] = []
+            last = 0
+            for start, part in parts:
+                # One that is out of turn may be cited, or be "Article 6 bis".
+                figure = int(part["figure"] or 0)
+                is_in_turn = not (figure and last) or figure == last + 1
+                is_sure = part["number"] and is_in_turn and not _goes_on(text, start)
+                numbers.append((start, (part.span(),) if is_sure else ()))
+                last = figure
             is_law = sum([len(number) for _, number in numbers]) > 1
             self._articles[section] = numbers if is_law else []
         articles = self._articles[section]
@@ -136,8 +142,12 @@ class TextOpeners:
                 first -= 1
             elif first and (is_clause or block.kind in (kinds.LIST, kinds.TABLE)):
                 lead_in = lead_in_of(text, body[first - 1], block, section, self._longest)
-                items = lead_in and block.kind != kinds.TABLE and _ITEMS.match(text, block.start)
-                self._lead_ins[block] = lead_in, items.end() if items else block.end
+                governed = lead_in and (
+                    _ROWS.match(text, block.start, block.end)
+                    if block.kind == kinds.TABLE
+                    else _ITEMS.match(text, block.start)
+                )
+                self._lead_ins[block] = lead_in, governed.end() if governed else 0
             else:
                 self._lead_ins[block] = (), 0
         self._lead_ins[body[index]] = self._lead_ins[body[first]]
@@ -173,9 +183,9 @@ def lead_in_of(text: str, before: Block, block: Block, section: Section, longest
     elif not announces(text, before):
         return ()
     elif end - start > longest // 2:
-        start = max(start, end - _LOOK_BACK)
-        start += max(sentence_starts(text[start:end]), default=0)
-    return (name_of(text, start, end, longest),) if text[start:end].strip() else ()
+        near = max(start, end - _LOOK_BACK)
+        start = max([near + at for at in sentence_starts(text[near:end])], default=start)
+    return ((start, end),)
 
 
 def _captions_stand_below(text: str, body: list[Block], caption: Block) -> bool:
@@ -190,24 +200,24 @@ def _captions_stand_below(text: str, body: list[Block], caption: Block) -> bool:
 
 
 def note_parts(text: str, whole: Piece, parts: list[Piece], longest: int) -> None:
-    """Give the later parts of an item its first words."""
+    """Give the later parts of an item its first sentence."""
     own: Openers = ()
     for part in parts:
         part.above = whole.above + own
         if whole.kind == ITEM and not own:
             start, end = name_of(text, whole.start, whole.end, longest)
-            own = ((start, min(end, part.end)),)
+            own = ((start, end),) if end <= min(part.end, start + longest) else ()
 
 
 def name_of(text: str, start: int, end: int, longest: int) -> Span:
-    """What stands for an item above its later pieces: its first sentence, or its first words."""
-    margin = _MARKERS.match(text, start, end)
-    assert margin
-    line = text[margin.end() : min(end, margin.end() + longest + 1)]
-    ends = [found.end() for found in _NAME_END.finditer(line) if found.end() >= _SHORTEST_NAME]
-    if len(line) > longest:
-        line = line[: ends[0]] if ends else line.rpartition(" ")[0] or line[:longest]
-    return start, start + len(text[start : margin.end() + len(line)].rstrip())
+    """What stands for an item above its later pieces: all of it, or else its first sentence.
+
+    It is never less, since the words that were left off might be "are not covered".
+    """
+    if end - start > longest and not ends_in_colon(text, Block(ITEM, start, end)):
+        found = _NAME_END.search(text, start + _SHORTEST_NAME, min(end, start + 2 * longest))
+        end = found.end() if found else end
+    return start, end
 
 
 def note_parents(

@@ -41,7 +41,8 @@ def _split(
     drafts = []
     if lead and not splitter.can_lead(lead):
         drafts, lead = _as_text(ruler, section, lead), None
-    if block.kind == kinds.TABLE and introduction and not above:
+    is_parted = ":\n" in ruler.text[block.start : block.end]  # by another lead-in
+    if block.kind == kinds.TABLE and introduction and not (above or is_parted):
         length = len(ruler.text[slice(*introduction)].rpartition(JOINT)[2])
         paragraph = Block(kinds.PARAGRAPH, introduction[1] - length, introduction[1])
         above = lead_in_of(ruler.text, paragraph, block, section, ruler.longest_opener)
