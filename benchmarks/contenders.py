@@ -9,17 +9,18 @@ from chonkie.tokenizer import TokenizersAutoTokenizer
 from langchain_core.documents import Document as LangChainDocument
 from langchain_text_splitters import MarkdownHeaderTextSplitter, RecursiveCharacterTextSplitter
 from llama_index.core import Document as LlamaIndexDocument
-from llama_index.core.node_parser import MarkdownNodeParser, SentenceSplitter
+from llama_index.core.node_parser import SentenceSplitter
 from semantic_text_splitter import MarkdownSplitter
 
 from benchmarks.peers import HEADERS
-from crumbsplit import Chunker, DedupNodeParser, SemanticBufferSplitter
+from crumbsplit import DedupNodeParser, SemanticBufferSplitter
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
 from crumbsplit.tokens.counters import encoding_counter
 from crumbsplit.tokens.huggingface import HubTokenizer, huggingface_counter, load_tokenizer
 from crumbsplit.tokens.models import model_file
 
 SIZE, TOKENS, WINDOW = 1500, 512, 256
+SOURCE = {"source": "docs/page.md"}
 ENCODING = tiktoken.get_encoding("cl100k_base")
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 UNIGRAM = "FacebookAI/xlm-roberta-base"
@@ -31,37 +32,34 @@ class ChonkieAdapter(TokenizersAutoTokenizer):
 
 
 def ours(**options):
-    chunker = Chunker(**options)
-    return lambda text: [chunk.text for chunk in chunker.split(text).chunks]
+    splitter = SemanticBufferSplitter(**options)
+    return lambda text: splitter.split_documents([LangChainDocument(text, metadata=SOURCE)])
 
 
 def recursive(size=SIZE, length=len, overlap=0):
-    return RecursiveCharacterTextSplitter(
+    splitter = RecursiveCharacterTextSplitter(
         chunk_size=size, chunk_overlap=overlap, length_function=length
     )
+    return lambda text: splitter.split_documents([LangChainDocument(text, metadata=SOURCE)])
 
 
-def langchain_pair(size=SIZE):
-    by_header, by_size = MarkdownHeaderTextSplitter(HEADERS), recursive(size)
-    return lambda text: by_size.split_documents(by_header.split_text(text))
+def langchain_pair(size=SIZE, overlap=0):
+    by_header = MarkdownHeaderTextSplitter(HEADERS)
+    by_size = RecursiveCharacterTextSplitter(chunk_size=size, chunk_overlap=overlap)
+
+    def split(text):
+        sections = by_header.split_text(text)
+        for section in sections:
+            section.metadata.update(SOURCE)
+        return by_size.split_documents(sections)
+
+    return split
 
 
-def langchain_adapter():
-    splitter = SemanticBufferSplitter()
-    return lambda text: splitter.split_documents(
-        [LangChainDocument(text, metadata={"source": "a"})]
+def nodes_by(parser):
+    return lambda text: parser.get_nodes_from_documents(
+        [LlamaIndexDocument(text=text, metadata=SOURCE)]
     )
-
-
-def llama_index_pair():
-    by_section = MarkdownNodeParser()
-    sentences = SentenceSplitter(chunk_size=SIZE // 4, chunk_overlap=0)
-    return lambda text: sentences(by_section([LlamaIndexDocument(text=text)]))
-
-
-def llama_index_adapter():
-    parser = DedupNodeParser()
-    return lambda text: parser([LlamaIndexDocument(text=text)])
 
 
 def count_tokens(text):
@@ -101,23 +99,21 @@ IN_CHARACTERS = {
     "cited": lambda: ours(preset="retrieval", add_citations=True),
     "pair at 1000": lambda: langchain_pair(1000),
     "swap": lambda: ours(chunk_size=1000, chunk_overlap=200),
-    "recursive at 1000": lambda: recursive(1000, overlap=200).split_text,
+    "pair with overlap": lambda: langchain_pair(1000, 200),
+    "recursive at 1000": lambda: recursive(1000, overlap=200),
     "classic": ours,
     "pair": langchain_pair,
-    "recursive": lambda: recursive().split_text,
     "rust": lambda: MarkdownSplitter(SIZE).chunks,
 }
-ADAPTERS = {
-    "splitter": langchain_adapter,
-    "pair": langchain_pair,
-    "parser": llama_index_adapter,
-    "llama": llama_index_pair,
+IN_LLAMA_INDEX = {
+    "ours": lambda: nodes_by(DedupNodeParser(chunk_size=TOKENS)),
+    "theirs": lambda: nodes_by(SentenceSplitter(chunk_size=TOKENS)),
 }
 IN_CL100K = {"ours": ours_in_cl100k, "chonkie": lambda: chonkie_with(ENCODING, TOKENS)}
 OTHERS_IN_CL100K = {
     "ours": ours_in_cl100k,
     # semchunk caches by the function, so it gets a new one.
     "semchunk": lambda: semchunk.chunkerify(lambda text: count_tokens(text), TOKENS),
-    "LangChain recursive": lambda: recursive(TOKENS, count_tokens).split_text,
+    "LangChain recursive": lambda: recursive(TOKENS, count_tokens),
     "semantic-text-splitter": lambda: MarkdownSplitter.from_tiktoken_model("gpt-4", TOKENS).chunks,
 }

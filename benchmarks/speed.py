@@ -43,20 +43,17 @@ def characters(texts, rounds):
     return {
         "Preset with citations vs LangChain's pair": times["pair at 1000"] / times["cited"],
         "Its MB/s": size_of(texts) / 1e6 / times["cited"],
+        "The swap vs LangChain's pair": times["pair with overlap"] / times["swap"],
         "The swap vs LangChain recursive": times["recursive at 1000"] / times["swap"],
         "Classic rules vs LangChain's pair": times["pair"] / times["classic"],
-        "vs LangChain recursive": times["recursive"] / times["classic"],
         "vs semantic-text-splitter": times["rust"] / times["classic"],
         "Fell back, %": 100 * fallback_share(texts),
     }
 
 
-def adapters(texts, rounds):
-    times = best_times(contenders.ADAPTERS, texts, rounds or 2)
-    return {
-        "LangChain adapter": times["pair"] / times["splitter"],
-        "LlamaIndex adapter": times["llama"] / times["parser"],
-    }
+def llama_index(texts, rounds):
+    times = best_times(contenders.IN_LLAMA_INDEX, texts, rounds or 2)
+    return {"LlamaIndex swap vs SentenceSplitter": times["theirs"] / times["ours"]}
 
 
 def cl100k(texts, rounds):
@@ -80,7 +77,7 @@ def token_peers(texts, rounds):
     return {f"cl100k_base vs {name}": seconds / ours for name, seconds in times.items()}
 
 
-USUAL = [characters, adapters, cl100k, minilm]
+USUAL = [characters, llama_index, cl100k, minilm]
 PARTS = {part.__name__: part for part in [*USUAL, unigram, token_peers]}
 
 

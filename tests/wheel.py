@@ -42,7 +42,7 @@ for module in (crumbsplit, crumbsplit.sizing, crumbsplit.corpus, crumbsplit.lang
                crumbsplit.llama_index):
     for name in module.__all__:
         print(sys.modules[getattr(module, name).__module__].__file__)
-print(crumbsplit.packing.buffer.__file__)
+print(crumbsplit.packing.cutter.__file__)
 """
     *public, stage = printed_by(compiled, code).splitlines()
     assert stage.startswith(str(compiled)) and not stage.endswith(".py")

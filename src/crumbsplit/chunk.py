@@ -113,6 +113,8 @@ class Chunk:
     start_line: int | None = None  # None only in one that was stored by 0.1 or 0.2
     end_line: int | None = None
     _citation: tuple[str | int, ...] = field(default=(), repr=False)  # values of `CITATION_KEYS`
+    # From the start of its overlap to its end, without openers. A stored record does not have it.
+    _range: Span = field(default=(0, 0), repr=False, compare=False)
 
     @property
     def text(self) -> str:

@@ -13,7 +13,7 @@ from crumbsplit.errors import check_type, checked_strings
 from crumbsplit.markdown.document import Document, drop_noise
 from crumbsplit.markdown.headings.outline import Trail
 from crumbsplit.markdown.pages.markers import PageNumbers
-from crumbsplit.markdown.reading import Reading
+from crumbsplit.markdown.reading import read_document
 from crumbsplit.markdown.stripping import strip_markup
 from crumbsplit.options import (
     ChunkerOptions,
@@ -22,10 +22,10 @@ from crumbsplit.options import (
     resolve_options,
 )
 from crumbsplit.packing.chunks import render_chunks
-from crumbsplit.packing.citations import Origin, add_citations
+from crumbsplit.packing.citations import Citations, Origin
 from crumbsplit.packing.packer import pack
 from crumbsplit.packing.ruler import Ruler
-from crumbsplit.packing.wrappers import open_wrappers
+from crumbsplit.packing.wrappers import keeps_h1_lines, wrappers_to_open
 from crumbsplit.result import SplitResult, Tally
 
 # Raised by any release that gives other chunks for the same input and options.
@@ -97,15 +97,15 @@ def run_stages(
     document, markup, links = strip_markup(document, cites) if strips else (document, [], [])
     ruler = Ruler(document, options)
     drafts, padding = pack(ruler, name)
-    drafts, copies, distances = drop_repeated_chunks(drafts, ruler, name)
-    chunks = render_chunks(drafts, ruler, text, name, pages or document.pages)
-
-    removed = [*removed, *menus, *repeats.removed, *noise, *markup, *padding, *copies]
+    drafts, copies, dropped, distances = drop_repeated_chunks(drafts, ruler, name)
+    removed = [*removed, *menus, *repeats.removed, *noise, *markup, *padding, *dropped]
     removed.sort(key=lambda entry: entry.start)
-    if cites:
-        origin = origin or Origin(name or text, "", {})
-        add_citations(chunks, drafts, ruler, removed, links, origin)
-    repeated = sum([len(one.content) * len(one.copies) for one in drafts]) if copies else 0
+    citations = (
+        Citations(ruler, removed, links, origin or Origin(name or text, "", {})) if cites else None
+    )
+    chunks = render_chunks(drafts, copies, ruler, text, name, pages or document.pages, citations)
+
+    repeated = sum([len(kept.content) * len(others) for kept, others in copies.items()])
     warn_if_mostly_repeats(name, repeats.chars + repeated, len(text))
     tally = Tally(block_count, repeats.blocks, repeats.chars, distances)
     return SplitResult(chunks, removed, document.front_matter, tally, last_trail, text, options)
@@ -114,8 +114,7 @@ def run_stages(
 def read(
     options: Options, text: str, name: str | None, trail: Trail = (), title: str | None = None
 ) -> tuple[Document, list[Removed]]:
-    reading = Reading(text, name, options, trail, title)
-    return open_wrappers(reading, options), reading.removed
+    return read_document(text, name, options, trail, title, wrappers_to_open, keeps_h1_lines)
 
 
 def trail_of(breadcrumbs: Sequence[str]) -> Trail:

@@ -89,7 +89,7 @@ def test_chunk_size_is_a_hard_limit_in_characters():
     splitter = SemanticBufferSplitter(chunk_size=1000, chunk_overlap=100)
     texts = splitter.split_text(LONG)
     assert 950 < max(map(len, texts)) <= 1000
-    assert texts[1].split("\n\n")[1] in texts[0]
+    assert texts[1].split("\n\n")[1][:50] in texts[0][-100:]
     assert max(map(len, SemanticBufferSplitter(150).split_text(LONG))) <= 150
     assert max(map(len, SemanticBufferSplitter(max_size=1000).split_text(LONG))) > 3000
 

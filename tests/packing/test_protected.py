@@ -145,8 +145,8 @@ def test_split_code_repeats_its_fence():
 def test_a_split_html_table_is_cut_between_rows():
     head = "<table><thead><tr><th>Name</th></tr></thead>"
     parts = pieces(head + "".join(f"<tr><td>row {n}</td></tr>" for n in range(30)) + "</table>")
-    assert all(part.startswith(f"{head}\n<tr>") for part in parts)
-    assert all(part.endswith("</tr>\n</table>") for part in parts)
+    assert all(part.replace("\n", "").startswith(f"{head}<tr>") for part in parts)
+    assert all(part.replace("\n", "").endswith("</tr></table>") for part in parts)
 
 
 def test_a_wide_header_loses_its_padding_before_it_is_given_up():

@@ -22,9 +22,8 @@ def words(text):
 def content(hit):
     """The text after its context line and overlap, known by its digest."""
     text, metadata = hit
-    while hashlib.md5(text.encode()).hexdigest() != metadata["content_md5"]:
-        text = text.split("\n\n", 1)[1]
-    return text
+    ends = (text[space.end() :] for space in re.finditer(r"\A|\s", text))
+    return next(e for e in ends if hashlib.md5(e.encode()).hexdigest() == metadata["content_md5"])
 
 
 def is_run(chunks, source):

@@ -79,8 +79,8 @@ def split_inputs(
         for chunk in chunks:
             if own["dedup_scope"] == "corpus" and not copies.survives(copy_key(chunk)):
                 continue
-            # Where pages were joined, a chunk's spans may reach beyond its first page.
-            start, end = chunk.spans[0][0] - offset, chunk.spans[-1][1] - offset
+            # Where pages were joined, a chunk's range may reach beyond its first page.
+            start, end = chunk._range[0] - offset, chunk._range[1] - offset
             if own["join_pages"]:
                 start, end = max(start, 0), min(end, len(item.text))
             metadata = shared | chunk_metadata(chunk, item, options)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 from crumbsplit.chunk import Chunk, Removed, fingerprint
-from crumbsplit.packing.draft import SEPARATOR, Draft, embedded_text
+from crumbsplit.packing.draft import SEPARATOR, Draft, context_lines
 from crumbsplit.packing.ruler import Ruler
 
 logger = logging.getLogger("crumbsplit")
@@ -21,18 +21,18 @@ Metadata = dict[str, Any]  # as in `Chunk.to_dict()`
 
 def drop_repeated_chunks(
     drafts: list[Draft], ruler: Ruler, name: str | None
-) -> tuple[list[Draft], list[Removed], list[int]]:
-    """The drafts that stay, the rest, and for each of those how far back its last copy was.
+) -> tuple[list[Draft], dict[Draft, list[Draft]], list[Removed], list[int]]:
+    """The drafts that stay, their copies, those as removals, and how far back each last stood.
 
     Contents are compared, not their MD5s: that is faster, and no collision can lose text.
     """
     options = ruler.options
     if options.dedup == "off" or len({len(draft.content) for draft in drafts}) == len(drafts):
-        return drafts, [], []
+        return drafts, {}, [], []
     window = options.dedup_window or len(drafts)
     kept: list[Draft] = []
     seen: dict[str, tuple[int, int]] = {}  # index among the kept, and of the last copy among all
-    copies: dict[int, list[Draft]] = {}
+    copies: dict[Draft, list[Draft]] = {}
     named: dict[int, dict[tuple[str, ...], None]] = {}  # the paths that a survivor names
     removed, distances = [], []
     for position, draft in enumerate(drafts):
@@ -47,7 +47,7 @@ def drop_repeated_chunks(
             index = len(kept)
             kept.append(draft)
         else:
-            copies.setdefault(index, []).append(draft)
+            copies.setdefault(kept[index], []).append(draft)
             original = (kept[index].start, kept[index].end)
             removed += [Removed(a, b, "duplicate_chunk", original) for a, b in draft.ranges]
             distances.append(position - last_position)
@@ -58,10 +58,7 @@ def drop_repeated_chunks(
                 draft.section.path,
             )
         seen[draft.content] = (index, position)
-    for index, dropped in copies.items():
-        kept[index] = survivor = kept[index].copy()
-        survivor.copies = tuple(dropped)
-    return kept, ruler.document.source.located(removed), distances
+    return kept, copies, ruler.document.source.located(removed), distances
 
 
 def _can_name(
@@ -71,7 +68,7 @@ def _can_name(
     if not path or path in named:
         return True
     others = [SEPARATOR.join(other) for other in (*named, path) if other != survivor.section.path]
-    text = embedded_text(ruler.context(survivor.section), survivor.content, others)
+    text = context_lines(ruler.context(survivor.section), others) + survivor.content
     return ruler.options.context and ruler.text_fits(text)
 
 

@@ -142,12 +142,6 @@ class Document:
         first, stop = bisect_left(self._joints, start), bisect_left(self._joints, end)
         return end - start + sum(self._saved[first:stop])
 
-    def stretches(self, start: int, end: int) -> list[Span]:
-        """A range, divided where dropped blocks stood."""
-        inside = self._joints[bisect_left(self._joints, start) : bisect_left(self._joints, end)]
-        starts = [start, *(joint + len(JOINT) for joint in inside)]
-        return list(zip(starts, [*inside, end], strict=True))
-
     def gaps(self) -> Iterator[tuple[Block | None, Block | None]]:
         """For each run of dropped blocks, the blocks that stay on either side."""
         return _gaps(self.blocks, self.dropped)

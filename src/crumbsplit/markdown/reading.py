@@ -1,6 +1,7 @@
 """From text to a document."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from operator import attrgetter
 
 from crumbsplit.chunk import Removed
@@ -37,12 +38,39 @@ from crumbsplit.markdown.wrappers.opening import Structure
 from crumbsplit.markdown.wrappers.pairing import Wrapper, with_wrappers
 from crumbsplit.options import Options
 
+_DEEPEST_WRAPPER = 8
 
-class Reading:
-    """A cleaned and parsed text, whose wrappers may still be opened.
 
-    The text continues under the headings in `trail`. `title` is its loader's.
+def read_document(
+    text: str,
+    name: str | None,
+    options: Options,
+    trail: Trail,
+    title: str | None,
+    wrappers_to_open: Callable[[Document, Options], list[Wrapper]],
+    keeps_h1_lines: Callable[[Document, Options], bool],
+) -> tuple[Document, list[Removed]]:
+    """The text continues under the headings in `trail`, and `title` is its loader's.
+
+    The two functions answer what depends on the size of a chunk.
     """
+    reading = _Reading(text, name, options, trail, title)
+    document = reading.outlined()
+    # Opening a wrapper brings out its headings, which changes the room for the wrappers inside.
+    for _ in range(_DEEPEST_WRAPPER):
+        if not (document.wrappers and (chosen := wrappers_to_open(document, options))):
+            break
+        reading.structure.open(chosen)
+        document = reading.outlined()
+    keeps_lines = keeps_h1_lines(document, options)
+    give_anchors(document.sections, document.source.text, options.anchors)
+    h1_lines = file_under_h1s(document, keeps_lines)
+    give_spans(document.sections, document.source)
+    return with_descriptions(document, reading.structure.dividers, h1_lines), reading.removed
+
+
+class _Reading:
+    """A cleaned and parsed text, whose wrappers may still be opened."""
 
     def __init__(
         self, original: str, name: str | None, options: Options, trail: Trail, title: str | None
@@ -70,28 +98,15 @@ class Reading:
         dividers = described + in_order(dividers) if dividers else described
         del code  # it holds a text and its blocks, which may be large
         self.removed = removed + fences + payloads + page_breaks
-        self._structure = Structure(source, first.end, dividers, options)
+        self.structure = Structure(source, first.end, dividers, options)
         self._options, self._trail, self._front_matter = options, trail, values
         self._broken_until = start if front_matter is None else 0  # such front matter is text
         self._name = title_of(file_name(name))
         self._title, self._loaders_title = first.title, title_of(title)
         self._known_headings: dict[str, tuple[int, str]] = {}
-        self.document = self._outlined()
 
-    def open(self, wrappers: list[Wrapper]) -> None:
-        self._structure.open(wrappers)
-        self.document = self._outlined()
-
-    def finished(self, keeps_h1_lines: bool) -> Document:
-        """With anchors, which are numbered across all the headings that have come out."""
-        document = self.document
-        give_anchors(document.sections, document.source.text, self._options.anchors)
-        h1_lines = file_under_h1s(document, keeps_h1_lines)
-        give_spans(document.sections, document.source)
-        return with_descriptions(document, self._structure.dividers, h1_lines)
-
-    def _outlined(self) -> Document:
-        structure, options = self._structure, self._options
+    def outlined(self) -> Document:
+        structure, options = self.structure, self._options
         source, blocks = structure.source, structure.blocks()
         text = source.text
         if self._broken_until:
@@ -118,7 +133,7 @@ class Reading:
     def _roots(self, headings: Headings) -> tuple[Trail, list[Divider]]:
         """What stands above the first file's headings, and the turns with each later file's."""
         h1s = [block for block, heading in headings.items() if heading[0] == 1]
-        turns = [divider for divider in self._structure.dividers if divider.turn]
+        turns = [divider for divider in self.structure.dividers if divider.turn]
         for index in range(len(turns) - 1, -1, -1):
             if (file := turns[index]).turn == RESTARTS:
                 first = bisect_left(h1s, file.start, key=attrgetter("start"))

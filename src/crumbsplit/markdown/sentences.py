@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.marks import with_plain_stops
+from crumbsplit.marks import is_terminal
 
 _REACH = 24
 _ENGLISH = compile_pattern(r"\b(?:[Tt]he|and|that|with|you)\b")
@@ -38,18 +38,19 @@ _SHAPE = compile_pattern(
 )
 _SHORT_WORD = 4
 _GOES_ON = compile_pattern(r"[^\S\n]*+(?:(?P<figure>[$€£§]|\d++(?![.)]\s))|(?P<letter>\w))")
-_ONLY_MARKER = compile_pattern(r"(?:\A|\n)[-+*> \t]*+(?:\w{1,3}[.)])?\s*+\Z")
+# Any sign beyond ASCII may be a sentence's mark. The group is where the sentence would end.
+SENTENCE_MARK = compile_pattern(
+    r"""[.!?\u0589-\U0010ffff](?<![\w\s])["'”’»)\]）」』*_]*+(?:(?<![ -~])|(?![ -~])|(?=[ ]))()"""
+)
+_ONLY_MARKER = compile_pattern(r"(?m)^[-+*> \t]*+\w{1,3}+\.\Z")  # "2." is no sentence
+_NEXT_SIGN = compile_pattern(r"\s*+(.?)")
 # PDF converters put a blank line after each printed line.
 BLANK_LINE_IN_SENTENCE = compile_pattern(r"\n\n(?<=[\w,-]\n\n)(?=[a-zß-ÿа-я]++[ ,.;])")
-_SENTENCE_WINDOW = 20_000
 
 
-def is_abbreviation(text: str, end: int) -> bool:
-    """Whether the sentence surely goes on after the full stop before `end`."""
-    word = _word_before(text, end)
-    if word.lower() in _LEAD_ON:
-        return True
-    return bool(word) and _goes_on(text, end) and _looks_cut(word, text, end)
+def _is_abbreviation(word: str, text: str, end: int) -> bool:
+    """Whether the sentence surely goes on after the word whose full stop stands before `end`."""
+    return word.lower() in _LEAD_ON or (_goes_on(text, end) and _looks_cut(word, text, end))
 
 
 def may_be_abbreviation(text: str, end: int) -> bool:
@@ -79,25 +80,33 @@ def _looks_cut(word: str, text: str, end: int) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _is_listed(word: str) -> bool:
+def _is_listed(word: str, following: str = "Two", languages: tuple[str, ...] = _LANGUAGES) -> bool:
     import sentencex
 
-    return any(len(sentencex.segment(name, f"One {word}. Two")) == 1 for name in _LANGUAGES)
+    return any(len(sentencex.segment(name, f"One {word}. {following}")) == 1 for name in languages)
 
 
-def sentence_starts(body: str) -> Iterator[int]:
-    import sentencex
+def ends_sentence(text: str, mark: int, end: int) -> bool:
+    """Whether a match of `SENTENCE_MARK` that runs from `mark` to `end` does."""
+    following = _NEXT_SIGN.match(text, end)
+    assert following
+    if not is_terminal(text[mark]) or is_terminal(following[1]):
+        return False
+    if text[mark] != ".":
+        return not (text[mark].isascii() and following[1].islower() and end > mark + 1)
+    if following[1].islower() or _ONLY_MARKER.search(text, max(mark - _REACH, 0), mark + 1):
+        return False
+    word = _word_before(text, mark + 1)
+    if not word or "\n\n" in following[0]:
+        return True
+    is_initial = len(word) == 1 and word.isupper()
+    if is_initial or _is_listed(word, "Smith", ("en",)):  # it ends one only before "The" and such
+        return not _is_listed(word, text[following.start(1) : end + _REACH], ("en",))
+    return not _is_abbreviation(word, text, mark + 1)
 
-    start = 0
-    while start < len(body):
-        # sentencex takes quadratic time over a run of backticks.
-        window = with_plain_stops(body[start : start + _SENTENCE_WINDOW]).replace("```", "___")
-        window = BLANK_LINE_IN_SENTENCE.sub("  ", window) if "\n\n" in window else window
-        ends = [found["end_index"] for found in sentencex.get_sentence_boundaries("en", window)]
-        for end in ends[:-1]:
-            tail = window[max(end - 24, 0) : end]
-            if _ONLY_MARKER.search(tail):  # "2." is no sentence
-                continue
-            if "\n\n" in tail or not is_abbreviation(window, end - len(tail) + len(tail.rstrip())):
-                yield start + end
-        start += len(window)
+
+def sentence_starts(text: str, low: int, high: int) -> Iterator[int]:
+    for found in SENTENCE_MARK.finditer(text, low, high):
+        following = _NEXT_SIGN.match(text, found.end(), high)
+        if following and following[1] and ends_sentence(text, *found.span()):
+            yield following.start(1)

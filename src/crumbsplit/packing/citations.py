@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from json.encoder import encode_basestring
 from typing import Any, Final, NamedTuple
 
-from crumbsplit.chunk import Chunk, Removed, Span
+from crumbsplit.chunk import Removed, Span
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.inline.links import Link
-from crumbsplit.packing.draft import ALSO_IN, Draft
+from crumbsplit.packing.draft import Draft
 from crumbsplit.packing.ruler import Ruler
 
 CHUNK_KEY: Final = "chunk_key"
@@ -58,67 +58,56 @@ def read_adjacency(text: str, metadata: Mapping[str, Any]) -> Adjacency | None:
     return None
 
 
-def add_citations(
-    chunks: list[Chunk],
-    drafts: list[Draft],
-    ruler: Ruler,
-    removed: list[Removed],
-    links: list[Link],
-    origin: Origin,
-) -> None:
-    """Completes chunks that nobody has seen yet. `removed` and `links` are in order."""
-    source, section_keys = ruler.document.source, _section_keys(ruler.document.sections, origin)
-    breaks = [entry.start for entry in removed if entry.reason in _REPEATS]
-    # Front matter begins another file, unless it is the rest of a description's own.
-    breaks = sorted(
-        breaks + [entry.start - 1 for entry in removed if entry.reason == "front_matter"]
-    )
-    key, last_end = _digest(origin.document, origin.page), 0
-    for index, (chunk, draft) in enumerate(zip(chunks, drafts, strict=True)):
-        spans, text = chunk.spans, chunk.text
-        start, end = (
-            source.extent(draft.start, draft.end) if draft.parts else (spans[0][0], spans[-1][1])
+class Citations:
+    """Gives each chunk of a document, in order, its values of `CITATION_KEYS`."""
+
+    def __init__(
+        self, ruler: Ruler, removed: list[Removed], links: list[Link], origin: Origin
+    ) -> None:
+        """`links` are in order."""
+        self._ruler, self._links = ruler, links
+        self._section_keys = _section_keys(ruler.document.sections, origin)
+        # Front matter begins another file, unless it is the rest of a description's own.
+        self._breaks = sorted(
+            [entry.start for entry in removed if entry.reason in _REPEATS]
+            + [entry.start - 1 for entry in removed if entry.reason == "front_matter"]
         )
-        follows, seam = "", (0, 0, "")
-        if index and bisect_left(breaks, last_end) >= bisect_left(breaks, start):
-            follows, seam = key, _seam(chunks[index - 1], drafts[index - 1], chunk, draft, ruler)
+        self._key = _digest(origin.document, origin.page)
+        self._index, self._end, self._lines = 0, 0, ""  # of the chunk before
+        self._before: Draft | None = None
+
+    def of(
+        self, draft: Draft, lines: str, text: str, spans: tuple[Span, ...], extent: Span
+    ) -> tuple[str | int, ...]:
+        """`lines` are the context lines that `text` starts with."""
+        follows, seam, before = "", (0, 0, ""), self._before
+        if before and bisect_left(self._breaks, self._end) >= bisect_left(self._breaks, extent[0]):
+            follows, seam = self._key, self._seam(before, draft, lines, len(text))
         # A key covers all the chunks before it, so that no run mixes two versions of a source.
-        key, last_end = _digest(key, text) + _checksum(text), end
-        values = (
-            index,
-            section_keys[draft.section],
-            _links_in(spans, links) if links else "[]",
-            key,
+        self._key = _digest(self._key, text) + _checksum(text)
+        self._index, self._end, self._lines, self._before = self._index + 1, extent[1], lines, draft
+        return (
+            self._index - 1,
+            self._section_keys[draft.section],
+            _links_in(spans, self._links) if self._links else "[]",
+            self._key,
             follows,
             f"[{seam[0]}, {seam[1]}, {encode_basestring(seam[2])}]",  # faster than json.dumps
         )
-        object.__setattr__(chunk, "_citation", values)
 
-
-def _seam(
-    before: Chunk, before_draft: Draft, chunk: Chunk, draft: Draft, ruler: Ruler
-) -> tuple[int, int, str]:
-    prefix = len(chunk._prefix)
-    lines = _context_lines(chunk, draft, ruler)
-    if chunk.breadcrumbs == before.breadcrumbs:
-        is_said = lines == _context_lines(before, before_draft, ruler)
-        lines = "" if is_said else lines.removeprefix(ruler.context(draft.section)).lstrip("\n")
-    if lines:
-        # A table or fence needs its frame again under new context lines. Openers do not.
-        if chunk._prefix.endswith(lines + JOINT) and not draft.openers:
-            return 0, prefix - len(lines + JOINT), JOINT
-        return 0, prefix + draft.openers, JOINT + lines + JOINT
-    gap = ruler.text[before_draft.end : draft.start]
-    gap = JOINT if gap.strip() or len(gap) > _LONGEST_GAP else gap
-    if draft.seam is None:
-        return 0, prefix + draft.openers, gap
-    trim, skip = draft.seam
-    return trim, prefix + draft.openers + skip, gap if skip else JOINT
-
-
-def _context_lines(chunk: Chunk, draft: Draft, ruler: Ruler) -> str:
-    has_lines = ruler.context(draft.section) or (draft.copies and chunk.text.startswith(ALSO_IN))
-    return chunk._prefix.partition(JOINT)[0] if has_lines else ""
+    def _seam(self, before: Draft, draft: Draft, lines: str, length: int) -> tuple[int, int, str]:
+        skip = length - len(draft.content) + draft.openers  # the lines, openers and overlap
+        news = lines
+        if draft.section.path == before.section.path:
+            context = self._ruler.context(draft.section)
+            news = "" if lines == self._lines else lines.removeprefix(context).lstrip("\n")
+        if news:  # a table or fence needs its frame again under them
+            return (0, skip - len(news), JOINT) if skip == len(lines) else (0, skip, JOINT + news)
+        if draft.inherits:  # each stays a table of its own
+            return 0, skip, JOINT
+        gap = self._ruler.text[before.end : draft.start]
+        gap = JOINT if gap.strip() or len(gap) > _LONGEST_GAP else gap
+        return before.footer, skip + draft.header, gap
 
 
 def _section_keys(sections: list[Section], origin: Origin) -> dict[Section, str]:

@@ -1,15 +1,13 @@
-"""A chunk in the making, and the text that it will embed: context lines, overlap and content."""
+"""A chunk in the making, its parts, and the text that it will embed."""
 
-import re
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Final
 
 from crumbsplit.chunk import ChunkType, FlushReason, Span
+from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.sentences import sentence_starts
 from crumbsplit.tokens.counters import TokenCounter
 
 CLASSIC_LABEL = "Context: "  # the preset has none, since a word in every vector tells none apart
@@ -17,14 +15,53 @@ ALSO_IN = "Also in: "
 SEPARATOR = " > "
 ELLIPSIS = "…"
 
-_UNSPACED = "\u3041-\u30fa\u3400-\u9fff"  # in Chinese and Japanese, any character may start a word
-_WORD = compile_pattern(rf"\S[^\s{_UNSPACED}]*+")
-# Half a fence or table would garble the chunk that follows it.
-_PROTECTED_LINE = compile_pattern(r"^[-+*>0-9.) \t]*+(?:```|~~~|\$\$|\|).*+", re.MULTILINE)
+# The kinds of part, besides those of blocks.
+ITEM: Final = "item"
+ROW: Final = "row"
+GROUP: Final = "group"
+
+Openers = tuple[Span, ...]  # outermost first
+_BLANK = compile_pattern(r"\s*+")
+
+
+class Part(Block):
+    """A block, or an item or row of one that a limit falls inside."""
+
+    __slots__ = ("above", "depth", "is_block", "leaves", "parts", "section")
+
+    def __init__(
+        self, kind: str, start: int, end: int, section: Section, above: Openers = ()
+    ) -> None:
+        Block.__init__(self, kind, start, end)
+        self.section: Final = section
+        self.above = above  # the items and wrappers that it stands in
+        self.is_block = False
+        self.depth = 0  # of a leaf's start in its container
+        self.leaves: list[Part] | None = None  # of a group
+        self.parts: list[Part] | None = None  # the next finer ones, once it has been divided
+
+
+class Overlap:
+    """An earlier start of a chunk, and the text from there with its openers."""
+
+    def __init__(self, start: int, text: str) -> None:
+        self.start: Final = start
+        self.text: Final = text
 
 
 class Draft:
-    """Only the stage that made a draft sets its fields. A later one works on a `copy`."""
+    """Only packing sets its fields."""
+
+    # Few drafts have any of these.
+    oversized = False
+    parts: tuple[Span, ...] = ()  # set where the content is more than `start:end`
+    padding: tuple[Span, ...] = ()  # dashes that a split table's header lost
+    overlap: Overlap | None = None  # is embedded in place of the openers, if it has room
+    # The content is this much of openers, of a repeated header or fence, the range, and a footer.
+    openers = 0
+    header = 0
+    footer = 0
+    inherits = False  # its first row repeats a merged cell
 
     def __init__(
         self,
@@ -35,49 +72,47 @@ class Draft:
         end: int,
         reason: FlushReason,
         opens_in: Section | None = None,
-        closes_in: Section | None = None,
     ) -> None:
-        self.content = content
+        self.content: Final = content
         self.type: Final = type
         self.section: Final = section  # covers the whole content
         self.start: Final = start
-        self.end = end
-        self.reason: Final = reason
-        # The sections in which running text begins and ends, for overlap.
-        self.opens_in = opens_in
-        self.closes_in = closes_in
-        self.oversized = False
-        self.parts: tuple[Span, ...] = ()  # set where the content is more than `start:end`
-        self.padding: tuple[Span, ...] = ()  # dashes that a split table's header lost
-        self.openers = 0  # the length of those that the content starts with
-        # For a later piece that repeats a header or a fence after those: how much of it a join
-        # takes off the end of the piece before, and off the start of this one.
-        self.seam: tuple[int, int] | None = None
-        self.previous = ""  # the content whose end it may repeat
-        self.copies: tuple[Draft, ...] = ()
-
-    def copy(self) -> "Draft":
-        twin = Draft(self.content, self.type, self.section, self.start, self.end, self.reason)
-        twin.opens_in, twin.closes_in = self.opens_in, self.closes_in
-        twin.oversized, twin.parts, twin.padding = self.oversized, self.parts, self.padding
-        twin.seam, twin.previous, twin.copies = self.seam, self.previous, self.copies
-        twin.openers = self.openers
-        return twin
+        self.end: Final = end
+        self.reason = reason
+        self.opens_in: Final = opens_in  # the section of its first text, if it is running text
 
     @property
     def ranges(self) -> tuple[Span, ...]:
         return self.parts or ((self.start, self.end),)
 
+    @property
+    def with_overlap(self) -> str:
+        return self.overlap.text + self.content[self.openers :] if self.overlap else self.content
 
-def embedded_text(
-    context: str, content: str, also_in: Sequence[str] = (), overlap: str = ""
-) -> str:
-    """Packing measures this text, and a chunk's `text` is this text."""
+
+def opening(text: str, section: Section, start: int, cover: Section) -> tuple[int, Section]:
+    """Where a chunk under `cover` starts, if its text starts at `start` in `section`.
+
+    The headings just above that text are not in its breadcrumbs, so they are content. The
+    second value is the innermost section whose title they lack, which is `cover` at best.
+    """
+    unnamed: Section | None = None
+    while section is not cover and section.parent:
+        if heading := section.heading:
+            if heading.end < start and not _BLANK.fullmatch(text, heading.end, start):
+                break
+            start = heading.start
+        elif section.title:
+            unnamed = unnamed or section
+        section = section.parent
+    return start, unnamed or section
+
+
+def context_lines(context: str, also_in: Sequence[str] = ()) -> str:
+    """What stands above a chunk's text. Packing measures this, and a chunk starts with it."""
     if also_in:
         context += ("\n" if context else "") + ALSO_IN + "; ".join(also_in)
-    if overlap:
-        content = overlap + JOINT + content
-    return f"{context}{JOINT}{content}" if context else content
+    return context and context + JOINT
 
 
 def context_line(label: str, path: tuple[str, ...], counter: TokenCounter, limit: int) -> str:
@@ -108,23 +143,3 @@ def _clipped_to_fit(label: str, joined: str, counter: TokenCounter, limit: int) 
 
 def _clip(text: str, kept: int) -> str:
     return text[: (kept + 1) // 2].rstrip() + ELLIPSIS + text[len(text) - kept // 2 :].lstrip()
-
-
-class Tails:
-    """The ends of a text that the next chunk may repeat. Packing asks for them many times."""
-
-    def __init__(self, text: str) -> None:
-        floor = max((found.end() for found in _PROTECTED_LINE.finditer(text)), default=0)
-        self._prose = text[floor:]
-        self._sentences = [0, *sentence_starts(self._prose)]
-
-    def longest(self, is_short_enough: Callable[[str], bool]) -> str:
-        """The most whole sentences that pass, or else the most words."""
-        return self._from(self._sentences, is_short_enough) or self._from(
-            [word.start() for word in _WORD.finditer(self._prose)], is_short_enough
-        )
-
-    def _from(self, starts: list[int], is_short_enough: Callable[[str], bool]) -> str:
-        prose = self._prose
-        index = bisect_left(starts, True, key=lambda start: is_short_enough(prose[start:].lstrip()))
-        return prose[starts[index] :].lstrip() if index < len(starts) else ""

@@ -1,12 +1,12 @@
-"""Take a protected block apart into rows, and the frame to repeat around them."""
+"""A protected block that is cut: its rows, and the header or fence that is open between them."""
 
-from bisect import bisect_left
-from dataclasses import dataclass, field
+from bisect import bisect_left, bisect_right
+from itertools import pairwise
+from typing import Final
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.blocks.kinds import Block
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.document import whole_lines
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.tables.model import (
     DASHED,
@@ -19,6 +19,8 @@ from crumbsplit.markdown.tables.model import (
     plain,
 )
 from crumbsplit.markdown.tables.syntaxes import lines_of, read_table
+from crumbsplit.packing.draft import ROW, Draft, Openers, Part
+from crumbsplit.packing.parts import group
 from crumbsplit.packing.ruler import Ruler
 
 _LONGEST_CELL = 500  # that is repeated for the rows that it spans
@@ -30,71 +32,152 @@ _FIRST_CELL = compile_pattern(
 )
 _CELL_PADDING = compile_pattern(r"(?<=\|[ ])[ ]++|(?<![ ])[ ]+(?=[ ]\|)")
 _SURPLUS_DASHES = compile_pattern(r"(?<=---)-++|(?<====)=++")
+_BEFORE_TEXT = compile_pattern(r"</table>(?:\s*+</\w++>)*+(?=[ \t]*+\n\s*+[^<|])")
 
 
-@dataclass(slots=True)
 class Frame:
-    text: str
-    rows: list[Span]  # a group of rows counts as one
-    head: Span | None = None
-    foot: Span | None = None
-    groups: dict[Span, list[Span]] = field(default_factory=dict)
-    inherited: dict[int, Inherited] = field(default_factory=dict)  # by the row's start
-    # The first cell of the row, or of the group of rows, that a piece starts in the middle of.
-    keys: dict[int, Span] = field(default_factory=dict)
-    longest_key: int = 0
-    bare: set[int] = field(default_factory=set)  # the starts of rows that go without the frame
-    is_drawn: bool = False  # a row may have many lines
-    is_tight: bool = False  # cell padding is dropped
-    surplus: list[Span] = field(default_factory=list)  # dashes that only pad a rule
+    def __init__(self, ruler: Ruler, block: Part, head: Span | None, foot: Span | None) -> None:
+        self.ruler: Final = ruler
+        self.text: Final = ruler.text
+        self.block: Final = block
+        self.head, self.foot = head, foot
+        self.title: list[Span] = []  # what stands above the first row, and may be a piece alone
+        self.rows = [(head[1] if head else block.start, foot[0] if foot else block.end)]
+        self.row_kind = kinds.CODE  # that of a row which is cut between its lines
+        # By a row's start: the cells from rows above that span it, and its key if that is above.
+        self.inherited: dict[int, Inherited] = {}
+        self.keys: dict[int, Span] = {}
+        self.bare: set[int] = set()  # the starts of rows that fit only without the header
+        self.is_tight = False  # cell padding is dropped
+        self.surplus: list[Span] = []  # dashes that only pad a rule
 
-    def ranges(self, start: int, end: int) -> list[Span]:
-        """What the piece with the rows from `start` to `end` is made of."""
-        head, foot = self._around(start)
-        rows = self._with_inherited(start, end)
-        return [kept for span in (*head, *rows, *foot) for kept in self._less_surplus(*span)]
+    def parts(self, start: int, end: int) -> list[Part]:
+        """The lead-in from `start`, the rows, and the caption up to `end`.
 
-    def render(self, start: int, end: int) -> str:
-        head, foot = self._around(start)
-        rows = "".join([self.between(*span) for span in self._with_inherited(start, end)])
-        above, below = ([self.between(*span) for span in spans] for spans in (head, foot))
-        return "\n".join([*above, rows, *below])
+        The first row takes in the header, and the last the footer. Rows that share a cell are
+        one group.
+        """
+        block, spans = self.block, [*self.title, *self.rows]
+        first = len(self.title)
+        if self.head and self.rows[0][0] in self.bare:
+            spans.insert(first, self.head)
+        elif self.head:
+            spans[first] = self.head[0], spans[first][1]
+        spans[-1] = spans[-1][0], block.end
+        rows = [Part(self.row_kind, *span, block.section, block.above) for span in spans]
+        cuts = [at for at, row in enumerate(rows) if not at or row.start not in self.inherited]
+        groups = [group(rows[low:high]) for low, high in pairwise([*cuts, len(rows)])]
+        return [*self._prose(start, block.start), *groups, *self._prose(block.end, end)]
 
-    def seam(self, before: int, start: int) -> tuple[int, int] | None:
-        """What a join takes off the pieces whose rows begin at `before` and at `start`."""
-        head, _ = self._around(start)
-        skip = sum([len(self.between(*span)) + 1 for span in head])
-        if not self.head or (before in self.bare and start in self.bare):
-            return (0, skip) if skip else None
-        if before in self.bare or start in self.bare or start in self.inherited:
-            return 0, 0  # each stays a table of its own
-        return len(self.between(*self.foot)) + 1 if self.foot else 0, skip
+    def _prose(self, start: int, end: int) -> list[Part]:
+        lines, block = whole_lines(self.text, start, end), self.block
+        if not lines:
+            return []
+        return [Part(kinds.PARAGRAPH, max(lines[0], start), lines[1], block.section, block.above)]
+
+    def drop_head(self) -> None:
+        self.head = self.foot = None
+
+    def inside(self, row: Part) -> Span:
+        """Where a row may be cut, which is in neither the header nor the footer."""
+        head, foot = self.head, self.foot
+        start = head[1] if head and row.start < head[1] < row.end else row.start
+        return start, foot[0] if foot and start < foot[0] < row.end else row.end
+
+    def stop(self, start: int, limit: int) -> int:
+        """A piece that lacks the header, or repeats a cell, takes in no row that differs."""
+        index = self._row_at(start)
+        if index < 0:
+            return limit
+        alike = self.bare if self.rows[index][0] in self.bare else self.inherited
+        while self.rows[index][0] in alike and self.rows[index][1] < limit:
+            if index + 1 == len(self.rows):
+                break
+            if self.rows[index + 1][0] not in alike:
+                return self.rows[index][1]
+            index += 1
+        return limit
+
+    def around(self, start: int, has_keys: bool) -> str:
+        """All that a piece from `start` adds to its range, if it ends before the block does."""
+        foot = self._below(start, self.rows[0][1])
+        return "".join(
+            [self._text_of(*span) + "\n" for span in self._above(start, has_keys) + foot]
+        )
+
+    def render(self, start: int, end: int, has_keys: bool) -> str:
+        above, below = self._above(start, has_keys), self._below(start, end)
+        own = "".join([self._text_of(*span) for span in self._own(start, end, has_keys)])
+        lines = [self._text_of(*span) for span in above + below]
+        lines.insert(len(above), own)
+        return "\n".join(lines)
+
+    def draft(self, start: int, end: int, openers: Openers, lines: str, has_keys: bool) -> Draft:
+        block = self.block
+        kind = kinds.chunk_type(block.kind) if start < block.end and block.start < end else "text"
+        content = lines + self.render(start, end, has_keys)
+        draft = Draft(content, kind, block.section, start, end, "protected")
+        above, below = self._above(start, has_keys), self._below(start, end)
+        own = self._own(start, end, has_keys)
+        spans = [kept for span in (*above, *own, *below) for kept in self._less_surplus(*span)]
+        draft.parts, draft.openers, draft.inherits = (*openers, *spans), len(lines), len(own) > 1
+        draft.header = sum([len(self._text_of(*span)) + 1 for span in above])
+        draft.footer = sum([len(self._text_of(*span)) + 1 for span in below])
+        return draft
+
+    def fits_with_head(self, start: int, end: int) -> bool:
+        return self.ruler.fits(self.block.section, self.render(start, end, False))
+
+    def is_wide(self) -> bool:
+        """Whether the header and the footer take over half of a chunk."""
+        size = self.ruler.size_of(self.around(self.rows[0][0], False))
+        return size > self.ruler.room(self.block.section) // 2
 
     def key_of(self, start: int, end: int) -> Span | None:
         """A row's first cell, if it has words and is short enough to repeat."""
-        is_row = self.text[start - 1 : start] in "\n>" and not self.is_drawn
-        found = _FIRST_CELL.match(self.text, start, min(end, start + self.longest_key))
+        is_row = self.text[start - 1 : start] in "\n>" and self.row_kind == ROW
+        found = _FIRST_CELL.match(self.text, start, min(end, start + self.ruler.longest_opener))
         return found.span() if is_row and found and plain(found[1] or found[2] or "") else None
 
-    def between(self, start: int, end: int) -> str:
-        if not self.is_tight:
-            return self.text[start:end]
-        kept = [self.text[low:high] for low, high in self._less_surplus(start, end)]
-        return _CELL_PADDING.sub("", "".join(kept))
+    def _row_at(self, position: int) -> int:
+        """The index of the row that a piece from here starts in, or -1 outside the rows."""
+        index = bisect_right(self.rows, (position, self.block.end)) - 1
+        return index if position < self.block.end else -1
 
-    def _around(self, start: int) -> tuple[list[Span], list[Span]]:
-        key = [self.keys[start]] if start in self.keys else []
-        if not self.head or start in self.bare:
-            return key, []
-        return [self.head, *key], [self.foot] if self.foot else []
+    def _above(self, start: int, has_keys: bool) -> list[Span]:
+        if (index := self._row_at(start)) < 0:
+            return []
+        row = self.rows[index]
+        spans = [self.head] if self.head and row[0] not in self.bare else []
+        key = (
+            (self.keys.get(row[0]) or (start > row[0] and self.key_of(*row))) if has_keys else None
+        )
+        return [*spans, key] if key and key[1] <= start else spans
 
-    def _with_inherited(self, start: int, end: int) -> list[Span]:
+    def _below(self, start: int, end: int) -> list[Span]:
+        index = self._row_at(start)
+        is_bare = index >= 0 and self.rows[index][0] in self.bare
+        return (
+            [self.foot]
+            if self.foot and self.rows[0][0] < end <= self.foot[0] and not is_bare
+            else []
+        )
+
+    def _own(self, start: int, end: int, has_keys: bool) -> list[Span]:
+        """The range, with the cells that its first row inherits in their columns."""
         spans = []
-        for at, cell in self.inherited.get(start, ()):
+        for at, cell in self.inherited.get(start, ()) if has_keys else ():
             if at <= end:
                 spans += [(start, at), cell]
                 start = at
         return [*spans, (start, end)]
+
+    def _text_of(self, start: int, end: int) -> str:
+        low, high = max(start, self.block.start), min(end, self.block.end)
+        if not self.is_tight or low >= high:
+            return self.text[start:end]
+        kept = "".join([self.text[a:b] for a, b in self._less_surplus(low, high)])
+        return self.text[start:low] + _CELL_PADDING.sub("", kept) + self.text[high:end]
 
     def _less_surplus(self, start: int, end: int) -> list[Span]:
         spans = []
@@ -107,94 +190,74 @@ class Frame:
         return [(low, high) for low, high in [*spans, (start, end)] if low < high]
 
 
-def frame_of(ruler: Ruler, section: Section, block: Block) -> Frame:
+def frame_of(ruler: Ruler, block: Part) -> Frame:
     text = ruler.text
-    table = read_table(text, *block.span) if block.kind == kinds.TABLE else None
-    if table and table.body:
-        return _table_frame(ruler, section, table)
-    lines = lines_of(text, *block.span)
+    if block.kind == kinds.TABLE:
+        last_tag = text.rfind("</table>", *block.span)
+        if last_tag > 0 and (tags := _BEFORE_TEXT.match(text, last_tag, block.end)):
+            # Or every piece would repeat the text that follows it.
+            block = Part(block.kind, block.start, tags.end(), block.section, block.above)
+        if (table := read_table(text, *block.span)) and table.body:
+            return _table_frame(ruler, block, table)
     fence = block.kind == kinds.CODE and _OPENING_FENCE.match(text, *block.span)
-    if not fence or len(lines) <= 2:
-        return Frame(text, lines)
-    last = text[slice(*lines[-1])].lstrip(" \t>")
-    frame = Frame(text, lines[1:], lines[0])
-    if last.startswith(fence[1]) and not last.strip(fence[1][0]):
-        frame = Frame(text, lines[1:-1], lines[0], lines[-1])
-    return Frame(text, lines) if _is_wide(frame, ruler, section) else frame
+    if fence and len(lines := lines_of(text, *block.span)) > 2:
+        last = text[slice(*lines[-1])].lstrip(" \t>")
+        is_closed = last.startswith(fence[1]) and not last.strip(fence[1][0])
+        frame = Frame(ruler, block, lines[0], lines[-1] if is_closed else None)
+        if not frame.is_wide():
+            return frame
+    return Frame(ruler, block, None, None)
 
 
-def _is_wide(frame: Frame, ruler: Ruler, section: Section) -> bool:
-    return ruler.size_of(frame.render(-1, -1)) > ruler.room(section) // 2
-
-
-def _table_frame(ruler: Ruler, section: Section, table: Table) -> Frame:
+def _table_frame(ruler: Ruler, block: Part, table: Table) -> Frame:
     """The header goes on every piece, without its padding and its title rows if need be."""
-    groups = {(rows[0].start, rows[-1].end): [row.span for row in rows] for rows in table.groups()}
-    frame = Frame(ruler.text, list(groups), table.head, table.foot)
-    frame.groups = {span: rows for span, rows in groups.items() if len(rows) > 1}
+    frame = Frame(ruler, block, table.head, table.foot)
+    frame.rows = [row.span for row in table.body]
+    frame.row_kind = kinds.CODE if table.syntax in (GRID, DASHED) else ROW
     frame.inherited = {
         row.start: tuple([(at, (a, b)) for at, (a, b) in row.inherited if b - a <= _LONGEST_CELL])
         for row in table.body
         if row.inherited
     }
-    frame.is_drawn, frame.longest_key = table.syntax in (GRID, DASHED), ruler.longest_opener
-    # A merged cell is written once, with blanks under it. Under "yes", a blank means no.
-    piped = table.body if table.syntax == PIPES else []
-    firsts = [cell.lower() for row in piped if (cell := plain(row.cells[0] if row.cells else ""))]
-    may_merge = len(set(firsts) - _TICKS) == len(firsts)
-    key = None
-    for row in piped if may_merge else ():
-        if plain(row.cells[0]):
-            key = row
-        elif key and (span := frame.key_of(*key.span)):
-            frame.keys[row.start] = span
+    if table.syntax == PIPES:
+        _note_merged_cells(frame, table)
     if table.syntax in (PIPES, GRID):
-        widest = frame.render(*max(frame.rows, key=lambda row: row[1] - row[0]))
-        if _is_wide(frame, ruler, section) or ruler.size_of(widest) > ruler.room(section):
+        widest = max(frame.rows, key=lambda row: row[1] - row[0])
+        if frame.is_wide() or not frame.fits_with_head(*widest):
             found = (_SURPLUS_DASHES.finditer(ruler.text, *rule) for rule in table.rules)
             frame.is_tight, frame.surplus = True, [run.span() for runs in found for run in runs]
-    if not table.head or not _is_wide(frame, ruler, section):
+    if not table.head or not frame.is_wide():
         return frame
-    shortest = min(table.body, key=lambda row: row.end - row.start)
-    is_too_tall = len(table.header) > 1 and not ruler.content_fits(
-        section, frame.render(*shortest.span)
-    )
-    may_part = table.syntax == PIPES and (is_too_tall or is_placeholder(table.rows[0]))
-    above = _cut_to_names(frame, table) if may_part else []
-    if is_too_tall and not above:
-        return _table_frame(ruler, section, table.with_top_header())
-    if _is_wide(frame, ruler, section):
-        _keep_head_where_it_fits(frame, ruler, section)
-    frame.rows[:0] = above
-    frame.bare.update([start for start, _ in above])
+    shortest = min(frame.rows, key=lambda row: row[1] - row[0])
+    is_too_tall = len(table.header) > 1 and not frame.fits_with_head(*shortest)
+    if table.syntax == PIPES and (is_too_tall or is_placeholder(table.rows[0])):
+        _cut_to_names(frame, table)
+    if is_too_tall and not frame.title:
+        return _table_frame(ruler, block, table.with_top_header())
+    if frame.is_wide():  # a row that does not fit under it goes without, rather than in shreds
+        frame.bare = {row[0] for row in frame.rows if not frame.fits_with_head(*row)}
     return frame
 
 
-def _cut_to_names(frame: Frame, table: Table) -> list[Span]:
-    """Leave only the last header row to repeat, and return the title rows above it."""
+def _note_merged_cells(frame: Frame, table: Table) -> None:
+    """A merged cell is written once, with blanks under it. Under "yes", a blank means no."""
+    firsts = [plain(row.cells[0] if row.cells else "").lower() for row in table.body]
+    filled = [cell for cell in firsts if cell]
+    key = None
+    for row, cell in zip(table.body, firsts, strict=True):
+        if cell:
+            key = row
+        elif key and (span := frame.key_of(*key.span)):
+            frame.keys[row.start] = span
+    if len(set(filled) - _TICKS) < len(filled):
+        frame.keys.clear()
+
+
+def _cut_to_names(frame: Frame, table: Table) -> None:
+    """Leave only the last header row to repeat, if title rows stand above it."""
     if len(table.header) < 2 or not is_complete(names := table.header[-1]):
-        return []
+        return
     start = table.header[0].start
     title = frame.text[start : names.start].rstrip()
-    if not any(map(str.isalnum, title)):
-        return []
-    frame.head = names.span
-    return [(start, start + len(title))]
-
-
-def _keep_head_where_it_fits(frame: Frame, ruler: Ruler, section: Section) -> None:
-    """A row that does not fit under a wide header goes without it, rather than in shreds."""
-    rows, bare = frame.rows, {start for start, _ in frame.rows}
-    if ruler.content_fits(section, frame.render(-1, -1)):
-        rows, bare = [], set()
-        for group in frame.rows:
-            is_whole = ruler.content_fits(section, frame.render(*group))
-            for row in [group] if is_whole else frame.groups.get(group, [group]):
-                rows.append(row)
-                if not (is_whole or ruler.content_fits(section, frame.render(*row))):
-                    bare.add(row[0])
-    if len(bare) < len(rows):
-        frame.rows, frame.bare = rows, bare
-    else:
-        frame.rows = [*filter(None, [frame.head, *frame.rows, frame.foot])]
-        frame.head, frame.foot, frame.surplus = None, None, []
+    if any(map(str.isalnum, title)):
+        frame.head, frame.title = names.span, [(start, start + len(title))]

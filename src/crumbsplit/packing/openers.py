@@ -6,7 +6,6 @@ caption. Openers nest, share a third of a chunk's room, and give way before cont
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
 from itertools import islice
 from operator import attrgetter, itemgetter
 
@@ -18,16 +17,12 @@ from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.lead_ins import announces, caption_in, ends_in_colon
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.sentences import sentence_starts
-from crumbsplit.packing.cuts import ITEM, Piece
-from crumbsplit.packing.ruler import Ruler
+from crumbsplit.packing.draft import ITEM, Openers, Part
 
-Openers = tuple[Span, ...]
 _MOST_PARENTS = 6
 _LONGEST_RUN = 100  # blocks that are looked back over
 _LOOK_BACK = 1000  # characters of a lead-in, for its last sentence
-_SHORTEST_NAME = 12
 _HEADING_OR_RULE = compile_pattern(r"(?P<hashes>#{1,6}+[ ]).*+|---++\Z")
-_NAME_END = compile_pattern(r"\w{3}[.:!?](?=\s)|[。：]")
 _PREFIX = compile_pattern(r"[ \t>]*+")
 # "Ann Lee:" or "[00:05] **ann**:". Two labels have one form if the same groups match.
 _SPEAKER = (
@@ -45,6 +40,7 @@ _LAW_PART = compile_pattern(
     r"|第\w{1,9}?[条條章节節编編]|§|[A-Z]{4}[^a-z\n]*+$"
     r"|(?i:art(?:icle)?|chapter|section|title|part|annexe?|appendix|schedule)\b)"
 )
+_ARTICLE_SIGNS = ("Article", "Art.", "§", "第")
 _CLAUSE = r"[(（]\w{1,4}+[)）]|[a-z][.)][ ]|\w{1,3}+、|[•·▪]"
 _CLAUSE_NUMBER = compile_pattern(_CLAUSE)
 # Items, and the lines that are indented further than the first item. An item such as
@@ -56,33 +52,29 @@ _ITEMS = compile_pattern(
 _ROWS = compile_pattern(r"(?:(?!.*[:：][*_]*+(?![^\n])).*+\n?)*+")  # up to another lead-in
 
 
-def fitting(
-    ruler: Ruler, section: Section, openers: Openers, leaves_room: Callable[[str], bool]
-) -> tuple[Openers, str]:
-    """The innermost openers that fit their allowance, and their text, each on a line."""
-    while openers:
-        lines = "".join([ruler.text[start:end] + "\n" for start, end in openers])
-        if 3 * ruler.size_of(lines) <= ruler.room(section) and leaves_room(lines):
-            return openers, lines
-        openers = openers[1:]
-    return (), ""
-
-
 class TextOpeners:
-    """The article, lead-in and speaker that govern a position. Few are ever asked about."""
+    """The article, lead-in, items and speaker that govern a position."""
 
     def __init__(self, text: str, longest: int) -> None:
         self._text, self._longest = text, longest
         self._articles: dict[Section, list[tuple[int, Openers]]] = {}
+        self._has_articles: bool | None = None
         self._lead_ins: dict[Block, tuple[Openers, int]] = {}
         self._recurring: dict[tuple[bool, ...], bool] = {}
         self._line = (0, 0)
 
-    def at(self, section: Section, position: int, parents: Openers) -> Openers:
+    def at(self, part: Part, position: int) -> Openers:
+        section = part.section
+        parents = part.above and tuple([one for one in part.above if one[1] <= position])
+        if part.kind == ITEM and position > part.start:  # its own first sentence
+            end = _first_sentence_end(self._text, part.start, part.end, self._longest)
+            parents += ((part.start, end),) if end <= position else ()
         index = bisect_right(section.body, position, key=attrgetter("start")) - 1
         if index < 0 or position >= section.body[index].end:
             return parents
-        article = self._article(section, position)
+        if self._has_articles is None:
+            self._has_articles = any(sign in self._text for sign in _ARTICLE_SIGNS)
+        article = self._article(section, position) if self._has_articles else ()
         lead_in, until = self._lead_in(section, index)
         lead_in = lead_in if position < until else ()
         if article and lead_in and lead_in[0][0] < article[0][1]:
@@ -141,7 +133,7 @@ class TextOpeners:
             if first and is_clause and self._is_clause(body[first - 1]):
                 first -= 1
             elif first and (is_clause or block.kind in (kinds.LIST, kinds.TABLE)):
-                lead_in = lead_in_of(text, body[first - 1], block, section, self._longest)
+                lead_in = _lead_in_of(text, body[first - 1], block, section, self._longest)
                 governed = lead_in and (
                     _ROWS.match(text, block.start, block.end)
                     if block.kind == kinds.TABLE
@@ -171,7 +163,7 @@ def _goes_on(text: str, start: int) -> bool:
     return is_unfinished and not (line.startswith("#") or _LABEL.match(line))
 
 
-def lead_in_of(text: str, before: Block, block: Block, section: Section, longest: int) -> Openers:
+def _lead_in_of(text: str, before: Block, block: Block, section: Section, longest: int) -> Openers:
     """A table's caption, or the last sentence of a paragraph that introduces `block`."""
     start, end = before.span
     if before.kind != kinds.PARAGRAPH:
@@ -183,8 +175,7 @@ def lead_in_of(text: str, before: Block, block: Block, section: Section, longest
     elif not announces(text, before):
         return ()
     elif end - start > longest // 2:
-        near = max(start, end - _LOOK_BACK)
-        start = max([near + at for at in sentence_starts(text[near:end])], default=start)
+        start = max(sentence_starts(text, max(start, end - _LOOK_BACK), end), default=start)
     return ((start, end),)
 
 
@@ -199,36 +190,28 @@ def _captions_stand_below(text: str, body: list[Block], caption: Block) -> bool:
     return False
 
 
-def note_parts(text: str, whole: Piece, parts: list[Piece], longest: int) -> None:
-    """Give the later parts of an item its first sentence."""
-    own: Openers = ()
-    for part in parts:
-        part.above = whole.above + own
-        if whole.kind == ITEM and not own:
-            start, end = name_of(text, whole.start, whole.end, longest)
-            own = ((start, end),) if end <= min(part.end, start + longest) else ()
-
-
-def name_of(text: str, start: int, end: int, longest: int) -> Span:
+def _name_of(text: str, start: int, end: int, longest: int) -> Span:
     """What stands for an item above its later pieces: all of it, or else its first sentence.
 
     It is never less, since the words that were left off might be "are not covered".
     """
-    if end - start > longest and not ends_in_colon(text, Block(ITEM, start, end)):
-        found = _NAME_END.search(text, start + _SHORTEST_NAME, min(end, start + 2 * longest))
-        end = found.end() if found else end
-    return start, end
+    if end - start <= longest or ends_in_colon(text, Block(ITEM, start, end)):
+        return start, end
+    return start, _first_sentence_end(text, start, end, 2 * longest)
 
 
-def note_parents(
-    document: Document, outer: Openers, leaves: list[tuple[int, Piece]], longest: int
-) -> None:
+def _first_sentence_end(text: str, start: int, end: int, longest: int) -> int:
+    second = next(sentence_starts(text, start, min(end, start + longest)), None)
+    return start + len(text[start:second].rstrip()) if second else end
+
+
+def note_parents(document: Document, outer: Openers, leaves: list[Part], longest: int) -> None:
     """Tell each leaf which items, wrappers and headings inside items it stands under."""
     text = document.source.text
-    first, last = leaves[0][1], leaves[-1][1]
+    first, last = leaves[0], leaves[-1]
     ends = {w.body_start: w.end for w in document.wrappers_in(first.start, last.end)}
     around: list[tuple[int, int, Span]] = []  # the indentation or the end that closes it, its name
-    for _, leaf in leaves:
+    for leaf in leaves:
         prefix = _PREFIX.match(text, leaf.start)
         assert prefix
         indent = len(prefix[0].expandtabs(4))
@@ -240,8 +223,10 @@ def note_parents(
             around.pop()  # an earlier heading of this item, as DocFX writes its tabs
             leaf.above = leaf.above[:-1]
         if heading and heading["hashes"]:
-            around.append((indent - 1, last.end, name_of(text, leaf.start, heading.end(), longest)))
+            around.append(
+                (indent - 1, last.end, _name_of(text, leaf.start, heading.end(), longest))
+            )
         elif leaf.kind == kinds.OPENER and leaf.end in ends:
-            around.append((-1, ends[leaf.end], name_of(text, leaf.start, leaf.end, longest)))
+            around.append((-1, ends[leaf.end], _name_of(text, leaf.start, leaf.end, longest)))
         elif leaf.kind == ITEM:
-            around.append((indent, last.end, name_of(text, leaf.start, leaf.end, longest)))
+            around.append((indent, last.end, _name_of(text, leaf.start, leaf.end, longest)))

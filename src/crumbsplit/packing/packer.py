@@ -10,21 +10,24 @@ from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.lead_ins import bound_range
+from crumbsplit.markdown.sentences import BLANK_LINE_IN_SENTENCE
 from crumbsplit.packing.binding import before_step, last_step
-from crumbsplit.packing.buffer import RunningText, opening, pack_run
-from crumbsplit.packing.draft import Draft
+from crumbsplit.packing.cutter import cut_block, cut_text
+from crumbsplit.packing.draft import Draft, Part, opening
 from crumbsplit.packing.openers import TextOpeners
-from crumbsplit.packing.oversize import pack_alone
 from crumbsplit.packing.ruler import Ruler
 
 logger = logging.getLogger("crumbsplit")
+
+Run = list[tuple[Section, list[Block]]]  # the text between two flushes that are forced
+_LONGEST_TOKEN = 5  # in characters, on average: a longer run is not worth measuring whole
 
 
 def pack(ruler: Ruler, name: str | None) -> tuple[list[Draft], list[Removed]]:
     document, options = ruler.document, ruler.options
     drafts = _Packer(ruler).walk(document.sections)
     if options.joins_sections:
-        drafts = join_small_sections(ruler, drafts)
+        drafts = _join_small_sections(ruler, drafts)
     for draft in drafts:
         if draft.oversized:
             offset, _ = document.source.extent(draft.start, draft.end)
@@ -38,7 +41,7 @@ def pack(ruler: Ruler, name: str | None) -> tuple[list[Draft], list[Removed]]:
                 )
             logger.warning("%s, and was kept whole", problem)
     padding = [Removed(a, b, "table_padding") for draft in drafts for a, b in draft.padding]
-    return _with_previous(drafts) if options.overlap else drafts, document.source.located(padding)
+    return drafts, document.source.located(padding)
 
 
 class _Packer:
@@ -46,7 +49,7 @@ class _Packer:
         self.ruler = ruler
         self.options = ruler.options
         self.openers = TextOpeners(ruler.text, ruler.longest_opener)
-        self.run: RunningText = []
+        self.run: Run = []
         self.drafts: list[Draft] = []
         self.reached = 0  # the end of the last block that was taken
 
@@ -137,9 +140,7 @@ class _Packer:
             before, start, end = body[taken:first], body[first].start, body[last].end
             if before and first == index and self.options.bind:
                 step = last_step(ruler.text, before[-1], block.kind)
-                if step is not None and (
-                    not fits or ruler.content_fits(section, ruler.text[step:end])
-                ):
+                if step is not None and (not fits or ruler.fits(section, ruler.text[step:end])):
                     before[-1:], start = before_step(ruler.text, before[-1], step), step
             if before:
                 self.run.append((section, before))
@@ -149,7 +150,8 @@ class _Packer:
                 content, kind = ruler.text[start:end], kinds.chunk_type(block.kind)
                 self.drafts.append(Draft(content, kind, section, start, end, "protected"))
             else:
-                self.drafts += pack_alone(ruler, section, block, start, end)
+                large = Part(block.kind, block.start, block.end, section)
+                self.drafts += cut_block(ruler, self.openers, large, start, end)
             taken = last + 1
         if taken < len(body):
             self.run.append((section, body[taken:] if taken else body))
@@ -164,7 +166,7 @@ class _Packer:
         low, high = first, last
         while True:
             start, end = body[low].start, body[high].end
-            if ruler.range_fits(section, start, end):
+            if ruler.fits(section, ruler.text[start:end]):
                 return low, high, True
             if low == high:
                 return first, last, False  # too large anyway, so its captions do no harm
@@ -179,16 +181,36 @@ class _Packer:
         fills = self.options.fills
         may_trail = self.options.by_section and not fills
         bare = self._bare_from() if len(run) > 1 else 0
-        drafts = (
-            pack_run(self.ruler, self.openers, run, reason)
-            if may_trail or not 0 < bare < len(run)
-            else []
-        )
+        drafts = self._pack(run, reason) if may_trail or not 0 < bare < len(run) else []
         if 0 < bare < len(run) and not (drafts and self._names_its_start(drafts[-1])):
-            drafts = pack_run(self.ruler, self.openers, run[:bare], "heading" if fills else reason)
-            drafts += pack_run(self.ruler, self.openers, run[bare:], reason)
+            drafts = self._pack(run[:bare], "heading" if fills else reason)
+            drafts += self._pack(run[bare:], reason)
         self.drafts += drafts
         run.clear()
+
+    def _pack(self, run: Run, reason: FlushReason) -> list[Draft]:
+        if draft := self._whole(run, reason):
+            return [draft]
+        return cut_text(self.ruler, self.openers, _parts(self.ruler, run), reason)
+
+    def _whole(self, run: Run, reason: FlushReason) -> Draft | None:
+        """A run that fits is one chunk, unless a cut at the target would leave a sizeable rest."""
+        ruler, options = self.ruler, self.options
+        opens_in, closes_in, first, last = run[0][0], run[-1][0], run[0][1][0], run[-1][1][-1]
+        if last.end - first.start > options.max_size * (
+            1 if ruler.counts_chars else _LONGEST_TOKEN
+        ):
+            return None
+        cover, start = opens_in, first.start
+        if closes_in is not opens_in:
+            cover = opens_in.shared_with(closes_in)
+            start, _ = opening(ruler.text, opens_in, start, cover)
+        content, most = ruler.text[start : last.end], options.target_size + options.min_size - 1
+        spare = max(ruler.room(cover) - most, 0) if most < options.max_size else 0
+        if not ruler.fits(cover, content, spare):
+            return None
+        kind = kinds.chunk_type(first.kind) if first is last else "text"
+        return Draft(content, kind, cover, start, last.end, reason, opens_in)
 
     def _names_its_start(self, draft: Draft) -> bool:
         """Whether the heading that its first text stands under is in its path or its content."""
@@ -200,21 +222,30 @@ class _Packer:
         )
 
 
-def _with_previous(drafts: list[Draft]) -> list[Draft]:
-    """Give each draft of running text the one before it in the same section."""
-    linked = []
-    before: Draft | None = None
-    for draft in drafts:
-        if draft.type == "text" and draft.opens_in:
-            if before and before.closes_in is draft.opens_in:
-                draft = draft.copy()
-                draft.previous = before.content
-            before = draft
-        linked.append(draft)
-    return linked
+def _parts(ruler: Ruler, run: Run) -> list[Part]:
+    """One for each block, but a list's last step goes with its code, and a sentence stays one."""
+    text = ruler.text
+    parts: list[Part] = []
+    for section, blocks in run:
+        before = ""
+        for block in blocks:
+            start, kind = block.start, block.kind
+            if before == kind == kinds.PARAGRAPH and text[start].islower():
+                if BLANK_LINE_IN_SENTENCE.match(text, parts[-1].end):
+                    start = parts.pop().start
+            elif before == kinds.LIST and kind == kinds.CODE and ruler.options.bind:
+                step = last_step(text, parts[-1], kind)
+                if step and (earlier := before_step(text, parts[-1], step)):
+                    spans = (earlier[0].span, (step, parts.pop().end))
+                    parts += [Part(before, low, high, section) for low, high in spans]
+            parts.append(Part(kind, start, block.end, section))
+            before = kind
+    for part in parts:
+        part.is_block = True
+    return parts
 
 
-def join_small_sections(ruler: Ruler, drafts: list[Draft]) -> list[Draft]:
+def _join_small_sections(ruler: Ruler, drafts: list[Draft]) -> list[Draft]:
     # No chunk runs across an H1, or into or out of a wrapper or a file, which have level 0.
     barriers = [
         (section.heading or section.body[0]).start
@@ -225,16 +256,15 @@ def join_small_sections(ruler: Ruler, drafts: list[Draft]) -> list[Draft]:
     at = 0
     while at < len(drafts):
         first = drafts[at]
-        continues = joined and first.opens_in and joined[-1].closes_in is first.opens_in
-        overlap = ruler.overlap_after(joined[-1]) if continues else ""
+        overlap = first.overlap.text if first.overlap else ""
         barrier = barriers[bisect_right(barriers, first.start)]
         joins = list(_possible_joins(ruler, drafts, at, barrier, ruler.size_of(overlap)))
         if count := _count_that_fit(ruler, joins, overlap):
             (cover, start, end), last = joins[count - 1], drafts[at + count]
-            content = ruler.text[start:end]
-            first = Draft(
-                content, "text", cover, start, end, last.reason, first.opens_in, last.closes_in
+            draft = Draft(
+                ruler.text[start:end], "text", cover, start, end, last.reason, first.opens_in
             )
+            draft.overlap, first = first.overlap, draft
         joined.append(first)
         at += count + 1
     return joined
@@ -251,7 +281,8 @@ def _possible_joins(
         are_running_text = all(one.opens_in and not one.parts for one in (last, draft))
         if last.reason != "heading" or draft.end > barrier or not are_running_text:
             return
-        size, own = ruler.size_of(last.content) if size < 0 else size, ruler.size_of(draft.content)
+        size = ruler.size(cover, last.content) if size < 0 else size
+        own = ruler.size(draft.section, draft.content)
         wider = cover.shared_with(draft.section)
         earlier, named_from = opening(ruler.text, cover, start, wider)
         if min(size, own) >= small or named_from is not wider:  # a heading would be lost
@@ -267,6 +298,6 @@ def _count_that_fit(ruler: Ruler, joins: list[tuple[Section, int, int]], overlap
     """Tokens do not add up across a join, so the final text is measured."""
 
     def overflows(join: tuple[Section, int, int]) -> bool:
-        return not ruler.content_fits(join[0], overlap + ruler.text[join[1] : join[2]])
+        return not ruler.fits(join[0], overlap + ruler.text[join[1] : join[2]])
 
     return bisect_left(joins, True, key=overflows) if joins and overflows(joins[-1]) else len(joins)

@@ -3,17 +3,10 @@
 from crumbsplit.markdown.document import JOINT, Document
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.options import Options
-from crumbsplit.packing.draft import (
-    CLASSIC_LABEL,
-    ELLIPSIS,
-    Draft,
-    Tails,
-    context_line,
-    embedded_text,
-)
+from crumbsplit.packing.draft import CLASSIC_LABEL, ELLIPSIS, context_line, context_lines
 from crumbsplit.sizing import counter_for
 
-CHARS_PER_TOKEN = 3  # a low guess
+_CHARS_PER_TOKEN = 3  # a low guess
 
 
 class Ruler:
@@ -31,12 +24,10 @@ class Ruler:
         self._least_room = options.max_size - prefix_size - self._longest_context - len(JOINT)
         self._label = "" if options.preset else CLASSIC_LABEL
         self.longest_opener = (
-            options.max_size * (1 if self.counts_chars else CHARS_PER_TOKEN) // 6 + 8
+            options.max_size * (1 if self.counts_chars else _CHARS_PER_TOKEN) // 6 + 8
         )
         self._contexts: dict[Section, str] = {}
         self._rooms: dict[Section, int] = {}
-        self._tails: dict[str, Tails] = {}
-        self._gaps: dict[str, int] = {"": 0}
 
     def is_range_within(self, start: int, end: int, limit: int) -> bool:
         """Whether a range's size is at most `limit`, which often takes less counting to tell."""
@@ -45,11 +36,7 @@ class Ruler:
         return self._counter.is_within(self.text[start:end], limit + self._base)
 
     def size_of(self, text: str) -> int:
-        if len(text) > 2:
-            return self._counter.count(text) - self._base
-        if text not in self._gaps:
-            self._gaps[text] = self._counter.count(text) - self._base
-        return self._gaps[text]
+        return self._counter.count(text) - self._base if text else 0
 
     def context(self, section: Section) -> str:
         line = self._contexts.get(section)
@@ -69,43 +56,23 @@ class Ruler:
         """How much content a chunk under `section` can hold."""
         room = self._rooms.get(section)
         if room is None:
-            taken = self._counter.count(
-                self.options.prefix + embedded_text(self.context(section), "")
-            )
+            taken = self._counter.count(self.options.prefix + context_lines(self.context(section)))
             room = self._rooms[section] = self.options.max_size - taken
         return room
 
-    def range_fits(
-        self, section: Section, start: int, end: int, estimate: int | None = None, head: str = ""
-    ) -> bool:
-        """Whether `head` and a range do. An estimate that is not close to the limit settles it."""
+    def size(self, section: Section, content: str) -> int:
+        """What the content takes of that room, by a count of the final text."""
         if self.counts_chars:
-            size = len(head) + end - start
+            return len(content)
+        text = self.options.prefix + context_lines(self.context(section)) + content
+        return self._counter.count(text) - self.options.max_size + self.room(section)
+
+    def fits(self, section: Section, content: str, spare: int = 0) -> bool:
+        """Whether the final text is within the limit, with so much to spare."""
+        if self.counts_chars:
+            size = len(content) + spare
             return size <= self._least_room or size <= self.room(section)
-        if estimate is not None:
-            room = self.room(section) - self.size_of(head)
-            if abs(estimate - room) > room // 10 + 8:
-                return estimate <= room
-        return self.content_fits(section, head + self.text[start:end])
+        return self.text_fits(context_lines(self.context(section)) + content, spare)
 
-    def content_fits(self, section: Section, content: str) -> bool:
-        """Whether the final text is within the limit, by measuring it."""
-        if self.counts_chars:
-            return self.range_fits(section, 0, len(content))
-        return self.text_fits(embedded_text(self.context(section), content))
-
-    def overlap_after(self, draft: Draft) -> str:
-        """What the next piece of the draft's section must leave room for, ahead of its content."""
-        most = self.options.overlap
-        if not (most and self.options.reserves_overlap and draft.type == "text"):
-            return ""
-        tail = self.tails(draft.content).longest(lambda tail: self.size_of(tail) <= most)
-        return tail and tail + JOINT
-
-    def tails(self, content: str) -> Tails:
-        if content not in self._tails:
-            self._tails[content] = Tails(content)
-        return self._tails[content]
-
-    def text_fits(self, text: str) -> bool:
-        return self._counter.is_within(self.options.prefix + text, self.options.max_size)
+    def text_fits(self, text: str, spare: int = 0) -> bool:
+        return self._counter.is_within(self.options.prefix + text, self.options.max_size - spare)

@@ -1,4 +1,4 @@
-"""The stage after reading: a labelled wrapper that will not fit one chunk becomes a section."""
+"""What reading needs to know of sizes. A labelled wrapper that fits no chunk becomes a section."""
 
 from bisect import bisect_right
 from itertools import pairwise
@@ -8,7 +8,6 @@ from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.document import Document
 from crumbsplit.markdown.headings.outline import Section
 from crumbsplit.markdown.patterns import compile_pattern
-from crumbsplit.markdown.reading import Reading
 from crumbsplit.markdown.stripping import Stripper
 from crumbsplit.markdown.wrappers import dividers
 from crumbsplit.markdown.wrappers.dialects import CHANGELOG_ENTRY, CONDITION
@@ -26,28 +25,22 @@ _INDIVISIBLE: Final = frozenset({kinds.TABLE, kinds.IMAGE, kinds.HEADING})
 _ENDS_LINE = compile_pattern(r"[ \t]*+(?![^\n])")
 
 
-def open_wrappers(reading: Reading, options: Options) -> Document:
-    """Opening a wrapper brings out its headings, which changes the room for the wrappers inside."""
-    for _ in range(_DEEPEST):
-        document = reading.document
-        if not (document.wrappers and (chosen := _wrappers_to_open(document, options))):
-            break
-        reading.open(chosen)
-    # An H1's line must stay in the text wherever a chunk's context line might lack its words.
-    sections = reading.document.sections
+def keeps_h1_lines(document: Document, options: Options) -> bool:
+    """An H1's line must stay in the text wherever a chunk's context line might lack its words."""
+    sections = document.sections
     follows_text = any(one.level <= 1 and above.body for above, one in pairwise(sections))
-    may_lack = follows_text and any(map(Ruler(reading.document, options).shortens, sections))
-    return reading.finished(keeps_h1_lines=may_lack or not options.flush_level)
+    may_lack = follows_text and any(map(Ruler(document, options).shortens, sections))
+    return may_lack or not options.flush_level
 
 
-def _wrappers_to_open(document: Document, options: Options) -> list[Wrapper]:
+def wrappers_to_open(document: Document, options: Options) -> list[Wrapper]:
     """Those that need a section and those around them, outermost first."""
     text, blocks = document.source.text, document.blocks
     ruler, stripper = Ruler(document, options), Stripper(document)
 
     def fits(section: Section, start: int, end: int) -> bool:
-        return ruler.range_fits(section, start, end) or (
-            options.markup == "strip" and ruler.content_fits(section, stripper.text_of(start, end))
+        return ruler.fits(section, text[start:end]) or (
+            options.markup == "strip" and ruler.fits(section, stripper.text_of(start, end))
         )
 
     starts = [block.start for block in blocks]

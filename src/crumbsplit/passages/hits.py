@@ -39,11 +39,13 @@ def hit_of(text: str, document: Any, source_key: SourceKey) -> Hit:
 def fold(hits: Iterable[Hit]) -> list[list[int]]:
     """For each distinct chunk, the ranks of its copies. All is best first."""
     copies: dict[Hashable, list[int]] = {}
+    by_text: dict[Hashable, Hashable] = {}  # equal texts may differ in where their overlap ends
     for rank, (text, metadata, *_) in enumerate(hits):
         # The last line tells apart pieces that another splitter cut from one of our chunks,
         # which all inherit its digest.
         content = str(metadata.get(CONTENT_MD5) or text), text.rpartition("\n")[2]
-        identity = content, str(metadata.get(BREADCRUMBS))
+        path = str(metadata.get(BREADCRUMBS))
+        identity = by_text.setdefault((text, path), (content, path))
         copies.setdefault(identity if text else rank, []).append(rank)  # images have no text
     return list(copies.values())
 
