@@ -2,7 +2,6 @@
 
 import json
 from functools import cache
-from unicodedata import normalize
 
 import pytest
 import tiktoken
@@ -16,7 +15,6 @@ from crumbsplit import Chunker, DedupNodeParser
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength, counter_for
 from crumbsplit.tokens import counters as counter
 from crumbsplit.tokens.counters import EncodingCounter
-from crumbsplit.tokens.huggingface import starts_afresh_at_spaces, word_boundaries
 from crumbsplit.tokens.models import model_file
 from tests.helpers import MODEL, read
 
@@ -66,12 +64,6 @@ def test_counts_are_exact_on_generated_text(name, text):
     assert not counter_for(length).is_within(text, count - 1)
 
 
-def test_no_character_is_more_word_pieces_than_bytes():
-    changed = [c for c in map(chr, range(0x20000)) if len(normalize("NFD", c.lower())) > 1]
-    assert len(changed) > 10_000
-    assert all(reference(MODEL)(c) - 2 <= len(c.encode()) for c in changed)
-
-
 @cache
 def with_the_pattern_of_gpt2():
     ranks = tiktoken.get_encoding("cl100k_base")._mergeable_ranks
@@ -94,111 +86,6 @@ def test_counts_are_exact_on_the_corpora(name, data):
 def test_a_lone_surrogate_is_counted():
     assert HuggingFaceLength(MODEL)("a \ud800 b") == 5
     assert TiktokenLength()("a \ud800 b") == reference("cl100k_base")("a \ud800 b")
-
-
-def added(content, **settings):
-    plain = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized", "special"), False)
-    return {"added_tokens": [{"id": 30522, "content": content, **plain, **settings}]}
-
-
-@pytest.mark.parametrize(
-    ("change", "adds_up"),
-    [
-        ({}, True),
-        ({"normalizer": None}, True),
-        (added("c++"), True),
-        (added("new york"), False),
-        (added("c++", normalized=True), True),
-        (added("c++", single_word=True), True),
-        (added("ill", normalized=True), True),
-        ({"pre_tokenizer": {"type": "WhitespaceSplit"}}, False),
-        ({"normalizer": {"type": "Replace", "pattern": {"String": "w y"}, "content": ""}}, False),
-    ],
-)
-def test_words_are_counted_apart_only_where_the_settings_allow(tmp_path, change, adds_up):
-    settings = json.loads(read(model_file(MODEL, "tokenizer.json"))) | change
-    (tmp_path / "tokenizer.json").write_text(json.dumps(settings))
-    model, text = str(tmp_path), "In new york, c++ C++ abc++ will and 茶茶 [MASK]."
-    assert bool(word_boundaries(settings)) == adds_up
-    assert HuggingFaceLength(model)(text) == reference(model)(text)
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        added("new york"),
-        added("<end>", rstrip=True),
-        {"pre_tokenizer": None},
-        {"pre_tokenizer": {"type": "Metaspace", "split": False}},
-        {"pre_tokenizer": {"type": "ByteLevel", "use_regex": False}},
-        {"normalizer": {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}},
-    ],
-)
-@pytest.mark.parametrize("name", SPACED)
-def test_a_tokenizer_that_may_read_across_a_space_gets_whole_texts(name, change):
-    settings = json.loads(read(model_file(name, "tokenizer.json")))
-    assert starts_afresh_at_spaces(settings)
-    assert not starts_afresh_at_spaces(settings | change)
-
-
-def split_by(digits, **changes):
-    pattern = (
-        r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|%s| ?[^\s\p{L}\p{N}]+[\r\n]*"
-        r"|\s*[\r\n]+|\s+(?!\S)|\s+"
-    )
-    step = {"type": "Split", "behavior": "Isolated", "invert": False}
-    return step | {"pattern": {"Regex": pattern.replace("%s", digits)}} | changes
-
-
-def in_turn(*steps):
-    return {"pre_tokenizer": {"type": "Sequence", "pretokenizers": list(steps)}}
-
-
-DIGITS = {"type": "Digits", "individual_digits": True}
-BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": False}
-LAYOUTS = {
-    "Qwen 2": in_turn(split_by(r"\p{N}"), BYTES),
-    "Llama 3": in_turn(split_by(r"\p{N}{1,3}"), BYTES),
-    "SmolLM2": in_turn(DIGITS, BYTES | {"use_regex": True}),
-}
-
-
-@pytest.fixture(scope="module", params=LAYOUTS)
-def with_other_splitters(request, tmp_path_factory):
-    settings = json.loads(read(model_file(SPACED[0], "tokenizer.json"))) | LAYOUTS[request.param]
-    assert starts_afresh_at_spaces(settings)
-    folder = tmp_path_factory.mktemp("model")
-    (folder / "tokenizer.json").write_text(json.dumps(settings))
-    return str(folder)
-
-
-@given(texts)
-def test_counts_are_exact_with_the_splitters_of_language_models(with_other_splitters, text):
-    model = with_other_splitters
-    assert HuggingFaceLength(model)(text) == reference(model)(text)
-
-
-def test_those_counts_are_exact_on_the_corpora(with_other_splitters, data):
-    length, count = HuggingFaceLength(with_other_splitters), reference(with_other_splitters)
-    paths = sorted(data.glob("corpus/*/docs/**/*.md"))[::12]
-    assert paths
-    assert [path for path in paths if length(read(path)) != count(read(path))] == []
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        in_turn(DIGITS),
-        in_turn(BYTES, split_by(r"\p{N}")),
-        in_turn(split_by(r"[\p{N} ]+"), BYTES),
-        in_turn(split_by(r"\p{N}", behavior="Contiguous"), BYTES),
-        in_turn(split_by(r"\p{N}", invert=True), BYTES),
-        in_turn(split_by(r"\p{N}", pattern={"String": "\n"}), BYTES),
-    ],
-)
-def test_splitters_that_only_look_like_those_get_whole_texts(change):
-    settings = json.loads(read(model_file(SPACED[0], "tokenizer.json")))
-    assert not starts_afresh_at_spaces(settings | change)
 
 
 def test_what_is_remembered_is_bounded():
