@@ -179,7 +179,7 @@ class _Search:
     def __init__(self, text: str, low: int, high: int, window: Window) -> None:
         self._text: Final = text
         self._low: Final = low
-        self._high: Final = min(high, window.limit + window.reach)
+        self._high: Final = min(high, max(window.limit, solid_after(text, low) + 1) + window.reach)
         self._window: Final = window
         self._inline: list[Span] | None = None
 

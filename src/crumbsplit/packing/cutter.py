@@ -196,19 +196,19 @@ class _Cutter:
         if frame:
             taken += ruler.size_of(frame.around(start, front.has_keys))
             origin -= int(taken * ratio)
-            target = target if frame.block.kind == kinds.TABLE else room  # code reads best whole
+            if frame.block.kind != kinds.TABLE:  # code reads best in few pieces
+                least, target = room * 4 // 5, room
         elif section is not self.parts[-1].section:  # the chunk may take in its own heading
             cover = section.shared_with(self._block_at(start + int(target * ratio)).section)
             origin, _ = opening(self.text, section, start, cover)
         limit = start + int((room - taken) * ratio)
         if not self.is_exact and self.end - start <= (limit - start) * _TOLERANCE:
             limit = self.end  # the rest may just fit
-        limit = min(limit, ceiling)
         return Window(
             start,
             origin + int(least * ratio),
             origin + int(target * ratio),
-            frame.stop(start, limit) if frame else limit,
+            min(frame.stop(start, limit) if frame else limit, ceiling),
             2 * int(room * ratio),
             self.last.fineness,
             self._fits_alone,
@@ -235,7 +235,8 @@ class _Cutter:
                     return Cut(ends[-1])
                 if ends[best] >= window.floor:
                     return fallback
-                window.goal = window.floor  # take no more of the next part than is needed
+                if not self.options.by_section:  # the classic rules only top a chunk up
+                    window.goal = window.floor
             elif ends and (not fallback or (fallback.is_barred and ends[-1] >= window.floor)):
                 fallback = Cut(ends[-1], is_barred=True)
             if fallback and not fallback.is_barred and self.frame:
@@ -246,8 +247,8 @@ class _Cutter:
                 is_led = fallback and fallback.is_barred and part.section is self.first.section
                 return fallback if fallback and not is_led else self._past_obstacle(part)
             if part.kind not in DIVISIBLE:
-                low, high = self.frame.inside(part) if self.frame else part.span
-                low = max(low, window.start)
+                rest = max(part.start, window.start), part.end
+                low, high = self.frame.inside(*rest) if self.frame else rest
                 return cut_inside(self.text, part.kind, low, high, window, fallback)
             parts = parts_of(self.ruler, part)
 

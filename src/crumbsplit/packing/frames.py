@@ -19,6 +19,7 @@ from crumbsplit.markdown.tables.model import (
     plain,
 )
 from crumbsplit.markdown.tables.syntaxes import lines_of, read_table
+from crumbsplit.packing.boundaries import solid_after
 from crumbsplit.packing.draft import ROW, Draft, Openers, Part
 from crumbsplit.packing.parts import group
 from crumbsplit.packing.ruler import Ruler
@@ -78,14 +79,19 @@ class Frame:
     def drop_head(self) -> None:
         self.head = self.foot = None
 
-    def inside(self, row: Part) -> Span:
-        """Where a row may be cut, which is in neither the header nor the footer."""
-        head, foot = self.head, self.foot
-        start = head[1] if head and row.start < head[1] < row.end else row.start
-        return start, foot[0] if foot and start < foot[0] < row.end else row.end
+    def inside(self, start: int, end: int) -> Span:
+        """Where the rest of a row may be cut: in the header or the footer only if that is all."""
+        if self.head and start < self.head[1] < end:
+            start = self.head[1]
+        if self.foot and solid_after(self.text, start) < self.foot[0] < end:
+            end = self.foot[0]
+        return start, end
 
     def stop(self, start: int, limit: int) -> int:
         """A piece that lacks the header, or repeats a cell, takes in no row that differs."""
+        for low, high in self._below(start, self.rows[0][1]):
+            if limit + 1 >= low:  # the room that was kept for the footer is now the range's own
+                limit += high - low + 1
         index = self._row_at(start)
         if index < 0:
             return limit
@@ -235,7 +241,8 @@ def _table_frame(ruler: Ruler, block: Part, table: Table) -> Frame:
     if is_too_tall and not frame.title:
         return _table_frame(ruler, block, table.with_top_header())
     if frame.is_wide():  # a row that does not fit under it goes without, rather than in shreds
-        frame.bare = {row[0] for row in frame.rows if not frame.fits_with_head(*row)}
+        has_room = ruler.fits(block.section, frame.around(frame.rows[0][0], False))
+        frame.bare = {row[0] for row in frame.rows if not (has_room and frame.fits_with_head(*row))}
     return frame
 
 

@@ -189,9 +189,19 @@ class _Packer:
         run.clear()
 
     def _pack(self, run: Run, reason: FlushReason) -> list[Draft]:
-        if draft := self._whole(run, reason):
-            return [draft]
-        return cut_text(self.ruler, self.openers, _parts(self.ruler, run), reason)
+        ruler, short = self.ruler, self.options.target_size - 1
+        whole = self._whole(run, reason)
+        drafts = [whole] if whole else cut_text(ruler, self.openers, _parts(ruler, run), reason)
+        last, block = drafts[-1], run[-1][1][-1]
+        if (  # the last block reaches the target before any other rule is due
+            self.options.target_size < self.options.max_size
+            and last.opens_in
+            and last.start <= block.start
+            and not ruler.is_range_within(last.start, block.end, short)
+            and ruler.size_of(ruler.text[last.start : block.start].rstrip()) <= short
+        ):
+            last.reason = "target"
+        return drafts
 
     def _whole(self, run: Run, reason: FlushReason) -> Draft | None:
         """A run that fits is one chunk, unless a cut at the target would leave a sizeable rest."""
