@@ -8,10 +8,11 @@ from typing import Self, Unpack
 from crumbsplit.chunk import Removed
 from crumbsplit.dedup.boilerplate import Boilerplate
 from crumbsplit.dedup.chunks import drop_repeated_chunks, warn_if_mostly_repeats
-from crumbsplit.dedup.sections import drop_repeated_sections
+from crumbsplit.dedup.sections import Repeats, drop_repeated_sections
 from crumbsplit.errors import check_type, checked_strings
 from crumbsplit.markdown.document import Document, drop_noise
 from crumbsplit.markdown.headings.outline import Trail
+from crumbsplit.markdown.inline.links import Link
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.reading import read_document
 from crumbsplit.markdown.stripping import strip_markup
@@ -26,6 +27,8 @@ from crumbsplit.packing.citations import Citations, Origin
 from crumbsplit.packing.packer import pack
 from crumbsplit.packing.ruler import Ruler
 from crumbsplit.packing.wrappers import keeps_h1_lines, wrappers_to_open
+from crumbsplit.plain.choice import choose_format
+from crumbsplit.plain.reading import read_plain
 from crumbsplit.result import SplitResult, Tally
 
 # Raised by any release that gives other chunks for the same input and options.
@@ -35,7 +38,7 @@ _LARGE = 500_000  # characters
 
 
 class Chunker:
-    """Cuts Markdown into chunks. It keeps no state, so threads can share one."""
+    """Cuts Markdown or any other text into chunks. It keeps no state, so threads can share one."""
 
     __slots__ = ("options",)
 
@@ -90,15 +93,19 @@ def run_stages(
         check_type("source", name, str)
     document, removed = read(options, text, name, trail, title)
     block_count, last_trail = len(document.blocks), document.trail
-    document, menus = boilerplate.drop_from(document, name) if boilerplate else (document, [])
-    document, repeats = drop_repeated_sections(document, name, options.section_dedup)
-    document, noise = drop_noise(document, options.keep_comments)
-    strips, cites = options.markup == "strip", options.add_citations
-    document, markup, links = strip_markup(document, cites) if strips else (document, [], [])
+    cites, repeats, links = options.add_citations, Repeats([], 0, 0), list[Link]()
+    if document.format == "markdown":  # nothing is taken out of any other text
+        document, menus = boilerplate.drop_from(document, name) if boilerplate else (document, [])
+        document, repeats = drop_repeated_sections(document, name, options.section_dedup)
+        document, noise = drop_noise(document, options.keep_comments)
+        removed = [*removed, *menus, *repeats.removed, *noise]
+        if options.markup == "strip":
+            document, markup, links = strip_markup(document, cites)
+            removed += markup
     ruler = Ruler(document, options)
     drafts, padding = pack(ruler, name)
     drafts, copies, dropped, distances = drop_repeated_chunks(drafts, ruler, name)
-    removed = [*removed, *menus, *repeats.removed, *noise, *markup, *padding, *dropped]
+    removed = [*removed, *padding, *dropped]
     removed.sort(key=lambda entry: entry.start)
     citations = (
         Citations(ruler, removed, links, origin or Origin(name or text, "", {})) if cites else None
@@ -108,12 +115,16 @@ def run_stages(
     repeated = sum([len(kept.content) * len(others) for kept, others in copies.items()])
     warn_if_mostly_repeats(name, repeats.chars + repeated, len(text))
     tally = Tally(block_count, repeats.blocks, repeats.chars, distances)
-    return SplitResult(chunks, removed, document.front_matter, tally, last_trail, text, options)
+    return SplitResult(
+        chunks, removed, document.front_matter, document.format, tally, last_trail, text, options
+    )
 
 
 def read(
     options: Options, text: str, name: str | None, trail: Trail = (), title: str | None = None
 ) -> tuple[Document, list[Removed]]:
+    if choose_format(options.format, name, text) == "text":
+        return read_plain(text, name, options, trail, title)
     return read_document(text, name, options, trail, title, wrappers_to_open, keeps_h1_lines)
 
 

@@ -1,17 +1,20 @@
 """The chunker's settings: checked once, with every size filled in."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypedDict
 
-from crumbsplit.errors import OptionError, check_choice, check_int, check_type
+from crumbsplit.errors import OptionError, check_choice, check_int, check_type, checked_strings
+from crumbsplit.marks import is_terminal
 from crumbsplit.sizing import model_sizing
 
 LengthFunction = Callable[[str], int]
 OversizedPolicy = Literal["keep", "split", "error"]
 DedupMode = Literal["off", "exact"]
 Preset = Literal["retrieval"]
+TextFormat = Literal["markdown", "text"]
+Format = Literal["auto", "markdown", "text"]
 Markup = Literal["keep", "strip"]
 Site = Literal["github", "vitepress", "mkdocs", "sphinx", "mintlify"]
 DedupScope = Literal["document", "corpus"]
@@ -21,12 +24,15 @@ INLINE_PERCENT = 8
 PRESET_CHARS, PRESET_TOKENS = 1000, 256
 # The frameworks' names for two sizes, and ours. Only one of each pair may be given.
 TWINS = {"chunk_size": "max_size", "chunk_overlap": "overlap"}
+_PAUSES = ",;:，；：、\u200b"
+_REGEX_SYNTAX = re.compile(r"\\[nrts]|\(\?(?:<?=|:)|\{[\d,]+\}|[()\[\]|+*\\]")
 
 
 class ChunkerOptions(TypedDict, total=False):
     """The keywords of `Chunker`. Its help, the adapters' keywords and the flags derive from it."""
 
     preset: Annotated[Preset | None, "retrieval: the rules that find the most answers."]
+    format: Annotated[Format, "markdown, text, or auto: by the file's name or else its content."]
     chunk_size: Annotated[int | None, "Fill chunks up to this hard limit, section by section."]
     chunk_overlap: Annotated[int | None, "Repeat this much between the pieces of a section."]
     target_size: Annotated[int | None, "A chunk ends once it is this large (1500)."]
@@ -36,6 +42,8 @@ class ChunkerOptions(TypedDict, total=False):
     overlap: Annotated[int | None, "Repeat this much of the previous chunk, if there is room (0)."]
     flush_level: Annotated[int | None, "Headings of this level or higher start a chunk (2)."]
     inline_size: Annotated[int | None, "Smaller code, images and maths stay in the text."]
+    separators: Annotated[Sequence[str] | None, "Cut before these if possible, the first first."]
+    is_separator_regex: Annotated[bool, "The separators are regular expressions (off)."]
     bind: Annotated[bool, "Keep lead-ins and captions with their block (on)."]
     oversized: Annotated[
         OversizedPolicy | None, "For a block over the limit: keep, split or error."
@@ -64,6 +72,8 @@ class Options:
     length_function: LengthFunction
     overlap: int
     flush_level: int
+    format: Format = "auto"
+    separators: tuple[str, ...] = ()  # regular expressions
     bind: bool = True
     oversized: OversizedPolicy = "keep"
     context: bool = True
@@ -96,6 +106,7 @@ class Options:
         for name in ("bind", "context", "keep_comments", "infer_headings", "add_citations"):
             check_type(name, getattr(self, name), bool)
         check_choice("oversized", self.oversized, OversizedPolicy)
+        check_choice("format", self.format, Format)
         check_choice("markup", self.markup, Markup)
         check_choice("anchors", self.anchors, Site)
         check_choice("dedup", self.dedup, DedupMode)
@@ -105,7 +116,7 @@ class Options:
                 f"overlap ({self.overlap}) is above the limit ({self.max_size}): lower overlap."
             )
         if self.page_marker is not None:
-            _check_page_marker(self.page_marker)
+            _check_pattern("page_marker", self.page_marker)
         check_type("prefix", self.prefix, str)
         if self.prefix and self.length_function(self.prefix) >= self.max_size:
             raise OptionError(
@@ -125,6 +136,8 @@ def resolve_options(options: Mapping[str, Any]) -> Options:
                 raise OptionError(f"{theirs} and {ours} set the same thing: give only one.")
             check_int(theirs, value, least=int(theirs == "chunk_size"))
             given[ours] = value
+    is_regex = given.pop("is_separator_regex", False)
+    given["separators"] = _separator_patterns(given.get("separators") or (), is_regex)
     least, target, most = given.get("min_size"), given.get("target_size"), given.get("max_size")
     length, preset = given["length_function"], given.get("preset")
     by_section = fills or preset is not None
@@ -224,13 +237,25 @@ def check_scope(scope: DedupScope, dedup: DedupMode) -> None:
         raise OptionError("dedup_scope 'corpus' needs dedup, which is 'off': change one of them.")
 
 
-def _check_page_marker(pattern: str) -> None:
-    check_type("page_marker", pattern, str)
+def _separator_patterns(separators: Sequence[str], is_regex: bool) -> tuple[str, ...]:
+    """Without those that are only white space or a sentence's marks, which are ours already."""
+    check_type("is_separator_regex", is_regex, bool)
+    patterns = []
+    for separator in checked_strings("separators", separators):
+        signs = _REGEX_SYNTAX.sub("", separator) if is_regex else separator
+        if not all(sign.isspace() or sign in _PAUSES or is_terminal(sign) for sign in signs):
+            patterns.append(separator if is_regex else re.escape(separator))
+            _check_pattern("A separator", patterns[-1])
+    return tuple(patterns)
+
+
+def _check_pattern(name: str, pattern: str) -> None:
+    check_type(name, pattern, str)
     try:
         compiled = re.compile(pattern, re.MULTILINE)
     except re.error as error:
         raise OptionError(
-            f"page_marker is not a regular expression ({error}): escape it with re.escape()."
+            f"{name} is not a regular expression ({error}): escape it with re.escape()."
         ) from error
     if compiled.match(""):
-        raise OptionError("page_marker matches empty text: give a pattern such as '^---$'.")
+        raise OptionError(f"{name} matches empty text: give a pattern such as '^---$'.")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from crumbsplit.chunk import Chunk, Removed
 from crumbsplit.markdown.headings.outline import Trail
-from crumbsplit.options import Options
+from crumbsplit.options import Options, TextFormat
 
 DUPLICATE_KINDS = ("protected_block", "page_boundary", "repeated_section")
 
@@ -121,6 +121,7 @@ class SplitResult:
     chunks: list[Chunk]
     removed: list[Removed]
     front_matter: dict[str, Any]
+    format: TextFormat  # how the text was read
     _tally: Tally = field(repr=False)
     _trail: Trail = field(repr=False)
     _text: str = field(repr=False)

@@ -21,9 +21,11 @@ from crumbsplit.chunker import join_pages, read, run_stages, trail_of
 from crumbsplit.dedup.boilerplate import SAMPLED_DOCUMENTS, Boilerplate
 from crumbsplit.dedup.chunks import Copies, copy_key
 from crumbsplit.errors import OptionError
+from crumbsplit.markdown.document import JOINT
 from crumbsplit.markdown.headings.outline import Trail
 from crumbsplit.markdown.source import Lines
 from crumbsplit.options import Options
+from crumbsplit.plain.choice import choose_format
 from crumbsplit.result import SplitResult
 
 Pages = Sequence[Input]  # of one document
@@ -134,13 +136,21 @@ def _chunks_by_input(
             yield from _split_joined(pages, name, options, boilerplate, numbers)
         else:
             trail: Trail = ()
+            shared = _with_one_format(options, pages, name)
             for page, number, origin in zip(pages, numbers, origins(pages, options), strict=True):
-                fitted = with_room_for_metadata(options, [page])
+                fitted = with_room_for_metadata(shared, [page])
                 result = run_stages(
                     fitted, page.text, name, trail, None, boilerplate, page.title, origin
                 )
                 trail = result._trail
                 yield _InputChunks(result.chunks, result, 0, None if page.page is None else number)
+
+
+def _with_one_format(options: Options, pages: Pages, name: str | None) -> Options:
+    if len(pages) == 1:
+        return options
+    text = JOINT.join([page.text for page in pages])
+    return replace(options, format=choose_format(options.format, name, text))
 
 
 def _split_again(chunk: Input, options: Options) -> _InputChunks:

@@ -47,7 +47,7 @@ _HINTS: dict[str, Any] = {
     "tiktoken": Annotated[str, "Count in this tiktoken encoding, such as cl100k_base."],
     **get_type_hints(ChunkerOptions, include_extras=True),
 }
-del _HINTS["length_function"]
+del _HINTS["length_function"], _HINTS["separators"], _HINTS["is_separator_regex"]
 CHUNKER_FLAG_TYPES = {name: _plain_type(get_args(hint)[0]) for name, hint in _HINTS.items()}
 
 

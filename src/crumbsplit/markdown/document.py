@@ -14,6 +14,7 @@ from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Move, Rewrite, Rewrites, Source, apply_edits
 from crumbsplit.markdown.wrappers.pairing import Wrapper
+from crumbsplit.options import TextFormat
 
 JOINT: Final = "\n\n"  # stands in for the blocks that were dropped between two that stay
 _SOLID = compile_pattern(r"\S")
@@ -38,6 +39,8 @@ class Document:
         self.pages: Final = pages
         self.span: Final = span  # of all its blocks, in the caller's text
         self.trail: Trail = ()  # the headings that are open at its end
+        self.format: TextFormat = "markdown"
+        self.header: Span | None = None  # of a CSV file
         self.unstripped: Source | None = None  # the source, before markup was taken out of it
         self._wrappers = wrappers
         self._moves: tuple[Move, ...] = ()  # not yet applied to them, since few are ever asked for

@@ -258,7 +258,7 @@ class Lines:
         return self._line
 
 
-def read_source(original: str) -> tuple[Source, list[Removed]]:
+def read_source(original: str, keeps_line_ends: bool = False) -> tuple[Source, list[Removed]]:
     if len(original) > MAX_CHARS:
         raise LimitError(
             f"The text has {len(original):,} characters, and the limit is {MAX_CHARS:,}. "
@@ -267,7 +267,7 @@ def read_source(original: str) -> tuple[Source, list[Removed]]:
     text = original.lstrip("\ufeff")
     bom = len(original) - len(text)
     crlfs: Sequence[int] = ()
-    if "\r" in text:
+    if "\r" in text and not keeps_line_ends:
         found = enumerate(_CRLF.finditer(text))
         crlfs = array("q", (crlf.start() - count for count, crlf in found))
         text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -35,7 +35,11 @@ _INLINE = compile_pattern(
 )
 _GAP = compile_pattern(r"(?P<lines>\s*\n)?\s*+")
 _INDENT = compile_pattern(r"\n([ \t]++)")
-_BLOCK_OR_ITEM = compile_pattern(r"\n(?:[ \t>]*+\n|(?=[ \t>]*+(?:[-+*]|\d{1,9}+[.)])[ \t]))")
+_BLOCK_OR_ITEM = compile_pattern(r"\n(?:[ \t\r>]*+\n|(?=[ \t>]*+(?:[-+*]|\d{1,9}+[.)])[ \t]))")
+_LOWER = "a-zß-ÿа-яα-ω"
+_WRAP = compile_pattern(
+    rf"\n(?:(?<=[{_LOWER},-]\n)|(?<=[{_LOWER},-][ \r]\n))[ \t]*+[{_LOWER}]++[ ,.]"
+)
 _UNSPACED = "\u3041-\u30fa\u3400-\u9fff"  # in Chinese and Japanese, any character may start a word
 _WORD_START = compile_pattern(rf"(?<=\s)\S|[{_UNSPACED}]")
 
@@ -132,9 +136,14 @@ _WORDS: Final = [
 _GRAPHEME: Final = 6
 # A line's end is a good boundary where it ends a sentence, as after each turn of a transcript.
 _IN_PROSE: Final = [
-    _Rank(1, compile_pattern(SENTENCE_MARK.pattern + r"(?=[ \t]*+\n)"), _ends_thought, False),
+    _Rank(1, compile_pattern(SENTENCE_MARK.pattern + r"(?=[ \t\r]*+\n)"), _ends_thought, False),
     *_SENTENCES,
     _Rank(3, _LINES.marks),
+    *_WORDS,
+]
+_IN_WRAPPED_TEXT: Final = [
+    _Rank(0, compile_pattern(r"()\n[ \t\r\f]*+\n"), keeps_whole=False),
+    *_SENTENCES,
     *_WORDS,
 ]
 
@@ -145,19 +154,29 @@ def _indented(most: int) -> list[_Rank]:
     line = rf"[ \t]{{0,{most}}}+(?![\s)\]}}]|</|end\b)"
     return [
         _Rank(0, compile_pattern(rf"()\n{blank}{line}"), keeps_whole=False)
-        for blank in (r"[ \t]*+\n", "")
+        for blank in (r"[ \t\r\f]*+\n", "")
     ]
 
 
 def _ranks(text: str, kind: str, low: int, high: int) -> Iterator[_Rank]:
-    if kind not in (kinds.CODE, kinds.HTML):
+    if kind not in (kinds.CODE, kinds.HTML, kinds.PLAIN, kinds.SOURCE):
         yield from _IN_PROSE
         return
-    yield from _indented(0)
+    after_blank, at_margin = _indented(0)
+    yield after_blank
+    if kind == kinds.PLAIN and _is_wrapped(text, low, high):
+        yield from _IN_WRAPPED_TEXT
+        return
+    yield at_margin
     indents = {len(indent) for indent in _INDENT.findall(text, low, high)}
     for indent in sorted(indents)[:_MOST_INDENTS]:
         yield from _indented(indent)
     yield from (_LINES, *_SENTENCES, *_WORDS)
+
+
+def _is_wrapped(text: str, low: int, high: int) -> bool:
+    """Whether the lines are prose that was wrapped to a width, and not one record each."""
+    return 4 * len(_WRAP.findall(text, low, high)) >= max(text.count("\n", low, high), 1)
 
 
 def solid_after(text: str, position: int) -> int:
@@ -264,13 +283,16 @@ def _grapheme_start(text: str, low: int, position: int) -> int:
         low = start
 
 
-def overlap_starts(text: str, floor: int, low: int, high: int) -> Iterator[int]:
+def overlap_starts(text: str, kind: str, floor: int, low: int, high: int) -> Iterator[int]:
     """Where an overlap may start from `low` on: at blocks, items and sentences, then at words.
 
     The text from `floor` to `high` is running text, and `floor` itself starts something.
     """
     if low <= floor:
         yield floor
+    if kind == kinds.SOURCE or (kind == kinds.PLAIN and not _is_wrapped(text, floor, high)):
+        for line in _LINES.marks.finditer(text, max(low - 1, floor), high):
+            yield start_after(text, line.start())
     near = max(low - 4, floor)  # the mark stands just before the start
     ends = [
         found.start()

@@ -15,6 +15,7 @@ the limit would have been divided into sentences, and so on down to graphemes. T
 the opener "We do not pay for:" and the range from "- war", or from "- theft" with overlap.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from operator import attrgetter
@@ -38,7 +39,8 @@ from crumbsplit.packing.parts import DIVISIBLE, is_wrapper, parts_of, running_te
 from crumbsplit.packing.ruler import Ruler
 
 _END = attrgetter("end")
-_TOPS_UP: Final = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE})
+_TOPS_UP: Final = frozenset({kinds.PARAGRAPH, kinds.LIST, kinds.QUOTE, kinds.PLAIN, kinds.SOURCE})
+_PROSE: Final = frozenset({kinds.PARAGRAPH, kinds.PLAIN, kinds.SOURCE})
 _SAMPLE: Final = 400  # characters, which give a first estimate of the characters per token
 _TOLERANCE: Final = 1.1  # an estimate may be off by this factor
 
@@ -154,7 +156,7 @@ class _Cutter:
         ruler, best, ceiling = self.ruler, None, self.end
         while True:
             ratio, window = self.ratio, self._window(start, front, ceiling)
-            goal, cut = window.goal, self._boundary(window)
+            goal, cut = window.goal, self._separator(window) or self._boundary(window)
             if (best and cut.end <= self.last.end) or (
                 front.overlap and (cut.is_barred or cut.obstacle)
             ):
@@ -213,6 +215,24 @@ class _Cutter:
             self.last.fineness,
             self._fits_alone,
         )
+
+    def _separator(self, window: Window) -> Cut | None:
+        """The user's separators rank above all our boundaries, but only in prose."""
+        if self.frame or window.limit >= self.end:
+            return None
+        for separator in self.options.separators:
+            low, high = solid_after(self.text, window.start), window.limit + window.reach
+            found = re.compile(separator, re.MULTILINE).finditer(self.text, low, high)
+            ends = [
+                mark.start()
+                for mark in found
+                if low < mark.start() <= window.limit
+                and self._block_at(mark.start()).kind in _PROSE
+            ]
+            if ends:
+                end = ends[window.best_of(ends, lambda _: True)]
+                return Cut(low + len(self.text[low:end].rstrip()))
+        return None
 
     def _boundary(self, window: Window) -> Cut:
         """The best place to end the chunk, among blocks first and then among ever finer parts."""
@@ -328,13 +348,18 @@ class _Cutter:
     def _overlaps(self, start: int, front: _Front, room: int) -> Iterator[Overlap]:
         """Earlier starts for the chunk, the best first. `room` is roughly what they may take."""
         most, before = self.options.overlap, self.drafts[-1]
-        if before.type != "text":
+        is_definition = (
+            self.first.kind == kinds.SOURCE and self.text.count("\n", before.end, start) > 1
+        )
+        if before.type != "text" or is_definition:
             return
         low = max(before.end - int(most * self.ratio), start - int(room * self.ratio))
         floor = running_text_from(self.ruler, self.parts, self.first, low, start)
         floor = solid_after(self.text, max(floor, before.start))
         for early in (
-            overlap_starts(self.text, floor, low, before.end) if floor < before.end else ()
+            overlap_starts(self.text, self.first.kind, floor, low, before.end)
+            if floor < before.end
+            else ()
         ):
             if self.ruler.size_of(self.text[early : before.end]) > most:
                 continue

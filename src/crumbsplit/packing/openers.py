@@ -55,8 +55,8 @@ _ROWS = compile_pattern(r"(?:(?!.*[:：][*_]*+(?![^\n])).*+\n?)*+")  # up to ano
 class TextOpeners:
     """The article, lead-in, items and speaker that govern a position."""
 
-    def __init__(self, text: str, longest: int) -> None:
-        self._text, self._longest = text, longest
+    def __init__(self, document: Document, longest: int) -> None:
+        self._text, self._longest, self._header = document.source.text, longest, document.header
         self._articles: dict[Section, list[tuple[int, Openers]]] = {}
         self._has_articles: bool | None = None
         self._lead_ins: dict[Block, tuple[Openers, int]] = {}
@@ -64,6 +64,8 @@ class TextOpeners:
         self._line = (0, 0)
 
     def at(self, part: Part, position: int) -> Openers:
+        if part.kind in (kinds.PLAIN, kinds.SOURCE):
+            return (self._header,) if self._header and self._header[1] <= position else ()
         section = part.section
         parents = part.above and tuple([one for one in part.above if one[1] <= position])
         if part.kind == ITEM and position > part.start:  # its own first sentence

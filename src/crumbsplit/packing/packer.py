@@ -48,7 +48,7 @@ class _Packer:
     def __init__(self, ruler: Ruler) -> None:
         self.ruler = ruler
         self.options = ruler.options
-        self.openers = TextOpeners(ruler.text, ruler.longest_opener)
+        self.openers = TextOpeners(ruler.document, ruler.longest_opener)
         self.run: Run = []
         self.drafts: list[Draft] = []
         self.reached = 0  # the end of the last block that was taken
@@ -118,7 +118,7 @@ class _Packer:
         """The lines of the headings that a shortened context line lacks, for the first chunk."""
         line, lines = self.ruler.context(section), []
         above: Section | None = section
-        while above:
+        while above and self.ruler.document.format == "markdown":  # in text they are content
             if above.heading and above.heading.start >= self.reached and above.title not in line:
                 lines.append(Block(kinds.PARAGRAPH, above.heading.start, above.heading.end))
             above = above.parent

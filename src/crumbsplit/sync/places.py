@@ -18,7 +18,7 @@ from crumbsplit.sync.rows import Row, documents_of, starts_of, to_json
 from crumbsplit.sync.sources import Splitter
 
 # The options that decide which headings, anchors and pages a text has.
-_READING = ("anchors", "infer_headings", "keep_comments", "page_marker")
+_READING = ("anchors", "format", "infer_headings", "keep_comments", "page_marker")
 _FARTHEST = 100_000  # characters from one row to the next, so that searching stays linear
 _HEADING_LINES = re.compile(r"(?:\s++|#{1,6}+[ \t].*+)*+")
 

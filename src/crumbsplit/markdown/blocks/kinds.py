@@ -17,6 +17,10 @@ CLOSER: Final = "closer"
 MARKER: Final = "marker"  # one that does neither, or any of them before wrappers are paired
 MARKERS: Final = frozenset({OPENER, CLOSER, MARKER})
 
+# All of a section in a text that is not Markdown.
+PLAIN: Final = "plain"
+SOURCE: Final = "source"  # code, settings or data
+
 TABLE: Final = "table"
 CODE: Final = "code"
 IMAGE: Final = "image"

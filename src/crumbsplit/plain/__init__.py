@@ -1,0 +1,1 @@
+"""Text that is not Markdown: telling it apart, and reading it as it is written."""
