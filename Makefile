@@ -60,6 +60,7 @@ bench: .venv/installed build/tokenizers-1
 	$(NEEDS_DATA)$(BIN)/python -m benchmarks.speed "$(DATA)" $(ARGS)
 	PYTHONPATH=build/tokenizers-1 $(BIN)/python -m benchmarks.speed "$(DATA)" -p minilm
 	$(BIN)/python -m benchmarks.growth "$(DATA)"
+	$(BIN)/python -m benchmarks.any_text
 
 bench-wheel: wheel build/tokenizers-1
 	$(NEEDS_DATA)$(INSTALL) --python .venv --target build/compiled --reinstall --no-deps dist/*.whl

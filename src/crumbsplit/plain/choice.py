@@ -22,8 +22,9 @@ _SAMPLE: Final = 6000  # characters, whose lines tell code from prose
 _MARKS: Final = [
     compile_pattern(pattern)
     for pattern in (
-        r"\n[ ]{0,3}+(?:#{1,6}+[ \t]++\S|```|~~~[a-z]|\$\$"  # a heading, a fence, a formula
-        r'|(?:!!!|\?\?\?\+?|:::|///|===)[ ]?[a-z"])',  # a wrapper
+        # A heading. One `#` must stand after a blank line and above no other, unlike most comments.
+        r"\n(?:#{2,6}+[ \t]++[^\s#]|(?<![^\r\n]\n)(?<![^\n]\r\n)#[ \t]++\S.*+(?!\n#(?!#)))",
+        r'\n[ ]{0,3}+(?:```|~~~[a-z]|\$\$|(?:!!!|\?\?\?\+?|:::|///|===)[ ]?[a-z"])',  # a fence
         r"\|[ ]?:?-{2,}+:?[ ]?(?:\||\r?\n|\Z)",  # the rule under a table's header
         r"\]\((?<=[^\s\[]\]\()[^\s()]*?[/.#][^\s()]++[ )]",  # a link
         r"\*\*(?<![\w*/]\*\*)[^\W_][^*\n]{0,200}+\*\*(?<=\S\*\*)",
@@ -44,7 +45,7 @@ _CODE_LINE = compile_pattern(
     r"|[ \t]++#(?!#)|[ \t]*+(?:/[/*](?!/[ ]?\w*+\r?$)|\*/|[)}\]]|;|--[ ]|@\w|\"[^\"\n]*+\"[ ]?[:,]"
     r"|\[[\w. -]++\]\r?$|[\w.$\[\]\"'-]++[ ]*+[+:|]?=|[\w.]++\(|[a-z][\w.-]*+:(?:[ ]++\S++)?\r?$"
     r"|(?:def|class|import|from|return|export|elif|raise|assert|fi|done|echo)\b(?!.*\w\.\r?$)"
-    r"|.*+(?:(?<=[;{(\[])|(?<=[;{(\[]\r)|(?<=\):)|(?<=\):\r))))",
+    r"|.*+(?:(?<=[;{(\[])|(?<=[;{(\[]\r)|(?<=\):)|(?<=\):\r))|.*\S[ ]{2,}+#[ ]))",
     re.MULTILINE,
 )
 
