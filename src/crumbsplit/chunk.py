@@ -115,6 +115,8 @@ class Chunk:
     _citation: tuple[str | int, ...] = field(default=(), repr=False)  # values of `CITATION_KEYS`
     # From the start of its overlap to its end, without openers. A stored record does not have it.
     _range: Span = field(default=(0, 0), repr=False, compare=False)
+    # The level and title of each heading above its first text. Nor does a record have these.
+    _headings: tuple[tuple[int, str], ...] = field(default=(), repr=False, compare=False)
 
     @property
     def text(self) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Annotated, Any, Literal, TypedDict
 
 from crumbsplit.errors import OptionError, check_choice, check_int, check_type, checked_strings
@@ -24,6 +25,7 @@ INLINE_PERCENT = 8
 PRESET_CHARS, PRESET_TOKENS = 1000, 256
 # The frameworks' names for two sizes, and ours. Only one of each pair may be given.
 TWINS = {"chunk_size": "max_size", "chunk_overlap": "overlap"}
+_SIZES = {*TWINS, *TWINS.values(), "target_size", "min_size", "inline_size"}
 _PAUSES = ",;:，；：、\u200b"
 _REGEX_SYNTAX = re.compile(r"\\[nrts]|\(\?(?:<?=|:)|\{[\d,]+\}|[()\[\]|+*\\]")
 
@@ -128,7 +130,7 @@ def resolve_options(options: Mapping[str, Any]) -> Options:
     """Fill in the options that are left out or `None`, from the preset or the classic rules."""
     if unknown := sorted(options.keys() - (known := ChunkerOptions.__annotations__)):
         raise TypeError(f"Chunker has no option {unknown[0]!r}. It takes {', '.join(known)}.")
-    given: dict[str, Any] = {"length_function": len, **options}
+    given: dict[str, Any] = {"length_function": len, **with_int_sizes(options)}
     fills, overlaps = (given.get(name) is not None for name in TWINS)
     for theirs, ours in TWINS.items():
         if (value := given.pop(theirs, None)) is not None:
@@ -165,6 +167,16 @@ def resolve_options(options: Mapping[str, Any]) -> Options:
         joins_sections=fills and given.get("flush_level") is None,
         reserves_overlap=fills or overlaps,
     )
+
+
+def with_int_sizes(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Sizes are often computed, as in `1000 * 0.1`, or come from NumPy."""
+    given = dict(options)
+    for name in _SIZES.intersection(given):
+        size: Any = given[name]
+        if not isinstance(size, int) and isinstance(size, Real) and float(size).is_integer():
+            given[name] = int(float(size))
+    return given
 
 
 def options_for_model(

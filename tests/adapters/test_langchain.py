@@ -8,7 +8,7 @@ from langchain_core.embeddings import DeterministicFakeEmbedding
 from langchain_core.indexing import InMemoryRecordManager, index
 from langchain_core.stores import InMemoryStore
 from langchain_core.vectorstores import InMemoryVectorStore
-from langchain_text_splitters import Language, TextSplitter
+from langchain_text_splitters import TextSplitter
 
 from crumbsplit import Chunker, OptionError, SemanticBufferSplitter
 from crumbsplit.sizing import HuggingFaceLength, TiktokenLength
@@ -111,11 +111,6 @@ def test_wrong_arguments_are_explained():
         SemanticBufferSplitter(chunksize=500)
     with pytest.raises(OptionError, match="needs max_size or target_size"):
         SemanticBufferSplitter.from_tiktoken_encoder("cl100k_base")
-    with pytest.warns(UserWarning, match="ignores separators, keep_separator, strip_whitespace"):
-        SemanticBufferSplitter(separators=["\n"], keep_separator=True, strip_whitespace=False)
-    assert SemanticBufferSplitter.from_language(Language.MARKDOWN, chunk_size=90).chunk_size == 90
-    with pytest.raises(OptionError, match="MARKDOWN"):
-        SemanticBufferSplitter.from_language(Language.PYTHON)
 
 
 def test_token_limits_hold():

@@ -218,8 +218,6 @@ def test_wrong_arguments_are_explained():
         DedupNodeParser(max_size="5")
     with pytest.raises(OptionError, match="give only one"):
         DedupNodeParser(chunk_size=500, max_size=500)
-    with pytest.warns(UserWarning, match="ignores separator, paragraph_separator"):
-        DedupNodeParser(separator=" ", paragraph_separator="\n\n")
 
 
 def test_as_the_global_node_parser():

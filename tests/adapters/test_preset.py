@@ -134,6 +134,7 @@ def test_a_copy_in_another_input_goes_only_under_the_same_headings(framework):
 @pytest.mark.parametrize("source", ["{}.md", "crawl", ""])
 def test_boilerplate_stays_in_the_first_input_of_each_call(framework, source, options):
     footer = "Copyright the Kiln Society. We use cookies."
+    options = {**options, "format": "markdown"}
     inputs = [(blocks(prose(99, f"a{n}"), footer), {"source": source.format(n)}) for n in range(5)]
     plain = texts(framework.split(inputs, **options))
     for _ in range(2):

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crumbsplit import Chunker
 from tests.helpers import blocks, split
 
 
@@ -50,7 +51,7 @@ from tests.helpers import blocks, split
     ],
 )
 def test_titles_are_plain_text(heading, title):
-    assert split(blocks(heading, "Body."))[0].breadcrumbs == (title,)
+    assert split(blocks(heading, "Body."), format="markdown")[0].breadcrumbs == (title,)
 
 
 @given(st.lists(st.sampled_from([*"*_[]() .:!&\\-~2$", "**", "a", "b c", "](x)"]), max_size=9))
@@ -65,7 +66,7 @@ def test_headings_in_quotes_and_lists_are_content():
 
 
 def test_a_link_definition_above_a_rule_is_no_heading():
-    (chunk,) = split("[a]: https://example.org\n---\nText.")
+    (chunk,) = split("[a]: https://example.org\n---\nText.", format="markdown")
     assert (chunk.breadcrumbs, chunk.content_only) == ((), "[a]: https://example.org\n\nText.")
 
 
@@ -86,7 +87,7 @@ def test_prose_above_a_rule_is_no_heading(prose):
 @pytest.mark.parametrize("title", ["Lost? Start here!", "1. Install", "Ingredients:", "Mr. Smith"])
 def test_a_short_underlined_line_is_a_heading(title):
     escaped = title.replace("1.", "1\\.")
-    assert split(f"{escaped}\n---\nNext.")[0].breadcrumbs == (title,)
+    assert split(f"{escaped}\n---\nNext.", format="markdown")[0].breadcrumbs == (title,)
 
 
 @pytest.mark.parametrize("before", ["", "## Tools\n\n### Saws\n\nOne."])
@@ -117,3 +118,40 @@ def test_inferred_headings_come_from_bold_lines_and_numbers():
 def test_numbers_do_not_override_levels_that_the_author_set():
     text = blocks("## Releases", "### Old", "A.", "## 1.2 Notes", "B.")
     assert split(text, infer_headings=True)[-1].breadcrumbs == ("1.2 Notes",)
+
+
+def paths(text, source):
+    return [chunk.breadcrumbs for chunk in Chunker().split(text, source=source).chunks]
+
+
+@pytest.mark.parametrize(
+    "name", ["tmpfs_mount", "tmpl_engine", "9780262033848", "2024010112000001", "cafe2024"]
+)
+def test_a_name_that_only_looks_random_is_a_title(name):
+    assert paths("Text.", f"docs/{name}.md") == [(name,)]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "uploads/tmpq8x_3kfa.pdf",
+        "/tmp/tmpqzx_wkfa.pdf",
+        "3F2504E0-4f89-11d3-9a0c-0305e82c3301.md",
+        "d41d8cd98f00b204e9800998ecf8427e/index.md",
+    ],
+)
+def test_a_random_name_is_no_title(source):
+    assert paths("Text.", source) == [()]
+
+
+@pytest.mark.parametrize(
+    ("front", "source", "expected"),
+    [
+        ("", "kiln.md", [("kiln", "Load"), ("kiln", "Fire")]),
+        ("", "load.md", [("Load",), ("Load", "Fire")]),
+        ("", "tmpq8x_3kfa.md", [("Load",), ("Fire",)]),
+        ("---\ntitle: Oven\n---\n", "kiln.md", [("Oven", "Load"), ("Oven", "Fire")]),
+    ],
+)
+def test_several_h1s_stand_under_the_files_name(front, source, expected):
+    assert paths(front + "# Load\n\nStack it.\n\n# Fire\n\nTurn it on.", source) == expected

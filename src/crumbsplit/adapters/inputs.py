@@ -1,5 +1,6 @@
 """What an input's metadata says: its source, its page, and whether it is one of our chunks."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -20,6 +21,8 @@ URL_KEYS = ("url", "source_url", "sourceURL")
 SPLITTER_SOURCE_KEYS = (*FILE_KEYS, *URL_KEYS)  # for `stable_ids` and titles
 SYNC_SOURCE_KEYS = (*URL_KEYS, *FILE_KEYS)  # for rows and citations: a URL outlasts its download
 _PAGE_KEYS = ("page_number", "page", "page_label")
+# What a printer driver writes: the program and a file's name, which has a suffix or no space.
+_PRINTED = re.compile(r"(?i)Microsoft (?:Word|PowerPoint) - (?:\S+|.+\.(?:docx?|rtf|pptx?)\b.*)")
 
 SourceKey = str | Callable[[Any], object] | None
 
@@ -49,7 +52,8 @@ class Input(NamedTuple):
     @property
     def title(self) -> str | None:
         title = None if "title" in self.hidden else self.metadata.get("title")
-        return str(title) if isinstance(title, str | int | float) else None
+        is_title = isinstance(title, str | int | float) and not _PRINTED.fullmatch(str(title))
+        return str(title) if is_title else None
 
     def _first_of(self, keys: Sequence[str]) -> str | None:
         return next((str(value) for value in map(self.metadata.get, keys) if value), None)

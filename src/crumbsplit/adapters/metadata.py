@@ -52,6 +52,12 @@ def chunk_metadata(chunk: Chunk, item: Input, options: Options) -> dict[str, Any
     return metadata
 
 
+def header_metadata(chunk: Chunk, headers: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """The keys that LangChain's `MarkdownHeaderTextSplitter` would add."""
+    titles = dict(chunk._headings)
+    return {key: titles[len(marks)] for marks, key in headers if len(marks) in titles}
+
+
 def page_metadata(chunk: Chunk, item: Input) -> dict[str, int]:
     """Pages from 1, or 0 where unknown. A loader's own `page_number` is never changed."""
     first, last = chunk.page_number or 0, chunk.page_end or 0

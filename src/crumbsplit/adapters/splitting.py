@@ -12,6 +12,7 @@ from crumbsplit.adapters.metadata import (
     Citations,
     chunk_metadata,
     document_metadata,
+    header_metadata,
     origins,
     page_metadata,
 )
@@ -86,6 +87,9 @@ def split_inputs(
             if own["join_pages"]:
                 start, end = max(start, 0), min(end, len(item.text))
             metadata = shared | chunk_metadata(chunk, item, options)
+            # One of our chunks has its keys already, and no longer knows its headings' levels.
+            if (headers := own["headers_to_split_on"]) and not item.is_our_chunk:
+                metadata.update(header_metadata(chunk, headers))
             if own["add_positions"]:
                 metadata.update(start_index=start, end_index=end, chunk_index=len(outputs))
             if own["add_positions"] or own["join_pages"]:

@@ -5,7 +5,7 @@ from collections.abc import Set as AbstractSet
 from typing import Any, Literal, Self, Unpack
 
 from langchain_core.documents import Document
-from langchain_text_splitters import TextSplitter
+from langchain_text_splitters import Language, RecursiveCharacterTextSplitter, TextSplitter
 
 from crumbsplit.adapters.inputs import Input
 from crumbsplit.adapters.metadata import merged_metadata
@@ -20,18 +20,25 @@ from crumbsplit.adapters.settings import (
 from crumbsplit.adapters.splitting import split_inputs
 from crumbsplit.chunker import Chunker
 from crumbsplit.errors import OptionError
-from crumbsplit.options import options_for_model
+from crumbsplit.options import Format, options_for_model
 from crumbsplit.sizing import TiktokenLength
 
-_IGNORED = ("separator", "separators", "keep_separator", "is_separator_regex", "strip_whitespace")
+# LangChain's own attributes, which programs assign to.
+_PRIVATE = {"_chunk_size": "chunk_size", "_chunk_overlap": "chunk_overlap"}
 
 
 class _Keywords(AdapterOptions, total=False):
     add_start_index: bool
+    separator: str
+    encoding_name: str | None
+    model_name: str | None
+    # These change nothing, since we delete no separator and no indentation.
+    keep_separator: bool | Literal["start", "end"]
+    strip_whitespace: bool
 
 
 class SemanticBufferSplitter(TextSplitter):
-    """Splits Markdown documents, in place of `RecursiveCharacterTextSplitter`.
+    """Splits Markdown or any other text, in place of `RecursiveCharacterTextSplitter`.
 
     Args:
         chunk_size: The size to fill, in characters or in the unit of `length_function`.
@@ -40,29 +47,30 @@ class SemanticBufferSplitter(TextSplitter):
         **options: Every option of `Chunker`, and those in docs/adapters.md.
     """
 
-    def __init__(  # type: ignore[misc]  # the first two options may come by position too
-        self,
-        chunk_size: int | None = None,
-        chunk_overlap: int | None = None,
-        *,
-        add_start_index: bool = False,
-        strip_whitespace: bool = True,
-        **options: Unpack[AdapterOptions],
+    def __init__(
+        self, size: int | None = None, repeated: int | None = None, /, **options: Unpack[_Keywords]
     ) -> None:
-        arguments = {**options, "strip_whitespace": None if strip_whitespace else False}
-        given = accepted(type(self).__name__, arguments, OPTIONS, _IGNORED)
-        super().__init__(chunk_overlap=0, add_start_index=add_start_index)
-        self._configure(given | {"chunk_size": chunk_size, "chunk_overlap": chunk_overlap})
+        given = accepted(type(self).__name__, options, _Keywords.__annotations__)
+        for name, value in (("chunk_size", size), ("chunk_overlap", repeated)):
+            if value is not None and given.setdefault(name, value) != value:
+                raise TypeError(f"{name} is given both by position and by name: give only one.")
+        if encoding := _encoding(given.get("encoding_name"), given.get("model_name")):
+            if "length_function" in given:
+                raise OptionError("An encoding and length_function both measure text: give one.")
+            given["length_function"] = TiktokenLength(encoding)
+        super().__init__(chunk_overlap=0, add_start_index=given.get("add_start_index", False))
+        self._configure(given)
 
     def _configure(self, given: dict[str, Any]) -> None:
         values = {name: given.get(name) for name in OPTIONS}
         self._settings = resolve(values)
-        vars(self).update(values)
         options = self._settings.chunker.options
-        self._chunk_size, self._chunk_overlap = options.max_size, options.overlap
+        vars(self).update(values, _chunk_size=options.max_size, _chunk_overlap=options.overlap)
         self._length_function = options.length_function
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if "_settings" in vars(self):  # the base class assigns its defaults before that
+            name = _PRIVATE.get(name, name)
         if name in OPTIONS:
             self._configure(with_assignment(vars(self), name, value))
         else:
@@ -82,9 +90,14 @@ class SemanticBufferSplitter(TextSplitter):
 
     @classmethod
     def from_language(cls, language: str, **options: Unpack[_Keywords]) -> Self:
-        if language != "markdown":
-            raise OptionError(f"language must be Language.MARKDOWN, not {language!r}.")
+        """Code needs no separators, since its indentation keeps definitions together."""
+        format: Format = "markdown" if language == Language.MARKDOWN else "text"
+        options.setdefault("format", format)
         return cls(**options)
+
+    @staticmethod
+    def get_separators_for_language(language: Language) -> list[str]:
+        return RecursiveCharacterTextSplitter.get_separators_for_language(language)
 
     @classmethod
     def from_tiktoken_encoder(
@@ -96,11 +109,7 @@ class SemanticBufferSplitter(TextSplitter):
         **kwargs: Any,
     ) -> Self:
         """Count in tiktoken's tokens. Special tokens in a document count as plain text."""
-        if model_name is not None:
-            from tiktoken.model import encoding_name_for_model
-
-            encoding_name = encoding_name_for_model(model_name)
-        return cls(length_function=TiktokenLength(encoding_name), **kwargs)
+        return cls(encoding_name=encoding_name, model_name=model_name, **kwargs)
 
     def split_text(self, text: str) -> list[str]:
         return [chunk.text for chunk in self.chunker.split(text).chunks]
@@ -122,3 +131,11 @@ class SemanticBufferSplitter(TextSplitter):
                     metadata["start_index"] = output.start
                 documents.append(Document(output.text, metadata=metadata, id=output.key))
         return documents
+
+
+def _encoding(encoding_name: str | None, model_name: str | None) -> str | None:
+    if model_name is None:
+        return encoding_name
+    from tiktoken.model import encoding_name_for_model
+
+    return encoding_name_for_model(model_name)

@@ -30,8 +30,8 @@ from crumbsplit.adapters.settings import (
     resolve,
     with_assignment,
 )
-from crumbsplit.adapters.splitting import Output, split_inputs
-from crumbsplit.chunker import ALGORITHM_VERSION, Chunker
+from crumbsplit.adapters.splitting import Output, split_inputs, with_room_for_metadata
+from crumbsplit.chunker import ALGORITHM_VERSION, Chunker, run_stages
 from crumbsplit.errors import OptionError
 from crumbsplit.options import PRESET_TOKENS, options_for_model
 from crumbsplit.tokens.counters import encodable_parts
@@ -40,13 +40,7 @@ _DEFAULT_CHUNK_SIZE = 1024
 _PLACEHOLDER = "\0text\0"
 _OPTIONS = (*OPTIONS, "tokenizer")
 _FUNCTIONS = ("length_function", "tokenizer", "group_by", "id_func")
-_IGNORED = (
-    "separator",
-    "paragraph_separator",
-    "backup_separators",
-    "secondary_chunking_regex",
-    "chunking_tokenizer_fn",
-)
+_UNUSED = ("secondary_chunking_regex", "chunking_tokenizer_fn")  # we find sentences ourselves
 
 
 class _Keywords(AdapterOptions, total=False):
@@ -55,6 +49,11 @@ class _Keywords(AdapterOptions, total=False):
     include_prev_next_rel: bool
     callback_manager: CallbackManager | None
     id_func: Callable[[int, BaseNode], str] | None
+    separator: str
+    paragraph_separator: str
+    backup_separators: Sequence[str] | None
+    secondary_chunking_regex: str | None
+    chunking_tokenizer_fn: Callable[[str], list[str]] | None
 
 
 if TYPE_CHECKING:
@@ -68,7 +67,7 @@ else:
 
 
 class DedupNodeParser(_WithOptions):
-    """Parses Markdown documents into nodes, in place of `SentenceSplitter`.
+    """Parses Markdown or any other text into nodes, in place of `SentenceSplitter`.
 
     Every size, overlap included, counts tokens if `chunk_size` or `tokenizer` is given, and
     characters if not. It takes every option of `Chunker`. A field is `None` unless it was given.
@@ -77,7 +76,9 @@ class DedupNodeParser(_WithOptions):
     tokenizer: Callable[[str], Sized] | None = None
 
     def __init__(self, **options: Unpack[_Keywords]) -> None:
-        given = accepted(type(self).__name__, options, type(self).model_fields, _IGNORED)
+        known = {**type(self).model_fields, **_Keywords.__annotations__}
+        given = accepted(type(self).__name__, options, known)
+        given = {name: value for name, value in given.items() if name not in _UNUSED}
         _resolve(given)  # before pydantic, which would coerce wrong types and bury the message
         super().__init__(**given)
 
@@ -148,6 +149,14 @@ class DedupNodeParser(_WithOptions):
 
     def split_text(self, text: str) -> list[str]:
         return [chunk.text for chunk in self.chunker.split(text).chunks]
+
+    def split_text_metadata_aware(self, text: str, metadata_str: str) -> list[str]:
+        """Leave room in each chunk for `metadata_str`."""
+        if not metadata_str or has_own_method(self, DedupNodeParser, "split_text"):
+            return self.split_text(text)
+        framed = Input(text, {}, (metadata_str + "\n\n", ""))
+        options = with_room_for_metadata(self.chunker.options, [framed])
+        return [chunk.text for chunk in run_stages(options, text, None).chunks]
 
     def get_nodes_from_documents(
         self, documents: Iterable[Any], show_progress: bool = False, **kwargs: Any

@@ -19,6 +19,13 @@ from crumbsplit.markdown.wrappers.dividers import RESTARTS, Divider, in_order
 _AFTER_PATH = compile_pattern(r"[?#].*")
 _SUFFIX = compile_pattern(r"\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
 _EXPORT_ID = compile_pattern(r"(?<=\S)[ _-][0-9a-f]{32}\Z")  # as Notion ends a page's name
+# A UUID, a hash, or a name from Python's `tempfile`. Digits alone may be a date or an ISBN.
+_RANDOM = compile_pattern(
+    r"(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*+[a-f])[0-9a-f]{16,})"
+    r"|tmp(?=\D*+\d)[a-z0-9_]{8}"
+)
+# Without a digit, only its folder tells such a name from words, as in "tmpfs_mount".
+_TEMPORARY = compile_pattern(r"(?:tmp|Temp|T)/tmp[a-z_]{8}")
 _MOST_FIELDS: Final = 20
 _NAMELESS: Final = ("index", "_index", "readme")
 
@@ -55,7 +62,8 @@ def file_name(source: str | None) -> str:
     folder, _, name = _path_of(source).rpartition("/")
     name, folder = _SUFFIX.sub("", name), folder.rpartition("/")[2]
     is_nameless = name.lower() in _NAMELESS and folder.strip(".")
-    return _EXPORT_ID.sub("", folder if is_nameless else name)
+    name = _EXPORT_ID.sub("", folder if is_nameless else name)
+    return "" if _RANDOM.fullmatch(name) or _TEMPORARY.fullmatch(f"{folder}/{name}") else name
 
 
 def file_suffix(source: str) -> str:
@@ -81,8 +89,9 @@ def root_title(title: str, name: str, h1s: list[Block], headings: Headings) -> s
     if len(h1s) == 1:
         return "" if set(_words(title).split()) <= set(first.split()) else title
     if first.strip() and first in (_words(title), _words(name)):
-        headings[h1s[0]], title = (0, headings[h1s[0]][1]), ""
-    return title
+        headings[h1s[0]] = (0, headings[h1s[0]][1])
+        return ""
+    return title or name
 
 
 def front_matter_parts(text: str, start: int, end: int, values: dict[str, Any]) -> list[Divider]:

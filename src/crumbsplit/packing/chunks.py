@@ -1,8 +1,10 @@
 """Turn drafts into chunks: the text to embed, the caller's offsets and page numbers."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
 from crumbsplit.chunk import Chunk, Duplicate, Span, make_chunk
+from crumbsplit.markdown.headings.outline import Section, Trail
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import Lines, Source
 from crumbsplit.packing.citations import Citations
@@ -28,6 +30,8 @@ def render_chunks(
     headed = document.sections if ruler.options.fills else []
     anchors = {one.heading.start: one.anchor for one in headed if one.heading}
     contents: set[str] = set()
+    with_text = [one for one in document.sections if one.body]
+    text_ends = [one.body[-1].end for one in with_text]
     for draft in drafts:
         section, dropped = draft.section, copies.get(draft, ())
         also_in = _also_in(draft, dropped) if dropped else []
@@ -53,6 +57,8 @@ def render_chunks(
         )
         # A chunk that runs across the first heading, or across the highest ones, has no other.
         whole = section.span if section.span and section.span[1] >= spans[-1][1] else document.span
+        at = bisect_right(text_ends, draft.start)
+        has_text = at < len(with_text) and with_text[at].body[0].start < draft.end
         chunks.append(
             make_chunk(
                 content,
@@ -74,9 +80,20 @@ def render_chunks(
                 line_numbers.at(end - 1),
                 citations.of(draft, lines, text, spans, (start, end)) if citations else (),
                 (source.extent(overlap.start, draft.end)[0] if overlap else start, end),
+                _headings(with_text[at] if has_text else section),
             )
         )
     return chunks
+
+
+def _headings(section: Section) -> Trail:
+    """An H1 that was raised to be the document's title still has level 1 here."""
+    found: Trail = ()
+    while section.parent:
+        if section.title and (section.level or section.heading):
+            found = ((section.level or 1, section.title), *found)
+        section = section.parent
+    return found
 
 
 def _duplicates(copies: Sequence[Draft], source: Source, name: str | None) -> tuple[Duplicate, ...]:
