@@ -1,6 +1,7 @@
 """The arguments of the splitters that ours replace."""
 
 import json
+import pickle
 
 import numpy
 import pytest
@@ -140,3 +141,9 @@ def test_start_index_leads_to_a_pieces_own_text_and_not_to_its_lead_in():
     for piece in later:
         own = piece.page_content[piece.page_content.index("- thing") :]
         assert text.startswith(own, piece.metadata["start_index"])
+
+
+def test_a_pickled_splitter_does_not_rely_on_its_resolved_settings():
+    splitter = SemanticBufferSplitter(300)
+    expected, splitter._settings = splitter.split_text(PROSE), None
+    assert pickle.loads(pickle.dumps(splitter)).split_text(PROSE) == expected

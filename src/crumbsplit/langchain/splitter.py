@@ -76,6 +76,11 @@ class SemanticBufferSplitter(TextSplitter):
         else:
             super().__setattr__(name, value)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An earlier release's settings have other fields, so they are resolved anew."""
+        vars(self).update(state)
+        self._configure(state)
+
     @property
     def chunker(self) -> Chunker:
         """The chunker behind this splitter, whose results hold statistics and removals."""
