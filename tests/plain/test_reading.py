@@ -1,5 +1,7 @@
 """Text comes back as it is written, and is cut where a reader would cut it."""
 
+import textwrap
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -128,3 +130,16 @@ def test_the_pages_of_one_file_share_a_format():
     metadata = [{"source": "a.pdf", "page": page} for page in (0, 1)]
     found = SemanticBufferSplitter().create_documents(pages, metadata)
     assert found[1].page_content == "Context: Kiln\n\nIt cools."
+
+
+def test_a_form_feed_starts_a_page():
+    chunks = Chunker(chunk_size=12).split("It is hot.\n\f\nIt cools.").chunks
+    assert [(chunk.text[-6:], chunk.page_number) for chunk in chunks] == [
+        ("s hot.", 1),
+        ("cools.", 2),
+    ]
+
+
+def test_wrapped_prose_is_cut_at_a_sentences_end():
+    text = textwrap.fill(prose(900), 47, initial_indent="    ", subsequent_indent="    ")
+    assert all(chunk.endswith(".") for chunk in texts(text))

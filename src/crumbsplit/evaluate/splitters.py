@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
 from crumbsplit.chunker import Chunker
-from crumbsplit.evaluate.documents import Documents, Ink, ink_of, size
+from crumbsplit.evaluate.documents import Documents, Ink, ink_of
 
 Peer = Callable[[str], Iterable[tuple[str, str]]]  # a document's chunks, as (context, content)
 
@@ -39,7 +39,6 @@ def chunks_of(chunker: Chunker, documents: Documents) -> list[PlacedChunk]:
 
 
 def split(chunker: Chunker, documents: Documents, doc: str) -> Iterator[PlacedChunk]:
-    earlier: list[PlacedChunk] = []
     for chunk in chunker.split(documents.documents[doc], source=doc).chunks:
         start = len(chunk.text) - chunk.char_count
         places = [
@@ -49,28 +48,9 @@ def split(chunker: Chunker, documents: Documents, doc: str) -> Iterator[PlacedCh
         has_path = chunker.options.context and chunk.breadcrumbs
         path = chunk.text[:start].partition("\n\n")[0] if has_path else ""
         metadata = chunk.citation if chunker.options.add_citations else {}
-        placed = PlacedChunk(chunk.text, start, places, path, metadata)
-        yield _with_overlap(documents, placed, earlier) if chunker.options.overlap else placed
-        earlier.append(placed)
-
-
-def _with_overlap(
-    documents: Documents, chunk: PlacedChunk, earlier: list[PlacedChunk]
-) -> PlacedChunk:
-    """The chunk, standing also for the end of the earlier one that it repeats."""
-    repeated = chunk.text[len(chunk.path) : chunk.content_start].strip()
-    before = next((one for one in reversed(earlier) if one.text.endswith(repeated)), None)
-    if not (repeated and before):
-        return chunk
-    bare = [part for ink in before.places[0] for part in documents.without_markup(ink)]
-    # The content has its source's markup or lacks it.
-    held = min(before.places[0], bare, key=lambda at: abs(size(at) - len(ink_of(before.content))))
-    left, tail = len(ink_of(repeated)), []
-    for doc, start, end in reversed(held):
-        if left > 0:
-            tail.append((doc, max(start, end - left), end))
-        left -= end - start
-    return replace(chunk, places=[tail + chunk.places[0], *chunk.places[1:]])
+        if chunk._range[0] < chunk.spans[0][0]:  # it stands for its overlap too
+            places[0].insert(0, documents.ink(doc, chunk._range[0], chunk.spans[0][0]))
+        yield PlacedChunk(chunk.text, start, places, path, metadata)
 
 
 def peer_chunks(peer: Peer, documents: Documents, overlaps: bool = False) -> list[PlacedChunk]:
