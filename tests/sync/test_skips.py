@@ -22,6 +22,10 @@ from tests.sync.rigs import page
 FILES = {"a.md": page("ash", "bark"), "b.md": page("clay")}
 OTHER_VALUES = {
     "preset": None,
+    "format": "text",
+    "separators": ["Article"],
+    "headers_to_split_on": [("#", "h1")],
+    "encoding_name": "cl100k_base",
     "chunk_size": 1000,
     "chunk_overlap": 0,
     "target_size": 700,

@@ -93,7 +93,8 @@ class _Splitter(Splitter):
 
     def rows(self, source: str, documents: list[Document], unembedded: list[str]) -> list[Row]:
         hidden_keys = list(map(excluded_keys, documents))
-        options: Any = {"hidden_keys": hidden_keys} if self.description.is_ours else {}
+        is_ours = isinstance(self._parser, DedupNodeParser)
+        options: Any = {"hidden_keys": hidden_keys} if is_ours else {}
         for document in documents:
             # With a path in the embedded string, no two files would share a vector.
             paths = [
