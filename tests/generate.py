@@ -134,4 +134,4 @@ def costly_joins(text):
 randoms = st.randoms(use_true_random=False)
 markdown = randoms.map(random_markdown)
 nesting = randoms.map(random_nesting)
-options = randoms.map(random_options)
+options = randoms.map(lambda rng: random_options(rng) | {"format": "markdown"})

@@ -26,6 +26,7 @@ START_A_FILE = ("front_matter", "byte_order_mark")
 # A heading that loses one of these is still one heading, with this in its place.
 WITHIN_HEADINGS = {"data_uri": "", "page_marker": "\f"}
 WHOLE_BLOCKS_ONLY = ("repeated_section", "boilerplate")
+TAKEN_FROM_TEXT = ("duplicate_chunk", "byte_order_mark")
 
 
 def storable(text):
@@ -48,14 +49,17 @@ def holders(result):
     return [holder for chunk in result.chunks for holder in (chunk, *chunk.duplicates)]
 
 
-def check_all(text, chunker, result=None):
-    result = result or chunker.split(text)
+def check_all(text, chunker, result=None, source=None):
+    result = result or chunker.split(text, source=source)
     nothing_vanishes(text, result, chunker.options)
-    if chunker.options.markup == "strip":
-        only_markup_is_stripped(text, result)
+    if result.format == "text":
+        chunks_are_slices(text, result, source)
     else:
-        nothing_is_rewritten(text, result, chunker.options)
-    protected_blocks_are_whole(text, result, chunker.options)
+        if chunker.options.markup == "strip":
+            only_markup_is_stripped(text, result)
+        else:
+            nothing_is_rewritten(text, result, chunker.options)
+        protected_blocks_are_whole(text, result, chunker.options)
     sizes_hold(result, chunker.options)
     ids_hold(result, chunker.options)
     citations_hold(text, result)
@@ -70,6 +74,8 @@ def nothing_vanishes(text, result, options):
         covered[start:end] = b"\1" * (end - start)
     titles = {plain(title) for holder in holders(result) for title in holder.breadcrumbs}
     syntaxes = HEADINGS + INFERRED_HEADINGS * options.infer_headings
+    if result.format == "text":  # even a title's line stays
+        syntaxes = []
     characters = list(text)
     for entry in result.removed:
         if entry.reason in WITHIN_HEADINGS:
@@ -109,6 +115,22 @@ def _has_in_order(text, parts):
             return False
         position += len(part)
     return True
+
+
+def chunks_are_slices(text, result, source):
+    """Plain text comes back as written. Only a sheet's header may stand in front of a slice."""
+    assert not result.front_matter
+    for entry in result.removed:
+        assert entry.reason in TAKEN_FROM_TEXT, f"taken out: {entry!r}"
+    is_sheet = (source or "").endswith((".csv", ".tsv"))
+    header = re.match(r"[\ufeff\s]*([^\r\n]*)", text)[1]
+    for chunk in result.chunks:
+        start, end = chunk.spans[-1]
+        content, own = chunk.content_only, storable(text[start:end])
+        if is_sheet and content != own:
+            assert content.removesuffix(own).strip() == header.strip(), f"rewritten: {chunk!r}"
+        else:
+            assert len(chunk.spans) == 1 and content == own, f"rewritten: {chunk!r}"
 
 
 def nothing_is_rewritten(text, result, options):
@@ -247,7 +269,12 @@ def citations_hold(text, result):
         is_shortened = " > ".join(chunk.breadcrumbs) not in chunk.text.removesuffix(
             chunk.content_only
         )
-        floor = 0 if is_shortened else start
+        # In plain text, so do the lines of titles that have no text of their own.
+        titles_words = set(judge.WORD.findall(" ".join(chunk.breadcrumbs)))
+        is_led = result.format == "text" and titles_words >= {
+            *judge.WORD.findall(text[first:start])
+        }
+        floor = 0 if is_shortened or is_led else start
         assert all(floor <= a and b <= end for a, b in chunk.spans), f"outside: {chunk!r}"
         if chunk.anchor is None:
             continue

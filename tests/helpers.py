@@ -36,8 +36,13 @@ def blocks(*parts):
     return "\n\n".join(parts) + "\n"
 
 
+def markdown_chunker(**options):
+    """For tests of Markdown's rules, whose small inputs may have no mark of it."""
+    return Chunker(**{"format": "markdown", **options})
+
+
 def split(text, **options):
-    return Chunker(**options).split(text).chunks
+    return markdown_chunker(**options).split(text).chunks
 
 
 def contents(text, **options):

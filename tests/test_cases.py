@@ -74,7 +74,7 @@ def test_case(name):
         text, result = "\f".join(case["pages"]), chunker.split_pages(case["pages"])
     else:
         text, result = case["markdown"], chunker.split(case["markdown"], source=case.get("source"))
-    guarantees.check_all(text, chunker, result)
+    guarantees.check_all(text, chunker, result, case.get("source"))
     expectations = Expectations(result.chunks, chunker.options)
     assert case["expect"]
     for key, entries in case["expect"].items():

@@ -26,6 +26,7 @@ def test_records_and_a_result_are_todays_less_the_lines():
     assert [Chunk.from_dict(record) for record in stored] == result.chunks == chunks
     assert [chunk.to_dict() for chunk in chunks] == stored
     assert (result.removed, result.stats) == (fresh.removed, fresh.stats)
+    assert (result.format, result._options) == ("markdown", fresh._options)
 
 
 def test_a_parser_from_json():

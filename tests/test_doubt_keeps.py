@@ -4,10 +4,9 @@ import random
 
 import pytest
 
-from crumbsplit import Chunker
 from crumbsplit.corpus import split_corpus
 from tests import guarantees
-from tests.helpers import blocks, fence, prose
+from tests.helpers import blocks, fence, markdown_chunker, prose
 
 SEEDS = range(40)
 LABELS = [
@@ -45,7 +44,7 @@ def assert_beside(label, fact, chunks):
 
 def roomy():
     """Sizes and rules that cut nowhere, so that only a removal can part a fact from its label."""
-    return Chunker(max_size=100_000)
+    return markdown_chunker(max_size=100_000)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

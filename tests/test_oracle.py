@@ -38,8 +38,8 @@ def chunk_of(text, start, end, /, **changes):
     return SimpleNamespace(**fields | changes)
 
 
-def check(text, *chunks, removed=(), options=OPTIONS):
-    result = SimpleNamespace(chunks=chunks, removed=removed)
+def check(text, *chunks, removed=(), options=OPTIONS, format="markdown"):
+    result = SimpleNamespace(chunks=chunks, removed=removed, format=format, front_matter={})
     guarantees.check_all(text, SimpleNamespace(options=options), result)
 
 
@@ -199,3 +199,15 @@ def test_a_wrong_citation_is_noticed(changes, complaint):
     check(text, chunk_of(text, 8, 13, **first), second)
     with pytest.raises(AssertionError, match=complaint):
         check(text, chunk_of(text, 8, 13, **first | changes), second)
+
+
+def test_any_change_to_plain_text_is_noticed():
+    text = "# Kiln\r\nIt is hot."
+    check(text, chunk_of(text, 0, 18), format="text")
+    with pytest.raises(AssertionError, match="rewritten"):
+        check(text, chunk_of(text, 0, 18, content_only=text.replace("\r", "")), format="text")
+    body = chunk_of(text, 8, 18, breadcrumbs=("Kiln",))
+    with pytest.raises(AssertionError, match="vanished"):
+        check(text, body, format="text")
+    with pytest.raises(AssertionError, match="taken out"):
+        check(text, body, removed=[Removed(0, 6, "comment")], format="text")

@@ -3,14 +3,15 @@ import hashlib
 import pytest
 
 from crumbsplit import Chunker, OptionError
-from tests.helpers import MODEL, blocks, fence, prose, removed, table
+from tests.helpers import MODEL, blocks, fence, markdown_chunker, prose, removed, table
 
-PRESET = Chunker(preset="retrieval")
+PRESET = markdown_chunker(preset="retrieval")
 
 
 def texts(text, source=None, **options):
     return [
-        c.text for c in Chunker(preset="retrieval", **options).split(text, source=source).chunks
+        c.text
+        for c in markdown_chunker(preset="retrieval", **options).split(text, source=source).chunks
     ]
 
 
@@ -18,13 +19,13 @@ def test_the_preset_sets_defaults_and_any_option_beside_it_wins():
     options = PRESET.options
     assert (options.max_size, options.oversized, options.markup) == (1000, "split", "strip")
     given = {"max_size": 700, "oversized": "keep", "markup": "keep", "flush_level": 2}
-    options = Chunker(preset="retrieval", **given).options
+    options = markdown_chunker(preset="retrieval", **given).options
     assert {name: getattr(options, name) for name in given} == given
-    assert Chunker(preset="retrieval", min_size=1200).options.max_size == 1200
+    assert markdown_chunker(preset="retrieval", min_size=1200).options.max_size == 1200
     with pytest.raises(OptionError, match="preset must be one of 'retrieval'"):
-        Chunker(preset="rag")
+        markdown_chunker(preset="rag")
     with pytest.raises(OptionError, match="markup must be one of"):
-        Chunker(markup="drop")
+        markdown_chunker(markup="drop")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,11 @@ def test_a_bold_line_stays_with_the_text_after_it_without_its_marks():
 
 
 def test_an_inline_size_beside_the_preset_sets_larger_blocks_apart():
-    chunks = Chunker(preset="retrieval", inline_size=50).split(blocks(prose(200), table(99))).chunks
+    chunks = (
+        markdown_chunker(preset="retrieval", inline_size=50)
+        .split(blocks(prose(200), table(99)))
+        .chunks
+    )
     assert [chunk.type for chunk in chunks] == ["text", "table"]
 
 
@@ -87,7 +92,7 @@ def test_a_document_with_no_title_takes_its_files_name(text, source, path):
 
 
 def test_the_classic_rules_take_the_files_name_too():
-    assert Chunker().split("Text.", source="a.md").chunks[0].text == "Context: a\n\nText."
+    assert markdown_chunker().split("Text.", source="a.md").chunks[0].text == "Context: a\n\nText."
 
 
 @pytest.mark.parametrize(
@@ -123,7 +128,7 @@ def test_a_repeat_goes_only_if_the_survivor_names_its_heading():
 def test_sizes_are_measured_after_stripping_and_spans_keep_the_markup():
     passage = f"[Start]({'u' * 2000}) with **care** and [stop](/b)"
     text = f"\ufeff# A\r\n\r\n{passage}\r\n\r\n[unused]: /c\r\n"
-    result = Chunker(markup="strip", max_size=60).split(text)
+    result = markdown_chunker(markup="strip", max_size=60).split(text)
     (chunk,) = result.chunks
     assert chunk.text == "Context: A\n\nStart with care and stop"
     assert chunk.id == hashlib.md5(b"Start with care and stop").hexdigest()
@@ -134,6 +139,6 @@ def test_sizes_are_measured_after_stripping_and_spans_keep_the_markup():
 def test_the_spans_of_a_cut_paragraph_each_take_their_own_markup():
     sentences = [f"**Part {n}** is [in the &amp; guide.](/page/{n})" for n in range(6)]
     text = " ".join(sentences)
-    chunks = Chunker(markup="strip", max_size=30).split(text).chunks
+    chunks = markdown_chunker(markup="strip", max_size=30).split(text).chunks
     assert [c.text for c in chunks] == [f"Part {n} is in the & guide." for n in range(6)]
     assert [text[slice(*chunk.spans[0])] for chunk in chunks] == sentences

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Annotated, Any, Literal, TypedDict
 
@@ -74,8 +74,6 @@ class Options:
     length_function: LengthFunction
     overlap: int
     flush_level: int
-    format: Format = "auto"
-    separators: tuple[str, ...] = ()  # regular expressions
     bind: bool = True
     oversized: OversizedPolicy = "keep"
     context: bool = True
@@ -93,6 +91,9 @@ class Options:
     fills: bool = False  # the limit came as `chunk_size`
     joins_sections: bool = False  # a chunk under `min_size` joins a neighbouring section's
     reserves_overlap: bool = False  # overlap takes room from the content, not only spare room
+    # A pickle holds the fields by position, so new ones go last.
+    format: Format = "auto"
+    separators: tuple[str, ...] = ()  # regular expressions
 
     @property
     def by_section(self) -> bool:
@@ -124,6 +125,16 @@ class Options:
             raise OptionError(
                 f"prefix leaves no room in max_size ({self.max_size}): raise the limit."
             )
+
+
+def _unpickle(options: Options, values: list[object]) -> None:
+    """A field that an earlier release lacked takes its default."""
+    for at, own in enumerate(fields(options)):
+        object.__setattr__(options, own.name, values[at] if at < len(values) else own.default)
+
+
+# Early releases of Python 3.11 overwrite a `__setstate__` in the class.
+Options.__setstate__ = _unpickle  # type: ignore[attr-defined]
 
 
 def resolve_options(options: Mapping[str, Any]) -> Options:

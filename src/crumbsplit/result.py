@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from crumbsplit.chunk import Chunk, Removed
@@ -154,6 +154,17 @@ class SplitResult:
         from crumbsplit.report import render_frame
 
         return render_frame(self)
+
+
+def _unpickle(result: SplitResult, values: list[Any]) -> None:
+    if len(values) < len(fields(result)):  # from a release that read only Markdown
+        values.insert(3, "markdown")
+    for own, value in zip(fields(result), values, strict=True):
+        object.__setattr__(result, own.name, value)
+
+
+# Early releases of Python 3.11 overwrite a `__setstate__` in the class.
+SplitResult.__setstate__ = _unpickle  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True, slots=True)

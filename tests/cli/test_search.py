@@ -33,7 +33,7 @@ def found(*arguments):
 def test_a_folder_is_brought_up_to_date_before_each_answer(docs, tmp_path):
     done = run("search", docs, "elm")
     assert (done.stdout, done.stderr) == (
-        b"[trees/a.md#on-elm]\nOn elm\n\nThe elm was checked today.\n",
+        b"[trees/a.md#on-elm]\na > On elm\n\nThe elm was checked today.\n",
         b"",
     )
     (docs / "trees" / "a.md").write_text(page("ash", "oak"))
@@ -50,7 +50,7 @@ def test_a_damaged_cache_is_rebuilt_and_a_file_that_turns_bad_loses_its_rows(doc
     (docs / "b.md").write_text(page("elm"))
     run("search", docs, "elm")
     next((tmp_path / "cache").rglob("*.db")).write_text("not a ledger " * 99)
-    assert found(docs, "elm") == ["b.md#on-elm"]
+    assert found(docs, "elm") == ["b.md#on-elm", "trees/a.md#on-elm"]
     (docs / "b.md").write_bytes(b"%PDF-\0\1\2\xff" * 99)
     assert found(docs, "elm") == ["trees/a.md#on-elm"]
 

@@ -31,7 +31,8 @@ def test_records_summary_and_statistics(tmp_path):
 
 
 def test_every_option_has_a_flag_that_reaches_the_chunker():
-    assert set(ChunkerOptions.__annotations__) - set(CHUNKER_FLAG_TYPES) == {"length_function"}
+    without_flags = {"length_function", "separators", "is_separator_regex"}
+    assert set(ChunkerOptions.__annotations__) - set(CHUNKER_FLAG_TYPES) == without_flags
     done = run(
         "split",
         "-",

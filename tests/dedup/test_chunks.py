@@ -1,7 +1,7 @@
 import logging
 
-from crumbsplit import Chunker, Duplicate
-from tests.helpers import blocks, contents, prose, split, table
+from crumbsplit import Duplicate
+from tests.helpers import blocks, contents, markdown_chunker, prose, split, table
 
 
 def sections(*bodies):
@@ -11,12 +11,12 @@ def sections(*bodies):
 def test_the_first_copy_stays_and_records_the_others(caplog):
     caplog.set_level(logging.INFO)
     text = blocks("# A", "## B", "Same.", "# C", "## D", "Same.", "# E", "Same.")
-    result = Chunker().split(text, source="x.md")
+    result = markdown_chunker().split(text, source="x.md")
     (chunk,) = result.chunks
-    assert chunk.text == "Context: A > B\nAlso in: C > D; E\n\nSame."
+    assert chunk.text == "Context: x > A > B\nAlso in: x > C > D; x > E\n\nSame."
     assert chunk.duplicates == (
-        Duplicate("x.md", ("C", "D"), ((29, 34),)),
-        Duplicate("x.md", ("E",), ((41, 46),)),
+        Duplicate("x.md", ("x", "C", "D"), ((29, 34),)),
+        Duplicate("x.md", ("x", "E"), ((41, 46),)),
     )
     assert [(entry.reason, entry.kept) for entry in result.removed] == [
         ("duplicate_chunk", (11, 16))
@@ -43,8 +43,8 @@ def test_a_window_looks_back_over_kept_chunks_only():
 
 
 def test_statistics_add_up_across_documents():
-    first = Chunker().split(sections("a", table(60), "a", "b", "c", table(60))).stats
-    total = sum([first, Chunker().split(sections("a", "b")).stats])
+    first = markdown_chunker().split(sections("a", table(60), "a", "b", "c", table(60))).stats
+    total = sum([first, markdown_chunker().split(sections("a", "b")).stats])
     assert total.to_dict() == {
         "dedup_mode": "exact",
         "dedup_sections_total": 16,

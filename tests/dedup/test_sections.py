@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crumbsplit import Chunker, OptionError, dedup_markdown
+from crumbsplit import OptionError, dedup_markdown
 from tests import generate, properties
-from tests.helpers import EXAMPLES, blocks, fence, prose, read
+from tests.helpers import EXAMPLES, blocks, fence, markdown_chunker, prose, read
 
 LONG, OTHER = prose(130), prose(130, "oven")
 
@@ -36,14 +36,14 @@ def test_a_crawled_page_comes_out_with_each_section_once():
         "dedup_chars_removed": len(text) - len(result.text),
         "dedup_applied": True,
     }
-    stats = Chunker().split(text).stats
+    stats = markdown_chunker().split(text).stats
     assert stats.section_metrics() == result.metadata
 
 
 def test_mode_off_changes_nothing():
     text = blocks(LONG, LONG)
     assert dedup_markdown(text, "off").text == text
-    assert Chunker(section_dedup="off").split(text).chunks[0].text.count(LONG) == 2
+    assert markdown_chunker(section_dedup="off").split(text).chunks[0].text.count(LONG) == 2
     with pytest.raises(OptionError, match="mode must be one of"):
         dedup_markdown(text, "fuzzy")
 
@@ -98,7 +98,7 @@ def test_a_repeat_stays_where_its_removal_would_change_the_meaning(parts):
 
 def test_in_the_chunker_spans_and_removals_point_into_the_callers_text():
     text = blocks(OTHER, LONG, LONG, "End.").replace("\n", "\r\n")
-    result = Chunker().split(text)
+    result = markdown_chunker().split(text)
     (entry,) = result.removed
     assert (entry.reason, text[entry.start : entry.end], entry.kept) == (
         "repeated_section",
@@ -111,7 +111,7 @@ def test_in_the_chunker_spans_and_removals_point_into_the_callers_text():
     ]
 
 
-@pytest.mark.parametrize("clean", [dedup_markdown, Chunker().split])
+@pytest.mark.parametrize("clean", [dedup_markdown, markdown_chunker().split])
 def test_removing_over_half_of_a_sizeable_document_warns(clean, caplog):
     clean(blocks(*[LONG] * 5))
     assert not caplog.records

@@ -93,3 +93,11 @@ def test_the_table_fits_80_columns_and_a_bad_file_costs_only_itself(folder):
 def test_flags_for_questions_need_questions(folder):
     done = run("eval", folder, "--retriever=dense")
     assert done.returncode == 2 and b"give --questions FILE" in done.stderr
+
+
+def test_the_judge_sees_no_markdown_in_other_text():
+    text = "# Metres\n\n    alarm = 4.2\n\n<!-- at high tide -->\n"
+    documents = Documents({"a.md": text, "a.py": text})
+    markdown, plain = documents.structure("a.md"), documents.structure("a.py")
+    assert markdown.headings and markdown.code and markdown.markup
+    assert not (plain.headings or plain.code or plain.markup)

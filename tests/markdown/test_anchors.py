@@ -2,8 +2,7 @@ import re
 
 import pytest
 
-from crumbsplit import Chunker
-from tests.helpers import split
+from tests.helpers import markdown_chunker, split
 
 
 @pytest.mark.parametrize(
@@ -57,7 +56,7 @@ def test_the_section_span_holds_the_heading_and_all_that_is_under_it(newline):
 
 def test_a_chunk_that_no_heading_covers_has_the_document_for_its_section():
     text = "Top.\n\n### A\n\nOne."
-    (chunk,) = Chunker().split(text, breadcrumbs=["Guide"]).chunks
+    (chunk,) = markdown_chunker().split(text, breadcrumbs=["Guide"]).chunks
     assert (chunk.anchor, chunk.section_span) == (None, (0, len(text)))
 
 

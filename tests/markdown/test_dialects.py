@@ -2,9 +2,8 @@ from textwrap import indent
 
 import pytest
 
-from crumbsplit import Chunker
 from tests import guarantees
-from tests.helpers import blocks, contents, fence, prose, removed, split
+from tests.helpers import blocks, contents, fence, markdown_chunker, prose, removed, split
 
 CONTAINERS = [
     ('!!! note "Heat"', "    ", ""),
@@ -34,7 +33,7 @@ def test_a_container_that_fits_is_one_piece_of_text(wrap):
 
 def test_a_large_container_is_cut_as_prose_but_not_in_its_fence_or_after_its_label(wrap):
     text = blocks(prose(190), wrap(prose(900, "oven"), fence(8), prose(900, "pot")))
-    chunks = guarantees.check_all(text, Chunker(max_size=300)).chunks
+    chunks = guarantees.check_all(text, markdown_chunker(max_size=300)).chunks
     assert not any(chunk.oversized for chunk in chunks)
     assert sum("run step" in chunk.content_only for chunk in chunks) == 1
     label = wrap("x").split("\n")[0]
@@ -64,7 +63,7 @@ def test_blocks_that_say_nothing_are_removed():
         ("rule", "* * *"),
     ]
     text = blocks("One.", *(block for _, block in noise), "import duties are high.")
-    result = Chunker().split(text)
+    result = markdown_chunker().split(text)
     assert [chunk.content_only for chunk in result.chunks] == ["One.\n\nimport duties are high."]
     assert removed(text, result) == noise
     assert contents("<!-- image -->", keep_comments=True) == ["<!-- image -->"]
@@ -94,7 +93,7 @@ def test_a_short_uri_in_a_code_span_is_an_example():
 def test_payloads_leave_the_text_but_not_code():
     uri = "data:image/png;base64," + "QUJD" * 50
     text = blocks(f'See ![Plan]({uri}) and <img alt="Map" src="{uri}">.', f"```\n{uri}\n```")
-    result = guarantees.check_all(text, Chunker())
+    result = guarantees.check_all(text, markdown_chunker())
     assert [chunk.content_only for chunk in result.chunks] == [
         'See ![Plan]() and <img alt="Map" src="">.',
         f"```\n{uri}\n```",

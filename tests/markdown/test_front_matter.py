@@ -1,17 +1,22 @@
 import pytest
 
-from crumbsplit import Chunker
+from tests.helpers import markdown_chunker
 
 
 @pytest.mark.parametrize(
     "front", ["---\ntitle: Atlas\ntags: [a]\n---", '+++\ntitle = "Atlas"\ntags = ["a"]\n+++']
 )
 def test_the_title_is_the_root_breadcrumb_unless_the_h1_says_it(front):
-    result = Chunker().split(f"{front}\n## Stars\nText.")
+    result = markdown_chunker().split(f"{front}\n## Stars\nText.")
     assert result.front_matter == {"title": "Atlas", "tags": ["a"]}
     assert result.chunks[0].text == "Context: Atlas > Stars\n\nText."
-    assert Chunker().split(f"{front}\n# Sky\nText.").chunks[0].breadcrumbs == ("Atlas", "Sky")
-    assert Chunker().split(f"{front}\n# Our atlas\nText.").chunks[0].breadcrumbs == ("Our atlas",)
+    assert markdown_chunker().split(f"{front}\n# Sky\nText.").chunks[0].breadcrumbs == (
+        "Atlas",
+        "Sky",
+    )
+    assert markdown_chunker().split(f"{front}\n# Our atlas\nText.").chunks[0].breadcrumbs == (
+        "Our atlas",
+    )
 
 
 @pytest.mark.parametrize(
@@ -24,13 +29,13 @@ def test_the_title_is_the_root_breadcrumb_unless_the_h1_says_it(front):
     ],
 )
 def test_broken_front_matter_is_kept_as_text_with_a_warning(front, caplog):
-    result = Chunker().split(f"{front}\n\nText.", source="a.md")
+    result = markdown_chunker().split(f"{front}\n\nText.", source="a.md")
     assert (result.front_matter, result.chunks[0].content_only) == ({}, f"{front}\n\nText.")
     assert "'a.md': broken front matter" in caplog.text
 
 
 def test_prose_between_rules_is_no_front_matter(caplog):
-    assert Chunker().split("---\n\nJust words.\n\n---\n").chunks[0].text == "Just words."
+    assert markdown_chunker().split("---\n\nJust words.\n\n---\n").chunks[0].text == "Just words."
     assert not caplog.records
 
 
@@ -44,13 +49,13 @@ def test_prose_between_rules_is_no_front_matter(caplog):
     ],
 )
 def test_a_notice_that_happens_to_be_yaml_is_text(notice):
-    result = Chunker().split(f"---\n{notice}\n---\n\nBoats.")
+    result = markdown_chunker().split(f"---\n{notice}\n---\n\nBoats.")
     assert (result.front_matter, result.chunks[0].text) == ({}, f"{notice}\n\nBoats.")
 
 
 @pytest.mark.parametrize("data", ["description: Keep it alive.", "Title: Bread", "weight: 3"])
 def test_one_usual_key_or_plain_value_makes_front_matter(data):
-    assert Chunker().split(f"---\n{data}\n---\n\nText.").chunks[0].text in (
+    assert markdown_chunker().split(f"---\n{data}\n---\n\nText.").chunks[0].text in (
         "Text.",
         "Keep it alive.\n\nText.",
     )
@@ -58,5 +63,5 @@ def test_one_usual_key_or_plain_value_makes_front_matter(data):
 
 @pytest.mark.parametrize("title", ["3.10", "12:30", "007", "No", "2024-05-01", "1_000"])
 def test_a_title_stays_as_written(title):
-    result = Chunker().split(f"---\ntitle: {title}  # a comment\n---\nText.")
+    result = markdown_chunker().split(f"---\ntitle: {title}  # a comment\n---\nText.")
     assert (result.chunks[0].breadcrumbs, result.front_matter) == ((title,), {"title": title})

@@ -2,9 +2,8 @@
 
 import pytest
 
-from crumbsplit import Chunker
 from tests import guarantees
-from tests.helpers import removed
+from tests.helpers import markdown_chunker, removed
 
 PLACES = ["cold store", "loading bay", "meat slicer", "staff sink", "ice machine", "bread bins"]
 BODIES = [f"We looked at the {place}." for place in PLACES]
@@ -15,7 +14,7 @@ def split(tops=(), bodies=BODIES, feet=()):
     count = len(tops or feet)
     parts = zip(tops or [""] * count, bodies, feet or [""] * count, strict=False)
     text = "\f".join("\n\n".join(filter(None, page)) for page in parts)
-    return text, guarantees.check_all(text, Chunker(dedup="off", section_dedup="off"))
+    return text, guarantees.check_all(text, markdown_chunker(dedup="off", section_dedup="off"))
 
 
 def gone(**pages):
@@ -86,7 +85,7 @@ def test_the_copy_that_stays_is_out_of_the_way_and_is_named():
 
 def test_a_blank_page_keeps_the_numbers_in_step():
     text = "Apples.\n\n1\fPears.\n\n2\f\fPlums.\n\n4"
-    assert Chunker().split(text).chunks[0].text == "Apples.\n\nPears.\n\nPlums."
+    assert markdown_chunker().split(text).chunks[0].text == "Apples.\n\nPears.\n\nPlums."
 
 
 def test_a_recurring_heading_stays_where_it_ends_another_section():
@@ -109,5 +108,5 @@ def test_a_verdict_stays_where_only_the_first_page_has_another(first, others):
         f"## Lot {name}\n\nIt came by road.\n\n{foot}"
         for name, foot in zip("ABCDE", feet, strict=True)
     ]
-    chunks = Chunker(dedup="off").split_pages(pages).chunks
+    chunks = markdown_chunker(dedup="off").split_pages(pages).chunks
     assert [chunk.content_only.rpartition("\n")[2] for chunk in chunks] == feet

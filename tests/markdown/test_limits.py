@@ -2,10 +2,10 @@ import pytest
 from markdown_it import rules_block
 
 from benchmarks.shapes import SHAPES
-from crumbsplit import Chunker, LimitError
+from crumbsplit import LimitError
 from crumbsplit.markdown import source
 from tests import guarantees
-from tests.helpers import split
+from tests.helpers import markdown_chunker, split
 
 ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
     f"a{level}: &a{level} [{f'*a{level - 1}, ' * 9}]\n" for level in range(1, 10)
@@ -46,12 +46,12 @@ def test_deep_nesting_within_the_limit_loses_nothing(marker):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_guarantees_hold_on_extreme_shapes(shape):
-    guarantees.check_all(SHAPES[shape](1500), Chunker(oversized="split"))
+    guarantees.check_all(SHAPES[shape](1500), markdown_chunker(oversized="split"))
 
 
 def test_a_huge_heading_is_text_and_so_is_not_repeated_in_every_record():
     title = " ".join(f"word{number}" for number in range(1000))
-    chunks = Chunker().split(f"# {title}\n\n## A\n\nOne.\n\n## B\n\nTwo.").chunks
+    chunks = markdown_chunker().split(f"# {title}\n\n## A\n\nOne.\n\n## B\n\nTwo.").chunks
     assert [chunk.breadcrumbs for chunk in chunks[-2:]] == [("A",), ("B",)]
     assert " ".join(chunk.text for chunk in chunks[:-2]) == f"# {title}"
 
@@ -65,11 +65,11 @@ def test_quotes_that_end_early_are_not_read_again_and_again(unit, monkeypatch):
         return stock(state, line, end, silent)
 
     monkeypatch.setattr(rules_block, "blockquote", counted)
-    Chunker().split(unit * 500 + "lazy")
+    markdown_chunker().split(unit * 500 + "lazy")
     assert 1000 <= sum(lines_offered) < 50 * 1000
 
 
 @pytest.mark.parametrize(("inner", "kind"), [(100, "math"), (101, "text")])
 def test_a_formula_holds_a_limited_number_of_others(inner, kind):
     formula = "\\begin{align}\n" + "\\begin{cases} x \\end{cases} y\n" * inner + "\\end{align}"
-    assert [chunk.type for chunk in Chunker(max_size=9000).split(formula).chunks] == [kind]
+    assert [chunk.type for chunk in markdown_chunker(max_size=9000).split(formula).chunks] == [kind]

@@ -2,9 +2,8 @@
 
 import pytest
 
-from crumbsplit import Chunker
 from tests import guarantees
-from tests.helpers import removed, split
+from tests.helpers import markdown_chunker, removed, split
 
 FARES = "| Stop | Fare |\n|---|---|\n| Market | 1.40 |\n| Gasworks | 1.90 |"
 ROLES = "| Name | Role |\n|---|---|\n| Ada | Clerk |\n| Ben | Porter |"
@@ -13,7 +12,7 @@ HTML_ROW = "<tr><td>Pier</td><td>2.30</td></tr>"
 
 
 def chunks_of(*pages, **options):
-    return guarantees.check_all("\f".join(pages), Chunker(**options)).chunks
+    return guarantees.check_all("\f".join(pages), markdown_chunker(**options)).chunks
 
 
 def contents(*pages):
@@ -96,7 +95,7 @@ def test_azure_comments_part_no_table():
     foot = '<!-- PageFooter="A \\"B\\"" -->\n<!-- PageNumber="iv" -->'
     head = '<!-- PageHeader="Fares\nof May" -->'
     text = f"{FARES}\n\n{foot}\n<!-- PageBreak -->\n\n{head}\n\n| Pier | 2.30 |"
-    result = guarantees.check_all(text, Chunker())
+    result = guarantees.check_all(text, markdown_chunker())
     assert [chunk.text for chunk in result.chunks] == [f"{FARES}\n| Pier | 2.30 |"]
     assert [found for reason, found in removed(text, result) if reason == "page_furniture"] == [
         foot,

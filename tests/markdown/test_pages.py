@@ -3,14 +3,13 @@ import pymupdf4llm
 import pytest
 from pymupdf4llm.helpers import pymupdf_rag
 
-from crumbsplit import Chunker
 from tests import guarantees
-from tests.helpers import removed, split
+from tests.helpers import markdown_chunker, removed, split
 
 
 def paged(*pages):
-    result = Chunker().split_pages(pages)
-    guarantees.check_all("\f".join(pages), Chunker(), result)
+    result = markdown_chunker().split_pages(pages)
+    guarantees.check_all("\f".join(pages), markdown_chunker(), result)
     return result
 
 
@@ -93,7 +92,7 @@ def test_front_matter_may_fill_the_first_page():
 def test_pieces_of_a_continued_table_name_the_pages_of_their_own_rows():
     head = "| Seed |\n|---|\n"
     pages = [head + "".join(f"| seed {page}.{n} |\n" for n in range(30)) for page in (1, 2)]
-    chunks = Chunker(max_size=150, oversized="split").split_pages(pages).chunks
+    chunks = markdown_chunker(max_size=150, oversized="split").split_pages(pages).chunks
     assert page_ranges([chunks[0], chunks[-1]]) == [(1, 1), (2, 2)]
 
 

@@ -2,15 +2,14 @@
 
 import pytest
 
-from crumbsplit import Chunker
 from tests import guarantees
-from tests.helpers import blocks, contents
+from tests.helpers import blocks, contents, markdown_chunker
 
 JINA = "Title: {}\n\nURL Source: https://a.example/b\n\nPublished Time: 2024\n\nMarkdown Content:\n"
 
 
 def filed(text, **options):
-    chunks = guarantees.check_all(text, Chunker(flush_level=6, **options)).chunks
+    chunks = guarantees.check_all(text, markdown_chunker(flush_level=6, **options)).chunks
     return [(" > ".join(chunk.breadcrumbs), chunk.content_only) for chunk in chunks]
 
 
@@ -28,7 +27,7 @@ def filed(text, **options):
     ],
 )
 def test_heading_forms(heading, title, anchor, preset):
-    (chunk,) = Chunker(preset=preset).split(f"# Top\n\n{heading}\nBody.").chunks
+    (chunk,) = markdown_chunker(preset=preset).split(f"# Top\n\n{heading}\nBody.").chunks
     assert (chunk.breadcrumbs, chunk.content_only, chunk.anchor) == (
         ("Top", title),
         "Body.",
@@ -78,7 +77,7 @@ def test_what_only_looks_like_a_dialect_stays(text):
 )
 def test_code_between_tags_is_code_whatever_it_holds(opening, closing):
     code = f"{opening}\n<!-- open\n\n# no heading\n```\n<div>\n{closing}"
-    chunks = Chunker(inline_size=0).split(f"Text.\n{code}\n## Next\nMore.").chunks
+    chunks = markdown_chunker(inline_size=0).split(f"Text.\n{code}\n## Next\nMore.").chunks
     assert [(c.type, c.breadcrumbs, c.content_only) for c in chunks] == [
         ("text", (), "Text."),
         ("code", (), code),
@@ -134,7 +133,7 @@ def test_a_record_between_rules_is_no_front_matter(text):
 
 
 def test_jinas_preamble_is_front_matter():
-    assert Chunker().split(JINA.format("Pans: care") + "Text.").front_matter == {
+    assert markdown_chunker().split(JINA.format("Pans: care") + "Text.").front_matter == {
         "title": "Pans: care",
         "url_source": "https://a.example/b",
         "published_time": "2024",

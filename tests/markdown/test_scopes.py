@@ -4,16 +4,15 @@ from textwrap import indent
 
 import pytest
 
-from crumbsplit import Chunker
 from tests import guarantees
-from tests.helpers import blocks, fence, prose
+from tests.helpers import blocks, fence, markdown_chunker, prose
 
 PRESET = {"preset": "retrieval"}
 ANY_RULES = pytest.mark.parametrize("options", [{"flush_level": 6}, PRESET])
 
 
 def chunks_of(text, source=None, **options):
-    chunker = Chunker(**options)
+    chunker = markdown_chunker(**options)
     return guarantees.check_all(text, chunker, chunker.split(text, source=source)).chunks
 
 
@@ -111,7 +110,7 @@ def test_tabs_that_their_group_names_keep_the_names_at_any_size(tab, options):
     bodies = [prose(900, "alpha"), "beta"]
     tabs = "".join(f"  <{tab}>\n    {body}\n  </{tab}>\n" for body in bodies)
     text = f"<Tabs items={{[\n  'macOS',\n  \"Linux, BSD\"\n]}}>\n{tabs}</Tabs>"
-    chunks = Chunker(**options, max_size=400).split(text).chunks
+    chunks = markdown_chunker(**options, max_size=400).split(text).chunks
     assert {(c.breadcrumbs, "alpha" in c.text) for c in chunks} == {
         (("macOS",), True),
         (("Linux, BSD",), False),
@@ -132,7 +131,7 @@ def test_a_wrapper_that_fits_is_not_cut_for_the_sake_of_its_lead_in(options):
 
 def test_a_page_that_ends_in_a_wrapper_passes_no_label_on():
     text = blocks("# T", '<Update label="v1">', "One.", "</Update>")
-    assert Chunker().split(text)._trail == ((1, "T"),)
+    assert markdown_chunker().split(text)._trail == ((1, "T"),)
 
 
 @pytest.mark.parametrize("pad", ["  ", "    ", "\t"])
@@ -171,7 +170,7 @@ def test_every_piece_of_an_item_names_the_items_above_it_and_no_other():
 def test_a_large_wrapper_in_a_list_names_its_pieces():
     body = "\n\n".join(f"   {prose(100, f'oven{n}')}" for n in range(6))
     text = f'1. Fire it\n\n   <Tab title="Gas">\n\n{body}\n\n   </Tab>\n\n   {prose(200, "yard")}'
-    texts = [chunk.text for chunk in Chunker(**PRESET, max_size=280).split(text).chunks]
+    texts = [chunk.text for chunk in markdown_chunker(**PRESET, max_size=280).split(text).chunks]
     assert all("Fire it" in text and ("Gas" in text) == ("oven" in text) for text in texts)
 
 
@@ -199,10 +198,10 @@ def test_code_deep_in_a_stripped_admonition_stays_whole(pad):
 )
 def test_the_description_is_the_first_paragraph(top, field):
     text = f"---\n{top.format(field)}\nMind it.\n"
-    (chunk,) = Chunker(**PRESET).split(text).chunks
+    (chunk,) = markdown_chunker(**PRESET).split(text).chunks
     assert chunk.text == "Kiln\n\nIt's hot.\n\nMind it."
     assert chunk.section_span == (chunk.spans[0][0], len(text) - 1)
-    assert Chunker().split(text).chunks[0].text == f"Context: {chunk.text}"
+    assert markdown_chunker().split(text).chunks[0].text == f"Context: {chunk.text}"
 
 
 def test_each_of_joined_files_has_its_description():
@@ -236,7 +235,7 @@ def test_what_front_matter_adds(fields, body, texts):
         ("---\ntitle: Guide\n---\n", None, ["Guide > One", "Guide > Two"]),
         ("---\ntitle: ONE\n---\n", None, ["One", "One > Two"]),
         ("", f"One {'a' * 32}.md", ["One", "One > Two"]),
-        ("", "llms-full.txt", ["One", "Two"]),
+        ("", "llms-full.txt", ["llms-full > One", "llms-full > Two"]),
     ],
 )
 def test_a_title_stands_over_several_h1s(top, source, found):
@@ -253,7 +252,7 @@ def test_a_title_stands_over_several_h1s(top, source, found):
         ("https://example.org/heating/index.html", "heating"),
         ("./index.md", "index"),
         ("a/indexing.md", "indexing"),
-        (f"commits/{'a' * 32}.md", "a" * 32),
+        (f"commits/{'a' * 32}.md", ""),
         (f"Build {'a' * 40}.md", f"Build {'a' * 40}"),
     ],
 )
@@ -274,7 +273,7 @@ def test_an_untitled_file_is_named(source, name):
 def test_an_element_that_nobody_sees_goes_from_inside_other_html(before, tag, goes):
     element = f"{tag}\nleft\n\nright\n</{tag[1:-1].split()[0]}>"
     texts = "".join(
-        c.text for c in Chunker().split(f"{before}\n\n<div>{element}\nSeen.</div>").chunks
+        c.text for c in markdown_chunker().split(f"{before}\n\n<div>{element}\nSeen.</div>").chunks
     )
     assert "Seen." in texts and ("left" not in texts) == ("right" not in texts) == goes
 

@@ -7,8 +7,7 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from crumbsplit import Chunker
-from tests.helpers import ROOT, read
+from tests.helpers import ROOT, markdown_chunker, read
 
 SLUGGERS = ROOT / "tests" / "sluggers"
 PARSER = MarkdownIt("commonmark")
@@ -58,7 +57,7 @@ def page_of(titles):
 
 def disagreements(site, pages):
     """Each title with our anchor and the site's, where they differ."""
-    chunker, texts = Chunker(anchors=site), [page_of(titles) for titles in pages]
+    chunker, texts = markdown_chunker(anchors=site), [page_of(titles) for titles in pages]
     return [
         (title, chunk.anchor, real)
         for titles, text, ids in zip(pages, texts, REAL[site](site, texts), strict=True)
@@ -105,6 +104,6 @@ def test_mintlify():
         "Use": "use",
         "use": "use-2",
     }
-    chunker = Chunker(anchors="mintlify", flush_level=6)
+    chunker = markdown_chunker(anchors="mintlify", flush_level=6)
     chunks = chunker.split(page_of(anchors) + "##### Deep\n\nMore.").chunks
     assert [chunk.anchor for chunk in chunks] == [*anchors.values(), "use-2"]

@@ -4,9 +4,8 @@ from textwrap import indent
 
 import pytest
 
-from crumbsplit import Chunker
 from tests import guarantees
-from tests.helpers import blocks, contents, fence, prose, split
+from tests.helpers import blocks, contents, fence, markdown_chunker, prose, split
 
 ENTRIES = [
     ('<Update label="{}" description="beta" tags={{["API"]}}>', "  ", "</Update>"),
@@ -35,7 +34,7 @@ def wrap(wrapper, label, *body):
 
 def labels_by_word(text, **options):
     """For each of three words, the labels in each chunk that holds it."""
-    chunker = Chunker(**options)
+    chunker = markdown_chunker(**options)
     result = chunker.split(text) if chunker.options.preset else guarantees.check_all(text, chunker)
     return {
         word: {

@@ -4,9 +4,8 @@ import textwrap
 
 import pytest
 
-from crumbsplit import Chunker
 from tests import guarantees
-from tests.helpers import blocks, fence, prose, split
+from tests.helpers import blocks, fence, markdown_chunker, prose, split
 
 
 @pytest.mark.parametrize("indent", ["", "  "])
@@ -17,7 +16,9 @@ def test_an_image_is_protected_however_its_paragraph_is_indented(indent):
 
 def test_markup_before_a_cut_block_is_in_its_first_span():
     text = f"<figure>\n\n        {'abcdefghij' * 9}\n</figure>"
-    result = guarantees.check_all(text, Chunker(preset="retrieval", max_size=40, dedup="off"))
+    result = guarantees.check_all(
+        text, markdown_chunker(preset="retrieval", max_size=40, dedup="off")
+    )
     assert result.chunks[0].spans[0][0] == 0
 
 
@@ -48,13 +49,15 @@ def test_a_length_function_counts_each_chunk_about_once():
 def test_a_cut_just_before_a_long_footer_goes_on(limit):
     rows = "<tr><td>cell</td></tr>\n" * 7
     text = f"<table>\n<tr><th>h</th></tr>\n{rows}</table>\n| {'a | ' * 20}\n</table>"
-    chunker = Chunker(chunk_size=limit, chunk_overlap=0, length_function=lambda t: len(t.split()))
+    chunker = markdown_chunker(
+        chunk_size=limit, chunk_overlap=0, length_function=lambda t: len(t.split())
+    )
     guarantees.check_all(text, chunker)
 
 
 @pytest.mark.parametrize("text", ["```\na\n{}b c\n```", "- a\n{}b c", "<p>\na\n{}b c"])
 def test_an_indent_may_be_longer_than_many_chunks(text):
-    guarantees.check_all(text.format(" " * 200), Chunker(max_size=20, oversized="split"))
+    guarantees.check_all(text.format(" " * 200), markdown_chunker(max_size=20, oversized="split"))
 
 
 def test_a_header_that_fits_no_chunk_is_not_measured_for_each_row():

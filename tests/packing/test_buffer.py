@@ -1,9 +1,8 @@
 import pytest
 from hypothesis import given
 
-from crumbsplit import Chunker
 from tests import generate
-from tests.helpers import blocks, contents, prose, split, table
+from tests.helpers import blocks, contents, markdown_chunker, prose, split, table
 
 
 def summary(chunks):
@@ -85,7 +84,9 @@ def test_flush_level_sets_which_headings_flush():
 
 
 def test_text_continues_under_given_breadcrumbs():
-    chunks = Chunker().split("Rest.\n\n## Use\n\nRun.", breadcrumbs=("Guide", "Install")).chunks
+    chunks = (
+        markdown_chunker().split("Rest.\n\n## Use\n\nRun.", breadcrumbs=("Guide", "Install")).chunks
+    )
     assert [chunk.breadcrumbs for chunk in chunks] == [("Guide", "Install"), ("Guide", "Use")]
 
 

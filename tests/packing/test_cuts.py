@@ -3,13 +3,15 @@
 import pytest
 import regex
 
-from crumbsplit import Chunker
 from tests import guarantees
-from tests.helpers import blocks, contents, fence, prose, split, table
+from tests.helpers import blocks, contents, fence, markdown_chunker, prose, split, table
 
 
 def checked(text, **options):
-    return [chunk.content_only for chunk in guarantees.check_all(text, Chunker(**options)).chunks]
+    return [
+        chunk.content_only
+        for chunk in guarantees.check_all(text, markdown_chunker(**options)).chunks
+    ]
 
 
 @pytest.mark.parametrize(

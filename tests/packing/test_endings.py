@@ -2,8 +2,7 @@
 
 import pytest
 
-from crumbsplit import Chunker
-from tests.helpers import blocks, contents, fence, prose, split, table
+from tests.helpers import blocks, contents, fence, markdown_chunker, prose, split, table
 
 SMALL = {"min_size": 20, "target_size": 60, "max_size": 120}
 IMAGE = "![The kiln, with its door open](kiln.png)"
@@ -67,7 +66,7 @@ def test_table_pieces_end_at_the_first_row_past_the_target():
 
 def test_a_split_block_starts_on_the_page_of_its_lead_in():
     pages = ["Run all of this, as\n", f"the manual has it:\n\n{fence(30)}"]
-    first = Chunker(max_size=200, oversized="split").split_pages(pages).chunks[0]
+    first = markdown_chunker(max_size=200, oversized="split").split_pages(pages).chunks[0]
     assert (first.type, first.page_number, first.page_end) == ("code", 1, 2)
 
 

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crumbsplit import Chunker
 from crumbsplit.passages import select_passages
-from tests.helpers import blocks, fence, prose, split, table
+from tests.helpers import blocks, fence, markdown_chunker, prose, split, table
 
 PRESETS = pytest.mark.parametrize("preset", [None, "retrieval"])
 SMALL = blocks("# Kiln", "## Load", "Stack it.", "## Fire", "Turn it on.")
@@ -146,7 +145,9 @@ def test_a_join_leaves_the_overlap_whole():
 
 def test_passages_show_the_overlap_once():
     body = "\n\n".join(prose(150, f"pot{n}") for n in range(15))
-    chunker = Chunker(chunk_size=500, chunk_overlap=100, add_citations=True, preset="retrieval")
+    chunker = markdown_chunker(
+        chunk_size=500, chunk_overlap=100, add_citations=True, preset="retrieval"
+    )
     chunks = chunker.split(f"# Kiln\n\n{body}", source="a.md").chunks
     assert all(b.text.split("\n\n")[1] in a.content_only for a, b in pairwise(chunks))
     (passage,) = select_passages("pot", [(c.text, c.citation) for c in chunks], budget=9000)

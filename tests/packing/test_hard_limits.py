@@ -3,10 +3,10 @@
 import pytest
 import tiktoken
 
-from crumbsplit import Chunker, OptionError
+from crumbsplit import OptionError
 from crumbsplit.sizing import TiktokenLength
 from tests import generate
-from tests.helpers import blocks, fence, prose, split, table
+from tests.helpers import blocks, fence, markdown_chunker, prose, split, table
 
 
 def tokens(text):
@@ -35,10 +35,12 @@ def test_the_limit_leaves_room_for_a_prefix(length):
 
 def test_a_prefix_that_leaves_no_room_is_refused():
     with pytest.raises(OptionError, match="prefix leaves no room"):
-        Chunker(max_size=9, prefix="passage: ")
+        markdown_chunker(max_size=9, prefix="passage: ")
 
 
 def test_a_lead_in_that_leaves_no_room_for_one_character_goes_on_its_own():
     text = "## Part\n#### Deep\n|---|---|\n-     +------+-----+"
-    chunker = Chunker(preset="retrieval", length_function=generate.costly_joins, max_size=12)
+    chunker = markdown_chunker(
+        preset="retrieval", length_function=generate.costly_joins, max_size=12
+    )
     assert not any(chunk.oversized for chunk in chunker.split(text).chunks)

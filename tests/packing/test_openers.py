@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crumbsplit import Chunker
 from crumbsplit.passages import select_passages
 from tests import generate, guarantees
-from tests.helpers import blocks, prose
+from tests.helpers import blocks, markdown_chunker, prose
 
 SETTINGS = [{"preset": "retrieval", "max_size": 240}, {"max_size": 240, "oversized": "split"}]
 RULES = [f"rule {n} of those that the committee agreed on" for n in range(12)]
@@ -55,7 +54,7 @@ OPENED = {
 @pytest.mark.parametrize("kind", OPENED)
 def test_each_piece_has_its_opener_and_a_passage_has_it_once(kind, options):
     opener, text = OPENED[kind]
-    chunks = guarantees.check_all(text, Chunker(add_citations=True, **options)).chunks
+    chunks = guarantees.check_all(text, markdown_chunker(add_citations=True, **options)).chunks
     pieces = [chunk for chunk in chunks if "rule " in chunk.text]
     assert len(pieces) > 2 and all(opener in piece.text for piece in pieces)
     (passage,) = select_passages("rule", [(c.text, c.citation) for c in chunks], budget=9000)
@@ -145,25 +144,27 @@ UNOPENED = {
 @pytest.mark.parametrize("kind", UNOPENED)
 def test_what_governs_nothing_is_not_repeated(kind, options):
     words, text = UNOPENED[kind]
-    chunks = Chunker(**options).split(text).chunks
+    chunks = markdown_chunker(**options).split(text).chunks
     assert len(chunks) > 2 and "".join(c.text for c in chunks).count(words) == text.count(words)
 
 
 def test_an_opener_gives_way_to_a_sentence_that_fits_without_it():
     sentence = "It " + "goes on and " * 7 + "ends here."
-    chunks = Chunker(max_size=100).split(f"Bo: Hi.\nAnnabel Lee: {prose(60)} {sentence}").chunks
+    chunks = (
+        markdown_chunker(max_size=100).split(f"Bo: Hi.\nAnnabel Lee: {prose(60)} {sentence}").chunks
+    )
     assert chunks[-1].text == sentence
 
 
 def test_the_outermost_opener_gives_way_first():
     text = blocks("These are barred on all of the grounds:", "- Indoors, in any of the halls")
-    chunks = Chunker(max_size=180).split(text + re.sub("(?m)^", "  ", ITEMS)).chunks
+    chunks = markdown_chunker(max_size=180).split(text + re.sub("(?m)^", "  ", ITEMS)).chunks
     assert len(chunks) > 2
     assert all(chunk.text.startswith("- Indoors, in any of the halls\n") for chunk in chunks[1:])
 
 
 def paths(text, **options):
-    chunks = guarantees.check_all(text, Chunker(**options)).chunks
+    chunks = guarantees.check_all(text, markdown_chunker(**options)).chunks
     return [(" > ".join(chunk.breadcrumbs), chunk.content_only) for chunk in chunks]
 
 
@@ -237,7 +238,7 @@ def test_a_heading_with_no_text_does_not_cost_a_long_section_its_own():
     ],
 )
 def test_filler_and_stars(text, stripped):
-    (chunk,) = Chunker(preset="retrieval").split(text).chunks
+    (chunk,) = markdown_chunker(preset="retrieval").split(text).chunks
     assert chunk.text.split() == (stripped or text).split()
 
 
@@ -257,6 +258,6 @@ def test_each_word_of_a_heading_is_in_some_chunks_text(front_matter, sections, o
             for at, (level, words, body) in enumerate(sections)
         )
     )
-    chunks = Chunker(**options | {"context": True}).split(text).chunks
+    chunks = markdown_chunker(**options | {"context": True}).split(text).chunks
     embedded = "".join(chunk.text for chunk in chunks) + "".join(c.content_only for c in chunks)
     assert [word for word in re.findall(r"h\d+w\d+x", text) if word not in embedded] == []

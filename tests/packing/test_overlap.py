@@ -67,13 +67,13 @@ def test_openers_are_those_of_the_start_of_the_overlap():
 
 
 def langchain_starts(text, **sizes):
-    splitter = SemanticBufferSplitter(add_start_index=True, **sizes)
+    splitter = SemanticBufferSplitter(format="markdown", add_start_index=True, **sizes)
     documents = splitter.split_documents([LangChainDocument(text)])
     return [(one.page_content, one.metadata["start_index"]) for one in documents]
 
 
 def llama_index_starts(text, **sizes):
-    parser = DedupNodeParser(length_function=len, **sizes)
+    parser = DedupNodeParser(format="markdown", length_function=len, **sizes)
     nodes = parser.get_nodes_from_documents([Document(text=text)])
     return [(node.text, node.start_char_idx) for node in nodes]
 

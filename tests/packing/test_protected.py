@@ -1,8 +1,8 @@
 import pytest
 
-from crumbsplit import Chunker, OversizedError
+from crumbsplit import OversizedError
 from tests import guarantees
-from tests.helpers import blocks, contents, fence, prose, split, table
+from tests.helpers import blocks, contents, fence, markdown_chunker, prose, split, table
 
 BEFORE, AFTER = prose(150), prose(150, "oven")
 
@@ -112,7 +112,7 @@ def test_an_oversized_block_is_kept_whole_with_one_warning(caplog):
 
 def test_an_oversized_block_can_be_an_error():
     with pytest.raises(OversizedError, match=r"'a\.md': the table at offset 0 .* Raise max_size"):
-        Chunker(oversized="error").split(table(2800), source="a.md")
+        markdown_chunker(oversized="error").split(table(2800), source="a.md")
 
 
 @pytest.mark.parametrize("prefix", ["  ", "> "])
@@ -125,7 +125,7 @@ def test_a_nested_block_stays_with_its_container_and_is_not_cut(prefix):
 
 
 def pieces(text, max_size=200):
-    result = guarantees.check_all(text, Chunker(max_size=max_size, oversized="split"))
+    result = guarantees.check_all(text, markdown_chunker(max_size=max_size, oversized="split"))
     assert len(result.chunks) > 1
     return [chunk.content_only for chunk in result.chunks]
 

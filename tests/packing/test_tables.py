@@ -4,9 +4,8 @@ import tracemalloc
 
 import pytest
 
-from crumbsplit import Chunker
 from tests import guarantees
-from tests.helpers import blocks, contents, split
+from tests.helpers import blocks, contents, markdown_chunker, split
 
 NAMES = ["Vessel", "Berth", "Departs"]
 ROWS = [[f"Boat {chr(65 + n)}x", f"North {n}", f"{n + 6:02}:10"] for n in range(14)]
@@ -67,7 +66,7 @@ TABLES = {
 
 
 def pieces(text, max_size=300):
-    chunker = Chunker(max_size=max_size, oversized="split")
+    chunker = markdown_chunker(max_size=max_size, oversized="split")
     return [chunk.content_only for chunk in guarantees.check_all(text, chunker).chunks]
 
 

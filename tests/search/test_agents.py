@@ -99,7 +99,7 @@ def test_llama_indexs_retriever_adds_the_stores_hits_and_shows_the_citation(tmp_
     assert llama_index.LibraryRetriever(library=library).retrieve("trees") == []
     hybrid = llama_index.LibraryRetriever(library, index.as_retriever(similarity_top_k=9))
     (found,) = hybrid.retrieve("trees")
-    assert found.get_content(MetadataMode.LLM).startswith("citation: a.md#on-ash\n\nOn ash")
+    assert found.get_content(MetadataMode.LLM).startswith("citation: a.md#on-ash\n\na > On ash")
     assert [one.score for one in asyncio.run(hybrid.aretrieve("trees"))] == [found.score]
 
 

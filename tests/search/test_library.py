@@ -121,7 +121,8 @@ def test_words_match_in_any_form_and_a_question_is_text(tmp_path, question, text
 
 def test_a_stores_hit_counts_only_as_a_row_of_the_ledger(tmp_path):
     library = library_of(tmp_path, FILES)
-    hits = [("Not in the ledger.", {}), ("On cats\n\nThe cats was checked today.", {"source": "x"})]
+    cats = "pets > On cats\n\nThe cats was checked today."
+    hits = [("Not in the ledger.", {}), (cats, {"source": "x"})]
     found = library.search("felines", hits=hits, only_hits=False)
     assert citations(found) == ["pets.md#on-cats"] and found.passages[0].score == 1
     assert library.search("cats", hits=hits, only_hits=False).passages[0].score == pytest.approx(
@@ -212,8 +213,8 @@ def test_two_sections_with_one_anchor_have_two_addresses(tmp_path):
 
 def test_an_edit_above_an_unchanged_row_moves_its_place(tmp_path):
     rig = LangChainRig(tmp_path)
-    rig.sync({"a.md": page("elm")})
-    assert rig.sync({"a.md": page("ash", "bark", "elm")}).rows_unchanged == 1
+    rig.sync({"a.md": page("bark", "elm")})
+    assert rig.sync({"a.md": page("ash", "clay", "elm")}).rows_unchanged == 1
     assert citations(Library(rig.ledger).search("elm")) == ["a.md#on-elm"]
 
 

@@ -34,7 +34,7 @@ def test_read_loses_no_word_of_the_corpora(data):
     paths, lost = sorted(data.glob("corpus/*/docs/**/*.md")), {}
     for path in paths:
         source = read(path)
-        text = SourceText(path.name, {}, [(0, source, None)], None)
+        text = SourceText(path.name, {}, [(0, source, None, False)], None)
         if words := lost_words(source, text.read(text.find("", None), None, 10**9).text):
             lost[path.relative_to(data).as_posix()] = words[:9]
     assert len(paths) > 1000 and not lost

@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from crumbsplit import Chunker
-from tests.helpers import blocks, fence, prose, read, removed, split
+from tests.helpers import blocks, fence, markdown_chunker, prose, read, removed, split
 from tests.stripping.reader import Page, references_of
 
 SETTINGS = [{"markup": "strip"}, {"preset": "retrieval"}]
@@ -17,7 +16,7 @@ ONLY_PLUMBING = re.compile(
 
 @pytest.mark.parametrize("options", SETTINGS)
 def test_words_and_code_reach_the_chunks_and_no_chunk_is_plumbing(data, options):
-    chunker = Chunker(**options, dedup="off")
+    chunker = markdown_chunker(**options, dedup="off")
     paths = [
         path
         for corpus in ("crawl-crawl4ai", "electron-api", "otel-tables", "rust-book-inlined")
@@ -37,7 +36,7 @@ def test_words_and_code_reach_the_chunks_and_no_chunk_is_plumbing(data, options)
 def test_blocks_of_markup_alone_are_recorded_and_make_no_chunk(options):
     plumbing = ['<div align="center">', "</div>", "</Tabs>", "[ref]: https://example.org"]
     text = blocks(plumbing[0], fence(3), *plumbing[1:3], "## Next", "See [this][ref].", plumbing[3])
-    result = Chunker(**options).split(text)
+    result = markdown_chunker(**options).split(text)
     assert [chunk.content_only for chunk in result.chunks] == [fence(3), "See this."]
     assert removed(text, result) == [("markup", block) for block in plumbing]
 

@@ -33,6 +33,11 @@ def page(*words):
     return "\n".join(f"# On {word}\n\nThe {word} was checked today.\n" for word in words)
 
 
+def titled(*words):
+    """A `page` whose chunks are the same in any file, since the file's name is not its title."""
+    return "---\ntitle: Yard\n---\n\n" + page(*words)
+
+
 def row(text, metadata, vector):
     metadata = {key: metadata[key] for key in metadata.keys() - LLAMA_INDEX_KEYS}
     vector = json.loads(vector) if isinstance(vector, str) else vector
@@ -93,7 +98,11 @@ class Rig:
         )
 
     def documents(self, files, **metadata):
-        return [self.document(text, source=name, **metadata) for name, text in files.items()]
+        return [
+            self.document(text, source=name, **metadata)
+            for name, texts in files.items()
+            for text in (texts if isinstance(texts, list) else [texts])
+        ]
 
     def lazy(self, files):
         """Each load is listed in `loaded`."""

@@ -7,9 +7,9 @@ import pytest
 
 from crumbsplit.sync import SyncError, SyncReport
 from tests.helpers import EXAMPLES, read
-from tests.sync.rigs import page
+from tests.sync.rigs import titled
 
-FILES = {"a.md": page("ash", "bark", "clay"), "b.md": page("clay", "dust")}
+FILES = {"a.md": titled("ash", "bark", "clay"), "b.md": titled("clay", "dust")}
 
 
 def cost(rig, files, **flags):
@@ -68,10 +68,10 @@ def test_new_metadata_reaches_the_rows_and_embeds_nothing(any_rig):
 
 
 def test_the_report(rig):
-    rig.sync(FILES | {"gone.md": page("elm")})
-    files = {"a.md": page("ash", "dust", "fern"), "b.md": FILES["b.md"]}
+    rig.sync(FILES | {"gone.md": titled("elm")})
+    files = {"a.md": titled("ash", "dust", "fern"), "b.md": FILES["b.md"]}
     report = rig.sync(files, prune=True)
-    fern, dust = (len(rig.fresh({"a.md": page(word)})[0][1]) for word in ("fern", "dust"))
+    fern, dust = (len(rig.fresh({"a.md": titled(word)})[0][1]) for word in ("fern", "dust"))
     assert report == SyncReport(2, 1, 2, 3, 3, 1, fern, 1, dust)
     assert str(report).splitlines()[:3] == [
         "Sources:    2 given, 1 removed",
@@ -83,7 +83,7 @@ def test_the_report(rig):
 def test_progress_is_shown_on_request(rig, capsys):
     rig.sync(FILES)
     assert capsys.readouterr() == ("", "")
-    rig.sync({"c.md": page("ash", "elm", "fern")}, show_progress=True)
+    rig.sync({"c.md": titled("ash", "elm", "fern")}, show_progress=True)
     output, bars = capsys.readouterr()
     assert not output and "Embed texts" in bars and "2/2" in bars and "3/3" in bars
 
@@ -92,7 +92,7 @@ def test_a_dry_run_gives_the_same_report_and_changes_nothing(rig):
     foreseen = rig.sync(FILES, dry_run=True)
     assert not rig.ledger.exists() and not rig.model.texts and not rig.held()
     assert rig.sync(FILES) == foreseen
-    files, before = {"a.md": page("ash", "elm")}, (rig.ledger.read_bytes(), rig.held())
+    files, before = {"a.md": titled("ash", "elm")}, (rig.ledger.read_bytes(), rig.held())
     foreseen = rig.sync(files, prune=True, rewrite=True, dry_run=True)
     assert rig.index.remove(["a.md"], rig.store, dry_run=True).rows_deleted == 3
     assert (rig.ledger.read_bytes(), rig.held()) == before
@@ -101,8 +101,8 @@ def test_a_dry_run_gives_the_same_report_and_changes_nothing(rig):
 
 def test_a_partial_run_touches_no_other_source(rig):
     rig.sync(FILES)
-    rig.sync({"a.md": page("elm")})
-    assert rig.held() == rig.fresh(FILES | {"a.md": page("elm")})
+    rig.sync({"a.md": titled("elm")})
+    assert rig.held() == rig.fresh(FILES | {"a.md": titled("elm")})
 
 
 def test_removing_evicts_the_vectors_that_no_row_uses(any_rig):
@@ -115,14 +115,14 @@ def test_removing_evicts_the_vectors_that_no_row_uses(any_rig):
 
 @pytest.mark.parametrize("others", [{}, {"b.md": "", "c.md": ""}], ids=["missing", "blank"])
 def test_a_prune_that_leaves_under_half_needs_force(rig, others):
-    files = {f"{name}.md": page("ash") for name in "abcde"}
+    files = {f"{name}.md": titled("ash") for name in "abcde"}
     rig.sync(files)
-    few = {"a.md": page("elm"), "e.md": page("ash")} | others
+    few = {"a.md": titled("elm"), "e.md": titled("ash")} | others
     with pytest.raises(SyncError, match=r"leave 2 sources where there were 5.*force=True"):
         rig.sync(few, prune=True)
     assert rig.held() == rig.fresh(files)
     assert cost(rig, few, force=True) == (1, 1, 4)
-    assert cost(rig, {"a.md": page("elm")}) == (0, 0, 1)  # exactly half
+    assert cost(rig, {"a.md": titled("elm")}) == (0, 0, 1)  # exactly half
 
 
 def test_sources_that_all_come_back_blank_count_as_gone(rig):
@@ -165,6 +165,6 @@ def test_no_paid_batch_is_lost(rig, error, monkeypatch):
         patch.setattr(rig.model, "embed", limited)
         rig.sync(FILES)
     assert len(rig.model.texts) == 3
-    rig.sync({"between.md": page("elm")})
+    rig.sync({"between.md": titled("elm")})
     assert rig.sync(FILES).texts_embedded == 1
     assert len(rig.model.texts) == 5

@@ -26,7 +26,7 @@ from crumbsplit.sync.ledger import database
 from crumbsplit.sync.sources import Document as Plain
 from crumbsplit.sync.sources import LazySource
 from tests.helpers import ROOT
-from tests.sync.rigs import page
+from tests.sync.rigs import page, titled
 
 FILES = {"a.md": page("ash", "bark"), "b.md": page("clay")}
 SAMPLE = ROOT / "tests" / "data" / "ledger-v1.db"
@@ -58,7 +58,8 @@ def test_a_ledger_of_format_1_opens_whole(open_rig, framework, splitter):
     assert (report.rows_unchanged, report.rows_added, rig.model.texts) == (2, 1, [])
 
 
-SAVED_FILES = {"a.md": page("ash", "bark"), "b.md": page("clay"), "c.md": page("dust")}
+# One document to a heading: with several H1s, the file's name is now a title, and was none then.
+SAVED_FILES = {"a.md": [page("ash"), page("bark")], "b.md": page("clay"), "c.md": page("dust")}
 
 
 def open_saved(rig, run, release="0.2"):
@@ -92,10 +93,10 @@ def test_what_a_release_stored_opens_with_nothing_embedded_or_written(rig, relea
 def test_a_run_of_release_0_2_that_was_killed_is_undone_and_keeps_its_vectors(rig):
     """It died in an add, with a.md complete and b.md in part."""
     open_saved(rig, "killed")
-    files = SAVED_FILES | {"a.md": page("ash", "elm")}
+    files = SAVED_FILES | {"a.md": [page("ash"), page("elm")]}
     assert rig.sync({}).rows_added == 0
     assert rig.held() == rig.fresh(files)
-    files["b.md"] = page("fern", "gorse", "hay", "ivy")
+    files["b.md"] = [page(word) for word in ("fern", "gorse", "hay", "ivy")]
     assert rig.sync(files).rows_unchanged == 3
     assert rig.held() == rig.fresh(files) and not rig.model.texts
 
@@ -220,7 +221,7 @@ def test_a_second_writer_that_has_waited_gets_an_error(rig, monkeypatch):
 
 def test_threads_take_turns(rig, monkeypatch):
     monkeypatch.setattr("crumbsplit.sync.ledger.database.WAIT_SECONDS", 0)
-    files = {f"{number}.md": page("ash", f"bark {number}") for number in range(8)}
+    files = {f"{number}.md": titled("ash", f"bark {number}") for number in range(8)}
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda name: rig.sync({name: files[name]}), files))
     assert (rig.held(), len(rig.model.texts)) == (rig.fresh(files), 9)
@@ -228,7 +229,7 @@ def test_threads_take_turns(rig, monkeypatch):
 
 def test_the_index_needs_no_framework_model_or_store(tmp_path):
     index = Index(tmp_path / "index.db", None, "none")
-    first = [Plain(page("ash", "elm"), {"source": name}) for name in ("a.md", "b.md")]
+    first = [Plain(titled("ash", "elm"), {"source": name}) for name in ("a.md", "b.md")]
     assert index.sync(first, None).rows_added == 4
-    report = index.sync([LazySource("a.md", 1, lambda _: page("ash"))], None, prune=True)
+    report = index.sync([LazySource("a.md", 1, lambda _: titled("ash"))], None, prune=True)
     assert (report.rows_deleted, report.rows_unchanged, index.sources()) == (3, 1, ["a.md"])

@@ -78,12 +78,12 @@ def test_only_changed_sources_are_split_and_the_figures_count_all(rig, splits):
 
 def test_each_option_counts(rig, splits):
     """An option that is no switch must be added to OTHER_VALUES."""
-    splits(rig.splitter(max_size=1000))
+    splits(rig.splitter(max_size=1000, separators=["Part."]))
     for name in sorted(OPTION_TYPES.keys() - REFUSED):
-        splitter = rig.splitter(max_size=1000)
+        splitter = rig.splitter(max_size=1000, separators=["Part."])
         setattr(splitter, name, OTHER_VALUES.get(name, True))
         assert splits(splitter, dry_run=True) == 2 and splits.report.settings_changed, name
-    assert splits(rig.splitter(max_size=1000), dry_run=True) == 0
+    assert splits(rig.splitter(max_size=1000, separators=["Part."]), dry_run=True) == 0
 
 
 def test_the_frameworks_options_and_the_algorithm_count(rig, splits, monkeypatch):

@@ -20,8 +20,9 @@ from crumbsplit.cli.output import (
 from crumbsplit.corpus.files import InputFile, check_encoding, read_input
 from crumbsplit.dedup.markdown import dedup_markdown
 from crumbsplit.dedup.sections import MIN_CHARS
-from crumbsplit.errors import CrumbsplitError, OptionError
-from crumbsplit.options import DedupMode
+from crumbsplit.errors import CrumbsplitError, OptionError, check_choice
+from crumbsplit.options import DedupMode, Format
+from crumbsplit.plain.choice import choose_format
 from crumbsplit.result import DedupResult
 
 _CONTEXT_LINES = 3
@@ -40,19 +41,26 @@ def dedup(
     across_headings: Annotated[
         bool, typer.Option("--across-headings", help="Also drop repeats under other headings.")
     ] = False,
+    format: Annotated[
+        str, typer.Option(help="markdown, text, or auto. Nothing is dropped from text.")
+    ] = "auto",
     stats: flags.StatsFile = None,
     encoding: flags.Encoding = None,
     quiet: flags.Quiet = False,
 ) -> None:
     """Drop repeated passages: Markdown in, Markdown out."""
     check_encoding(encoding)
+    check_choice("mode", mode, DedupMode)
+    check_choice("format", format, Format)
     refuse_one_file_for_both(output, stats)
     refuse_to_overwrite(stats, [file])
     refuse_to_overwrite(output if diff else None, [file])
     item = flags.inputs_of([file])[0] if file == "-" else InputFile(file)
     try:
         text, _ = read_input(item, encoding, may_guess=not overwrites(output, [file]))
-        result = dedup_markdown(text, cast(DedupMode, mode), min_chars, across_headings)
+        is_plain = choose_format(cast(Format, format), file, text) == "text"
+        used = "off" if is_plain else cast(DedupMode, mode)
+        result = dedup_markdown(text, used, min_chars, across_headings)
     except OptionError:
         raise
     except CrumbsplitError as error:
@@ -65,7 +73,9 @@ def dedup(
     if stats:
         with open_output(stats) as out:
             out.write(json.dumps(result.metadata, indent=2).encode() + b"\n")
-    if not quiet:
+    if is_plain and not quiet:
+        report("This is not Markdown, so it is left as it is. If it is, give --format markdown.")
+    elif not quiet:
         report(
             "Repeats dropped: {dedup_sections_removed:,} of {dedup_sections_total:,} blocks, "
             "{dedup_chars_removed:,} characters".format_map(result.metadata)

@@ -143,7 +143,9 @@ def with_boilerplate(job: Job, inputs: list[InputFile]) -> Job:
         for item in sorted(inputs)[:: -(-len(inputs) // SAMPLED_DOCUMENTS) or 1]:
             with suppress(CrumbsplitError):  # the run itself reports it
                 text, _ = read_input(item, job.encoding)
-                yield item.source, read(job.options, text, item.source)[0]
+                document, _ = read(job.options, text, item.source)
+                if document.format == "markdown":  # no other text has any to lose
+                    yield item.source, document
 
     return replace(job, boilerplate=Boilerplate.learn(documents()))
 

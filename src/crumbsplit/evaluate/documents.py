@@ -17,6 +17,7 @@ from markdown_it.common.html_blocks import block_names
 from markdown_it.token import Token
 
 from crumbsplit.chunk import Span
+from crumbsplit.plain.choice import choose_format
 
 _PARSER = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
 _PARSER.disable("text_join")  # so that each token's text is as the source has it
@@ -141,12 +142,17 @@ def _merged(spans: list[Span]) -> list[Span]:
 class Documents:
     def __init__(self, documents: dict[str, str]) -> None:
         self.documents = documents
-        self.structure = cache(lambda doc: read_structure(documents[doc]))
+        self.structure = cache(self._structure)
         self._markup = cache(lambda doc: [self.ink(doc, *s) for s in self.structure(doc).markup])
         self._ink_before = {
             doc: array("i", accumulate((not char.isspace() for char in text), initial=0))
             for doc, text in documents.items()
         }
+
+    def _structure(self, doc: str) -> Structure:
+        """Outside Markdown, a comment is no heading and a tag is evidence."""
+        text = self.documents[doc]
+        return Structure() if choose_format("auto", doc, text) == "text" else read_structure(text)
 
     def ink(self, doc: str, start: int, end: int) -> Ink:
         before = self._ink_before[doc]

@@ -215,7 +215,8 @@ def _best_part(
             dedup="off",
             section_dedup="off",
         )
-        if pieces := [chunk.text for chunk in chunker.split(text[start:]).chunks]:
+        chunks = chunker.split(text[start:], source=whole.hit.source).chunks
+        if pieces := [chunk.text for chunk in chunks]:
             scores = bm25(question, pieces)[0]
             return part(pieces[scores.index(max(scores))])
     return whole

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import accumulate
 from operator import itemgetter
@@ -91,14 +91,15 @@ class SourceText:
         self._documents: list[tuple[int, Document]] = []
         self._moves: list[tuple[int, int, int, Move]] = []  # a document's range, and its new start
         reading, parts, at = resolve_options(options | {"max_size": _SMALL}), [], 0
-        for start, text, page in documents:
-            document, removed = read(reading, text, source)
+        for start, text, page, is_plain in documents:
+            own = replace(reading, format="text" if is_plain else "markdown")
+            document, removed = read(own, text, source)
             hidden = [*removed, *drop_noise(document, reading.keep_comments)[1]]
             spans = [(one.start, one.end) for one in hidden if one.reason in _UNSEEN]
             whole = Source(storable(text), 0, ())
-            shown = _without(
-                whole, spans + ([] if reading.keep_comments else _inline(whole, spans))
-            )
+            if not (is_plain or reading.keep_comments):
+                spans += _inline(whole, spans)
+            shown = _without(whole, spans)
             self._moves.append((start, start + len(text), at, shown.move_from(whole)))
             self._outline(document, page, start, start + len(text))
             parts.append(shown.text)

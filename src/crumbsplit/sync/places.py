@@ -12,13 +12,15 @@ from crumbsplit.adapters.inputs import BREADCRUMBS, Input, page_groups, page_num
 from crumbsplit.adapters.splitting import Heard, listening
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.document import JOINT
+from crumbsplit.options import Format
 from crumbsplit.packing.citations import CHUNK_KEY
+from crumbsplit.plain.choice import choose_format
 from crumbsplit.sync.pages import Pages
 from crumbsplit.sync.rows import Row, documents_of, starts_of, to_json
 from crumbsplit.sync.sources import Splitter
 
 # The options that decide which headings, anchors and pages a text has.
-_READING = ("anchors", "format", "infer_headings", "keep_comments", "page_marker")
+_READING = ("anchors", "infer_headings", "keep_comments", "page_marker")
 _FARTHEST = 100_000  # characters from one row to the next, so that searching stays linear
 _HEADING_LINES = re.compile(r"(?:\s++|#{1,6}+[ \t].*+)*+")
 
@@ -37,6 +39,7 @@ class Text(NamedTuple):
     documents: list[Any]  # each one's text, metadata and page
     is_from_rows: bool = False  # the documents hold only what the rows do
     given_keys: Sequence[str] = ()  # of a lazy source's own metadata
+    plain: Sequence[int] = ()  # the documents that were read as text, and not as Markdown
 
     @classmethod
     def parse(cls, saved: str) -> "Text":
@@ -80,7 +83,17 @@ def split_source(splitter: Splitter, source: str, documents: list[Any], hidden: 
     options = {name: getattr(settings.chunker.options, name) for name in _READING if settings}
     runs = list(page_groups(inputs, settings.own["group_by"] if settings else None))
     is_ours = splitter.description.is_ours and all(one.prefix is not None for one in found)
-    return _guarded(rows, places, Text(options, saved, not is_ours, hidden), runs)
+    plain = list(_plain(runs, settings.chunker.options.format if settings else "auto"))
+    return _guarded(rows, places, Text(options, saved, not is_ours, hidden, plain), runs)
+
+
+def _plain(runs: Sequence[Sequence[Input]], given: Format) -> Iterator[int]:
+    """The pages of one file share a format, which a reader who sees only some could not tell."""
+    first = 0
+    for run in runs:
+        if choose_format(given, run[0].name, JOINT.join([one.text for one in run])) == "text":
+            yield from range(first, first + len(run))
+        first += len(run)
 
 
 def migrated(split: Split, *, is_ours: bool) -> tuple[Split, bool]:

@@ -229,13 +229,15 @@ class Lookup:
         return bool(saved and saved[1])
 
     def documents(self, source: str) -> tuple[dict[str, Any], list[Any]] | None:
-        """A source's reading options, and each document's start, text and page, if it may be read.
+        """A source's reading options, and the documents that may be read.
 
+        Each has its start, its text, its page, and whether it is plain text.
         A splitter may add a key to the rows that their document lacks, so all of them must pass.
         """
-        options, documents, is_from_rows, _ = self._text(source)
+        options, documents, is_from_rows, _, numbers = self._text(source)
         if not documents:
             return None
+        plain = set(numbers)
         starts = starts_of(text for text, *_ in documents)
         verdicts: dict[int, bool] = {}
         for row in self._of_source(source) if self._allowed else ():
@@ -246,7 +248,7 @@ class Lookup:
                     self._shows(row) if is_from_rows else passes
                 )
         return options, [
-            (starts[at], text, page)
+            (starts[at], text, page, at in plain)
             for at, (text, metadata, page) in enumerate(documents)
             if verdicts.get(at, True) and self.passes(metadata, needs_keys=at not in verdicts)
         ]
