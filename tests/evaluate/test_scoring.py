@@ -30,16 +30,16 @@ def scores(folder, budget):
     return score(dataset, chunks_of(Chunker(), dataset), bm25, budget)
 
 
-@pytest.mark.parametrize(("budget", "recall"), [(16, 0), (22, 100 * 6 / 11), (28, 100)])
+@pytest.mark.parametrize(("budget", "recall"), [(20, 0), (26, 100 * 6 / 11), (32, 100)])
 def test_the_budget_counts_the_context_line_and_cuts_the_last_chunk(tmp_path, budget, recall):
     make(tmp_path, {"start": 9, "end": 21}, {"quote": "apples\n pears"})
     assert scores(tmp_path, budget).recall == pytest.approx([recall] * 2)
 
 
 def test_a_chunk_covers_its_dropped_copies(tmp_path):
-    result = scores(make(tmp_path, {"start": 48, "end": 53}, question="rakes"), 40)
+    result = scores(make(tmp_path, {"start": 48, "end": 53}, question="rakes"), 48)
     assert (result.recall[0], result.recall_at_5[0], result.chunks) == (100, 100, 2)
-    retrieved = "Context:Fruitapplespears" + "Context:ToolsAlsoin:Sparerakes"
+    retrieved = "Context:a>Fruitapplespears" + "Context:a>ToolsAlsoin:a>Sparerakes"
     assert result.iou_at_5[0] == pytest.approx(100 * 5 / len(retrieved))
 
 
@@ -134,7 +134,7 @@ def test_a_heading_that_no_text_names_is_not_found(tmp_path):
     chunks = peer_chunks(lambda text: [("", "apples pears"), ("Tools\n\n", "rakes")], dataset)
     assert score(dataset, chunks, bm25).recall == [0]
     assert scores(tmp_path, len("Context: ")).recall == [0]
-    assert scores(tmp_path, len("Context: Fruit")).recall == [100]
+    assert scores(tmp_path, len("Context: a > Fruit")).recall == [100]
 
 
 def test_only_the_text_that_is_returned_counts(tmp_path):

@@ -103,7 +103,7 @@ def test_search_and_filters_narrow_the_chunks_together(show):
         ("mall", ""),
     ):
         search.fill(text)
-        assert shown(page) == names.split()
+        assert shown(page) == [f"<i> › {name}" for name in names.split()]
         assert page.evaluate("CSS.highlights.get('found').size") >= len(names.split())
     search.fill("kiln")
     page.get_by_label("tiny (1)").check()
@@ -115,15 +115,15 @@ def test_search_and_filters_narrow_the_chunks_together(show):
     assert shown(page) == ["Code"]
     page.get_by_label("oversized").uncheck()
     page.get_by_label("Type").select_option("text")
-    assert shown(page) == ["Long", "Note"]
+    assert shown(page) == ["<i> › Long", "<i> › Note"]
     page.get_by_label("Removal reason").select_option("comment")
-    assert shown(page) == ["Note"]
+    assert shown(page) == ["<i> › Note"]
 
 
 def test_corpus_dedup_drops_what_split_drops_and_links_to_the_survivor(show, tmp_path):
     (tmp_path / "0.md").write_text(blocks("# Second", prose(300)))
     flags = ["0.md", "--dedup-scope=corpus"]
-    page = show(blocks("# Second", prose(300), "# Own", "Text."), *flags)
+    page = show(blocks("# Second", prose(300), "## Own", "Text."), *flags)
     kept = records(run("split", "<i>.md", *flags, cwd=tmp_path).stdout)
     assert page.locator("h1").text_content() == "2 chunks from 2 files"
     assert sorted(page.locator("mark").all_text_contents()) == sorted(
@@ -316,7 +316,7 @@ def test_counts_say_what_they_count_and_no_link_leads_to_its_own_chunk(large):
 
 
 def test_with_two_equal_files_every_link_leads_to_a_chunk_that_stays(show, tmp_path):
-    text = blocks("# A", prose(200), prose(200), "# B", "Other.")
+    text = blocks("# A", prose(200), prose(200), "## B", "Other.")
     (tmp_path / "0.md").write_text(text)
     page = show(text, "0.md", "--dedup-scope=corpus")
     links = page.locator(".why a")
