@@ -107,12 +107,12 @@ def test_search_and_filters_narrow_the_chunks_together(show):
         assert page.evaluate("CSS.highlights.get('found').size") >= len(names.split())
     search.fill("kiln")
     page.get_by_label("tiny (1)").check()
-    assert shown(page) == ["Note"] and page.locator("output").text_content() == "1 shown"
+    assert shown(page) == ["<i> › Note"] and page.locator("output").text_content() == "1 shown"
     page.get_by_label("oversized (1)").check()
     search.clear()
-    assert shown(page) == ["Note", "Code"]
+    assert shown(page) == ["<i> › Note", "<i> › Code"]
     page.get_by_label("tiny").uncheck()
-    assert shown(page) == ["Code"]
+    assert shown(page) == ["<i> › Code"]
     page.get_by_label("oversized").uncheck()
     page.get_by_label("Type").select_option("text")
     assert shown(page) == ["<i> › Long", "<i> › Note"]
