@@ -195,14 +195,15 @@ def _distinct(names: list[str | None]) -> Iterator[str]:
     """
     counts = Counter(names)
     for index, name in enumerate(names):
-        yield name if name and counts[name] == 1 else f"input {index}/./{name or '.md'}"
+        yield name if name and counts[name] == 1 else f"input {index}/./{name or '.txt'}"
 
 
 def _learn(documents: list[Pages], names: list[str | None], options: Options) -> Boilerplate:
     named = [pair for pair in zip(names, documents, strict=True) if not pair[1][0].is_our_chunk]
     sample = named[:: -(-len(named) // SAMPLED_DOCUMENTS) or 1]
     texts = ((str(name), join_pages(page.text for page in pages)[0]) for name, pages in sample)
-    return Boilerplate.learn((name, read(options, text, name)[0]) for name, text in texts)
+    parsed = ((name, read(options, text, name)[0]) for name, text in texts)
+    return Boilerplate.learn(pair for pair in parsed if pair[1].format == "markdown")
 
 
 def with_room_for_metadata(options: Options, pages: Sequence[Input]) -> Options:
