@@ -17,7 +17,8 @@ from crumbsplit.langchain.retrievers import ConfigPassing, as_document, child_co
 from crumbsplit.passages.scoring import Reranker
 from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_FLOOR
 from crumbsplit.search import Found, Library, tools
-from crumbsplit.search.library import ROW_ID, check_question
+from crumbsplit.search.library import check_question
+from crumbsplit.search.ranking import ROW_ID
 
 Retriever = Runnable[str, list[Document]]
 

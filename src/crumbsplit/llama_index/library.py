@@ -16,7 +16,8 @@ from crumbsplit.passages.hits import CITATION
 from crumbsplit.passages.scoring import Reranker
 from crumbsplit.passages.selection import DEFAULT_BUDGET, DEFAULT_FLOOR, check_request
 from crumbsplit.search import Found, Library, tools
-from crumbsplit.search.library import ROW_ID, check_question
+from crumbsplit.search.library import check_question
+from crumbsplit.search.ranking import ROW_ID
 
 # What a `VectorIndexRetriever` may hold, and may pass to its store, without hiding a row.
 _HARMLESS = {

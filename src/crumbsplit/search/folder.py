@@ -25,7 +25,7 @@ from crumbsplit.search.library import Library
 from crumbsplit.sync.embedding import Model
 from crumbsplit.sync.index import Index
 from crumbsplit.sync.ledger.database import read_database
-from crumbsplit.sync.ledger.keywords import Lookup
+from crumbsplit.sync.ledger.lookup import Lookup
 from crumbsplit.sync.report import DamageError, SyncError
 from crumbsplit.sync.run import Flags
 from crumbsplit.sync.sources import LazySource, Splitter

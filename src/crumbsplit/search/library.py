@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, replace
 from difflib import get_close_matches
 from functools import cache, partial
-from itertools import chain, islice
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,8 @@ from crumbsplit.errors import CrumbsplitError, LimitError, OptionError, check_in
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.markdown.source import storable
 from crumbsplit.packing.citations import Adjacency, read_adjacency
-from crumbsplit.passages.hits import CITATION, PARTIAL, Hit, Link, Passage, citation, fold
-from crumbsplit.passages.scoring import DEFAULT_CANDIDATES, Reranker, by_rank
+from crumbsplit.passages.hits import CITATION, PARTIAL, Hit, Link, Passage, citation
+from crumbsplit.passages.scoring import Reranker
 from crumbsplit.passages.selection import (
     DEFAULT_BUDGET,
     DEFAULT_FLOOR,
@@ -27,6 +27,7 @@ from crumbsplit.passages.selection import (
     context_length,
     rank,
 )
+from crumbsplit.search.ranking import ranked_rows
 from crumbsplit.search.reading import (
     Part,
     Section,
@@ -36,16 +37,13 @@ from crumbsplit.search.reading import (
     listing,
 )
 from crumbsplit.sync.ledger.database import read_database
-from crumbsplit.sync.ledger.keywords import Lookup, Match
+from crumbsplit.sync.ledger.lookup import Lookup, Match
 from crumbsplit.sync.report import SyncError
 from crumbsplit.sync.rows import plain_metadata
-from crumbsplit.words import folded, written_words
 
 MAX_QUESTION = 20_000  # characters
 NOT_SHOWN = "not_shown"
-ROW_ID = "crumbsplit_row_id"  # the key under which a retriever adds a hit's id to its metadata
 
-_KEYWORD_WEIGHT = 1.3  # against 1 for the store's first hit
 _MORE = "More sections:"
 _ENTRY_SIZE, _MARKS_SIZE = 100, 20  # about what an entry of `more` takes, and a citation's marks
 _LONGEST_MISSING = 200
@@ -126,14 +124,10 @@ class Library:
         check_request(question, budget, floor)
         check_question(question)
         check_int("more", more, least=0)
-        words, given = dict(written_words(question)), checked_hits(hits or (), None)
+        given = checked_hits(hits or (), None)
         only_hits = only_hits and hits is not None
         with self._lookup() as lookup:
-            has = cache(lookup.has)
-            terms = [term for term in dict.fromkeys(chain(*words.values())) if has(term)]
-            checked = () if only_hits else words  # which words the other rows have is hidden too
-            missing = [word for word in checked if not any(map(has, _telling(word, words[word])))]
-            rows, scores = _scored(lookup, terms, given, only_hits)
+            rows, scores, missing = ranked_rows(lookup, question, given, only_hits)
             candidates = rank(question, list(map(_hit, rows)), self.reranker, scores)
             placing = _Placing(rows, cache(partial(self._text, lookup)), only_hits)
             room = budget - min(more * _ENTRY_SIZE, budget // 16)
@@ -239,52 +233,6 @@ def _checked_where(where: object) -> dict[str, list[Any]]:
     if any(isinstance(value, dict | list) for values in checked.values() for value in values):
         raise OptionError("where has no operators: give each key a value, or a list of values.")
     return checked
-
-
-def _telling(word: str, terms: list[str]) -> list[str]:
-    """The terms that show that a row has a word: the word itself, or a pair of an unspaced run."""
-    return terms[:1] if terms[0] == folded(word) else terms[len(word) :]
-
-
-def _scored(
-    lookup: Lookup, terms: list[str], hits: list[Hit], only_hits: bool
-) -> tuple[list[Match], list[float]]:
-    """The candidates, best first. A hit only points to rows: all else comes from the ledger."""
-    stored = lookup.with_texts({hit.text for hit in hits})
-    if only_hits:
-        stored = [row for hit in hits if (row := _row_of(hit, stored))]
-    known = {row.text for row in stored}
-    hits = [hit for hit in hits if hit.text in known]
-    groups = fold(hits)
-    by_store = {
-        hits[at].text: score
-        for copies, score in zip(groups, by_rank(len(groups)), strict=True)
-        for at in copies
-    }
-    matches = lookup.best(terms, DEFAULT_CANDIDATES, stored)
-    if only_hits:
-        returned = {row.number for row in stored}
-        matches = [(row, score) for row, score in matches if row.number in returned]
-    best = max((score for _, score in matches), default=0) or 1
-    scored = [(row, by_store.get(row.text, 0) + _KEYWORD_WEIGHT * s / best) for row, s in matches]
-    given = {(hit.text, hit.source) for hit in hits}
-    scored.sort(key=lambda pair: (-pair[1], (pair[0].text, pair[0].source) not in given))
-    return [row for row, _ in scored], [score for _, score in scored]
-
-
-def _row_of(hit: Hit, rows: list[Match]) -> Match | None:
-    """The row that a store returned, and no copy of it. In doubt there is none.
-
-    Some stores give other ids than ours, and some add keys to the metadata or drop empty values.
-    """
-    copies = [row for row in rows if row.text == hit.text]
-    same = [row for row in copies if row.id == hit.metadata.get(ROW_ID)] or [
-        row
-        for row in copies
-        if all((hit.metadata.get(k) or None) == (v or None) for k, v in row.metadata.items())
-    ]
-    is_sure = len({row.source for row in same}) == 1
-    return max(same, key=lambda row: len(row.metadata)) if is_sure else None
 
 
 def _hit(row: Match) -> Hit:

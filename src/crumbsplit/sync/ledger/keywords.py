@@ -1,4 +1,4 @@
-"""The keyword index, and all that is looked up in a ledger under a metadata filter.
+"""The keyword index.
 
 FTS5 holds each row's words, and its labels: a hash of its namespace, of its text, and of each of
 its metadata's values. So a filter narrows a search inside the index. Each row that comes out is
@@ -6,34 +6,27 @@ checked against the filter once more.
 """
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
-from crumbsplit.adapters.inputs import Input
-from crumbsplit.chunk import CITATION_KEYS, Span
-from crumbsplit.sync.pages import has_every_page
-from crumbsplit.sync.places import Text
-from crumbsplit.sync.rows import Vector, documents_of, starts_of, unpack
+from crumbsplit.chunk import CITATION_KEYS
 from crumbsplit.words import keywords
 
 if TYPE_CHECKING:
     from crumbsplit.sync.ledger.database import Database
 
-Where = Mapping[str, Collection[Any]]  # each key's allowed values
 
 # These differ from row to row, so labels for them would only swell the index.
-_UNLABELLED = frozenset(CITATION_KEYS) | {
+UNLABELLED = frozenset(CITATION_KEYS) | {
     *("anchor", "breadcrumbs", "content_md5"),
     *("start_line", "end_line", "start_index", "end_index", "page_end"),
 }
 _MOST_TERMS = 48  # of a question, the rarest
 _MOST_SCORED = 4000  # about so many rows are scored: those with the rarest terms
-_MOST_COPIES = 10  # rows for each distinct text, on average
 _AT_ONCE = 200
-_CURRENT = "namespace = :namespace AND state IN ('live', 'lost')"
 
 
 def update_words(database: "Database") -> None:
@@ -55,222 +48,59 @@ def update_words(database: "Database") -> None:
 
 
 def _labels(namespace: str, text: str, fields: str) -> str:
-    labels = [_label(None, namespace), _hashed(text)]
+    labels = [label_of(None, namespace), hashed(text)]
     for key, value in json.loads(fields)["metadata"].items():
-        if key not in _UNLABELLED:
-            labels += [_label(key, member) for member in _members(value)]
+        if key not in UNLABELLED:
+            labels += [label_of(key, member) for member in members(value)]
     return " ".join(labels)
 
 
-def _members(value: object) -> list[object]:
+def members(value: object) -> list[object]:
     values = value if isinstance(value, list) else [value]
     return [one for one in values if not isinstance(one, list | dict)]
 
 
 @lru_cache(maxsize=4096, typed=True)
-def _label(key: str | None, value: object) -> str:
+def label_of(key: str | None, value: object) -> str:
     """2.0 is 2, but True is not 1."""
     is_whole = isinstance(value, float) and value.is_integer()
-    return _hashed(json.dumps([key, int(value) if is_whole else value]))  # type: ignore[call-overload]
+    return hashed(json.dumps([key, int(value) if is_whole else value]))  # type: ignore[call-overload]
 
 
-def _hashed(text: str) -> str:
+def hashed(text: str) -> str:
     """No word holds the sign, so no question can match a label. The stemmer leaves a digit be."""
     return f"§{blake2b(text.encode(errors='replace'), digest_size=10).hexdigest()}0"
 
 
-def _any_of(terms: Iterable[str]) -> str:
+def any_of(terms: Iterable[str]) -> str:
     """Terms hold no quotation marks, so inside them none is query syntax."""
     return "(" + " OR ".join(f'"{term}"' for term in terms) + ")"
 
 
-class Match(NamedTuple):
-    number: int
-    id: str
-    source: str
-    text: str
-    metadata: dict[str, Any]
-    spans: list[Span]
-    follows: tuple[str, int, str] | None  # the row before, what to skip, and what to put between
-    pages: list[int] | None  # see `Place`. None if an older release did not note its place.
-
-
-class Lookup:
-    """One namespace's current rows that pass a filter. No method tells of any other."""
-
-    def __init__(self, database: "Database", namespace: str, where: Where) -> None:
-        self._database, self._namespace = database, namespace
-        self._allowed = {key: {_label(key, one) for one in where[key]} for key in where}
-        self._text, self._is_all_shown = cache(self._saved_text), cache(self._shows_all)
-        self.namespaces = [name for (name,) in database.run("SELECT name FROM namespaces")]
-        needed = [
-            labels or {"§"} for key, labels in self._allowed.items() if key not in _UNLABELLED
-        ]
-        needed += [{_label(None, namespace)}] if len(self.namespaces) > 1 else []
-        self._narrowing = "".join(f" AND {_any_of(labels)}" for labels in needed)
-
-    def passes(self, metadata: Mapping[str, Any], *, needs_keys: bool = True) -> bool:
-        return all(
-            any(_label(key, one) in labels for one in _members(metadata[key]))
-            if key in metadata
-            else not needs_keys
-            for key, labels in self._allowed.items()
-        )
-
-    def _shows(self, row: Match) -> bool:
-        """A row shows only if every page that it draws on does."""
-        if not self._allowed:
-            return True
-        if not self.passes(row.metadata):
-            return False
-        if row.pages is None:
-            return not Input("", row.metadata).is_our_chunk or self._is_all_shown(row.source)
-        return all(self._passes_on(row, page) for page in row.pages)
-
-    def _passes_on(self, row: Match, page: int) -> bool:
-        """With that page's metadata, and the keys that the splitter added."""
-        documents = self._text(row.source).documents
-        added = {
-            key: row.metadata[key]
-            for key in self._allowed
-            if key in row.metadata and not any(key in one[1] for one in documents)
-        }
-        return self.passes(added | documents[page][1])
-
-    def _shows_all(self, source: str) -> bool:
-        """Without a source's text, only its rows tell of its pages."""
-        rows = [Input("", row.metadata) for row in self._of_source(source)]
-        return all(self.passes(row.metadata) for row in rows) and has_every_page(rows)
-
-    def has(self, term: str) -> bool:
-        return any(self._matching(_any_of([term]), first=1))
-
-    def with_texts(self, texts: Collection[str]) -> list[Match]:
-        return list(self._matching(_any_of(map(_hashed, texts)), first=_AT_ONCE)) if texts else []
-
-    def best(
-        self, terms: Sequence[str], count: int, also: list[Match]
-    ) -> list[tuple[Match, float]]:
-        """The rows of the `count` best distinct texts, and those in `also`, each with its BM25."""
-        scores = dict(self._scores(terms, [row.number for row in also]))
-        found, texts = {row.number: row for row in also}, set[str]()
-        for row in self._rows(list(scores)[: count * _MOST_COPIES], first=count):
-            texts.add(row.text)
-            if len(texts) > count:
-                break
-            found[row.number] = row
-        return [(row, scores.get(number, 0)) for number, row in found.items()]
-
-    def _scores(self, terms: Sequence[str], also: list[int]) -> list[tuple[int, float]]:
-        """Words that most rows have would take most of the time, and BM25 gives them no weight."""
-        if not terms:
-            return []
-        sql = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH :query LIMIT :most)"
-        ((total,),) = (
-            self._run(sql, query=self._narrowing.removeprefix(" AND "), most=-1)
-            if self._narrowing
-            else self._run("SELECT count(*) FROM rows")
-        )
-        half = max(total // 2, _MOST_SCORED)
-        counts = {
-            term: self._run(sql, query=_any_of([term]) + self._narrowing, most=half + 1)[0][0]
-            for term in terms
-        }
-        rarest = sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]
-        weighed = [term for term in rarest if counts[term] <= half] or rarest[:1]
-        totals = accumulate(counts[term] for term in weighed)
-        leading = weighed[: max(sum(total <= _MOST_SCORED for total in totals), 1)]
-        sql = """SELECT rowid, -bm25(words, 1, 0) AS score FROM words WHERE words MATCH :query
-            AND +rowid IN (SELECT rowid FROM words WHERE words MATCH :leading
-                UNION ALL SELECT value FROM json_each(:also))
-            ORDER BY score DESC, rowid"""
-        query, lead = (_any_of(some) + self._narrowing for some in (weighed, leading))
-        return self._run(sql, query=query, leading=lead, also=json.dumps(also))
-
-    def _matching(self, query: str, first: int) -> Iterator[Match]:
-        sql = """SELECT rowid FROM words WHERE words MATCH :query AND rowid > :last
-            ORDER BY rowid LIMIT :count"""
-        last, count = 0, first
-        while found := self._run(sql, query=query + self._narrowing, last=last, count=count):
-            yield from self._rows([number for (number,) in found], count)
-            if len(found) < count:
-                break
-            last, count = found[-1][0], _AT_ONCE * _MOST_COPIES
-
-    def _rows(self, numbers: list[int], first: int) -> Iterator[Match]:
-        """In the same order, and read only as far as they are wanted."""
-        for at in range(0, len(numbers), first):
-            some = numbers[at : at + first]
-            condition = "+namespace = :namespace AND number IN (SELECT value FROM json_each(:some))"
-            rows = {row.number: row for row in self._select(condition, some=json.dumps(some))}
-            yield from (rows[n] for n in some if n in rows and self._shows(rows[n]))
-
-    def _select(self, condition: str, **values: object) -> list[Match]:
-        sql = f"""SELECT number, id, source, text, fields, coalesce(place, '[[], null, null]')
-            FROM rows LEFT JOIN places USING (number)
-            WHERE +state IN ('live', 'lost') AND {condition}"""
-        with self._database.decoding():
-            return [
-                Match(number, id, source, text, json.loads(fields)["metadata"], *json.loads(place))
-                for number, id, source, text, fields, place in self._run(sql, **values)
-            ]
-
-    def sources(self) -> list[str]:
-        """Before the filter. Ask `may_see` of a source before naming it."""
-        sql = f"SELECT DISTINCT source FROM rows INDEXED BY rows_by_source WHERE {_CURRENT}"
-        return [source for (source,) in self._run(sql)]
-
-    def may_see(self, source: str) -> bool:
-        """A page can be read even if its rows are hidden for what they take from another."""
-        rows = [row for row in self._of_source(source) if self.passes(row.metadata)]
-        if any(map(self._shows, rows)):
-            return True
-        saved = self.documents(source) if rows else None
-        return bool(saved and saved[1])
-
-    def documents(self, source: str) -> tuple[dict[str, Any], list[Any]] | None:
-        """A source's reading options, and the documents that may be read.
-
-        Each has its start, its text, its page, and whether it is plain text.
-        A splitter may add a key to the rows that their document lacks, so all of them must pass.
-        """
-        options, documents, is_from_rows, _, numbers = self._text(source)
-        if not documents:
-            return None
-        plain = set(numbers)
-        starts = starts_of(text for text, *_ in documents)
-        verdicts: dict[int, bool] = {}
-        for row in self._of_source(source) if self._allowed else ():
-            first, end = documents_of(row.spans, starts) if row.spans else (0, len(documents))
-            for at in range(first, end):
-                passes = self._passes_on(row, at) if at > first else self.passes(row.metadata)
-                verdicts[at] = verdicts.get(at, True) and (
-                    self._shows(row) if is_from_rows else passes
-                )
-        return options, [
-            (starts[at], text, page, at in plain)
-            for at, (text, metadata, page) in enumerate(documents)
-            if verdicts.get(at, True) and self.passes(metadata, needs_keys=at not in verdicts)
-        ]
-
-    def _saved_text(self, source: str) -> Text:
-        sql = "SELECT text FROM texts WHERE namespace = :namespace AND source = :source"
-        saved = self._run(sql, source=source)
-        with self._database.decoding():
-            return Text.parse(saved[0][0]) if saved else Text({}, [])
-
-    def vectors(self) -> Iterator[tuple[str, Vector]]:
-        """Each row's text and vector, before the filter: a search checks its hits."""
-        sql = f"""SELECT number, text, vector FROM rows NOT INDEXED JOIN vectors USING (key)
-            WHERE {_CURRENT} AND number > :last ORDER BY number LIMIT {_AT_ONCE}"""
-        last = 0
-        while found := self._run(sql, last=last):
-            with self._database.decoding():
-                last, batch = found[-1][0], [(text, unpack(vector)) for _, text, vector in found]
-            yield from batch
-
-    def _of_source(self, source: str) -> list[Match]:
-        return self._select("namespace = :namespace AND source = :source", source=source)
-
-    def _run(self, sql: str, **values: object) -> list[Any]:
-        return self._database.run(sql, {"namespace": self._namespace, **values})
+def bm25_scores(
+    database: "Database", terms: Sequence[str], narrowing: str, also: list[int]
+) -> list[tuple[int, float]]:
+    """Words that most rows have would take most of the time, and BM25 gives them no weight."""
+    if not terms:
+        return []
+    sql = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH :query LIMIT :most)"
+    ((total,),) = (
+        database.run(sql, {"query": narrowing.removeprefix(" AND "), "most": -1})
+        if narrowing
+        else database.run("SELECT count(*) FROM rows")
+    )
+    half = max(total // 2, _MOST_SCORED)
+    counts = {
+        term: database.run(sql, {"query": any_of([term]) + narrowing, "most": half + 1})[0][0]
+        for term in terms
+    }
+    rarest = sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]
+    weighed = [term for term in rarest if counts[term] <= half] or rarest[:1]
+    totals = accumulate(counts[term] for term in weighed)
+    leading = weighed[: max(sum(total <= _MOST_SCORED for total in totals), 1)]
+    sql = """SELECT rowid, -bm25(words, 1, 0) AS score FROM words WHERE words MATCH :query
+        AND +rowid IN (SELECT rowid FROM words WHERE words MATCH :leading
+            UNION ALL SELECT value FROM json_each(:also))
+        ORDER BY score DESC, rowid"""
+    query, lead = (any_of(some) + narrowing for some in (weighed, leading))
+    return database.run(sql, {"query": query, "leading": lead, "also": json.dumps(also)})
