@@ -1,6 +1,8 @@
 """A sentence-transformers model, run through its ONNX build, which needs no torch."""
 
+import json
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,13 +19,17 @@ try:
     import onnxruntime
     from numpy.typing import NDArray
 except ImportError as error:
-    raise missing_extra("A local embedding model", "eval") from error
+    raise missing_extra("A local embedding model", "models") from error
 
 Vector = NDArray[np.float32]
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 _ONNX_BUILDS = {DEFAULT_MODEL: "Xenova/all-MiniLM-L6-v2"}
+_INPUTS = {"input_ids", "attention_mask", "token_type_ids", "position_ids"}
+_LAYERS = ("Transformer", "Pooling", "Normalize")
+_LARGEST_GRAPH = 50_000_000  # bytes: a larger file holds its weights itself
+_WEIGHTS_FILE = re.compile(rb"model\.onnx[_.]data(?:_\d+)?")
 # By sentence-transformers' name for the mode: its older key, and the vector of a text's tokens.
 _POOLINGS: dict[str, tuple[str, Callable[[Vector], Any]]] = {
     "cls": ("cls_token", lambda states: states[0]),
@@ -36,7 +42,7 @@ _POOLINGS: dict[str, tuple[str, Callable[[Vector], Any]]] = {
 
 
 class LocalModel:
-    """Its prompts and pooling apply, but no later layer. Vectors have length 1."""
+    """Its prompts and pooling apply. Vectors have length 1."""
 
     def __init__(self, name: str = DEFAULT_MODEL) -> None:
         self._encode = load_tokenizer(name).encode
@@ -45,10 +51,14 @@ class LocalModel:
         pooling = model_config(name, "1_Pooling/config.json")
         self.modes = _pooling_modes(name, pooling)
         self.pools_prompt = pooling.get("include_prompt", True)
-        weights = model_file(_ONNX_BUILDS.get(name, name), "onnx/model.onnx")
-        if weights is None:
-            raise OptionError(f"The model {name!r} has no onnx/model.onnx: choose one that has.")
-        self.weights, self._session = weights, onnx_session(weights)
+        _check_layers(name)
+        self.weights = _fetch_build(_ONNX_BUILDS.get(name, name))
+        self._session = onnx_session(self.weights)
+        if unknown := {entry.name for entry in self._session.get_inputs()} - _INPUTS:
+            raise OptionError(
+                f"The model {name!r} needs the input {min(unknown)!r}, which we do not give: "
+                f"choose a plain encoder, such as {DEFAULT_MODEL}."
+            )
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         """On a CPU, one text at a time is as fast as a padded batch."""
@@ -71,6 +81,29 @@ class LocalModel:
         states = states[min(skipped, len(states) - 1) :] if self.modes != ["cls"] else states
         vector = np.concatenate([_POOLINGS[mode][1](states) for mode in self.modes])
         return np.asarray(vector / np.linalg.norm(vector), np.float32)
+
+
+def _check_layers(model: str) -> None:
+    """Without a layer such as `Dense`, the vectors would not be the model's."""
+    path = model_file(model, "modules.json")
+    for layer in json.loads(path.read_bytes()) if path else ():
+        if (kind := layer["type"].rpartition(".")[2]) not in _LAYERS:
+            raise OptionError(
+                f"The model {model!r} has a layer {kind!r}, which we do not run: "
+                f"choose one without, such as {DEFAULT_MODEL}."
+            )
+
+
+def _fetch_build(model: str) -> Path:
+    """A large model's graph names the files beside it that hold its weights."""
+    graph = model_file(model, "onnx/model.onnx")
+    if graph is None:
+        raise OptionError(f"The model {model!r} has no onnx/model.onnx: choose one that has.")
+    if graph.stat().st_size < _LARGEST_GRAPH:
+        for name in {found.decode() for found in _WEIGHTS_FILE.findall(graph.read_bytes())}:
+            if not model_file(model, f"onnx/{name}"):
+                raise OptionError(f"The model {model!r} lacks its weights, onnx/{name}: add them.")
+    return graph
 
 
 def onnx_session(weights: Path) -> Any:

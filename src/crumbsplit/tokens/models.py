@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -29,6 +30,8 @@ _OFFSET_POSITIONS = frozenset(
     }
 )
 _DOCUMENT_PROMPTS = ("document", "passage", "corpus")  # as sentence-transformers tries them
+# These state their prompts only in their README. Those named "instruct" take others.
+_E5 = re.compile(r"(?<![^\W_])e5-(?:small|base|large)(?!.*instruct)[^/\\]*[/\\]?\Z", re.IGNORECASE)
 
 
 @cache
@@ -48,6 +51,8 @@ def model_window(model: str) -> int:
 @cache
 def model_prompts(model: str) -> tuple[str, str]:
     """What sentence-transformers puts before a query, and before a document."""
+    if _E5.search(model):
+        return "query: ", "passage: "
     try:
         config = model_config(model, "config_sentence_transformers.json")
     except OptionError as error:
