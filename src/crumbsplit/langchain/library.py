@@ -109,14 +109,18 @@ def library_tools(
     hybrid = LibraryRetriever(library=library, retriever=retriever, budget=budget)
     tools.check_reading(library, _is_unfiltered(retriever))
 
-    def search_docs(question: str, config: RunnableConfig) -> tuple[str, list[Document]]:
+    def search_docs(
+        question: str, config: RunnableConfig, path: str | None = None
+    ) -> tuple[str, list[Document]]:
         with _told_to_the_model():
-            found = hybrid._search(question, config)
+            found = hybrid._search(question, config, path=path)
         return str(found), _documents(found)
 
-    async def async_search(question: str, config: RunnableConfig) -> tuple[str, list[Document]]:
+    async def async_search(
+        question: str, config: RunnableConfig, path: str | None = None
+    ) -> tuple[str, list[Document]]:
         with _told_to_the_model():
-            found = await hybrid._async_search(question, config)
+            found = await hybrid._async_search(question, config, path=path)
         return str(found), _documents(found)
 
     def read_docs(address: str) -> str:

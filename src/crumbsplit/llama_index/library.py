@@ -127,15 +127,15 @@ def library_tools(
     hybrid = LibraryRetriever(library, retriever, budget=budget)
     tools.check_reading(library, hybrid._current()[1])
 
-    def search_docs(question: str) -> str:
+    def search_docs(question: str, path: str | None = None) -> str:
         try:
-            return str(hybrid._search(QueryBundle(question)))
+            return str(hybrid._search(QueryBundle(question), path=path))
         except CrumbsplitError as error:
             return tools.for_the_model(error)
 
-    async def async_search(question: str) -> str:
+    async def async_search(question: str, path: str | None = None) -> str:
         try:
-            return str(await hybrid._async_search(QueryBundle(question)))
+            return str(await hybrid._async_search(QueryBundle(question), path=path))
         except CrumbsplitError as error:
             return tools.for_the_model(error)
 

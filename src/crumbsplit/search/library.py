@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from functools import cache, partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from crumbsplit.errors import CrumbsplitError, LimitError, OptionError, check_int, check_type
@@ -47,6 +49,7 @@ NOT_SHOWN = "not_shown"
 _MORE = "More sections:"
 _ENTRY_SIZE, _MARKS_SIZE = 100, 20  # about what an entry of `more` takes, and a citation's marks
 _LONGEST_MISSING = 200
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,18 +61,30 @@ class Found:
             characters of that section are in no passage.
         more: The next best sections.
         missing_words: The question's words that no row has.
+        unread: Files that were not read, and so may have those words. The command fills it.
+        is_narrowed: Whether `where` or `path` may have kept documents out of the search.
     """
 
     passages: list[Passage]
     more: list[Section]
     missing_words: list[str]
+    unread: list[str] = field(default_factory=list)
+    is_narrowed: bool = False
 
     def __str__(self) -> str:
         parts = [_heading(one.metadata) + one.text for one in self.passages] or ["Nothing found."]
         if self.missing_words:
             missing = ", ".join(self.missing_words)[:_LONGEST_MISSING]
-            parts.append(f"Words that are in no document: {missing}")
+            scope = " that was searched" if self.is_narrowed or self.unread else ""
+            parts.append(f"Words that are in no document{scope}: {missing}")
+        if self.unread and (self.missing_words or not self.passages):
+            parts.append(f"Files that were not read ({len(self.unread):,}): {_some(self.unread)}")
         return JOINT.join(parts) + listing(_MORE, self.more)
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _heading(metadata: Mapping[str, Any]) -> str:
@@ -105,6 +120,7 @@ class Library:
         self,
         question: str,
         *,
+        path: str | None = None,
         hits: Iterable[tuple[str, Mapping[str, Any]]] | None = None,
         only_hits: bool = True,
         budget: int = DEFAULT_BUDGET,
@@ -114,6 +130,7 @@ class Library:
         """The passages that best answer a question, and where to read on.
 
         Args:
+            path: Search only the sources in this folder, or those that match this glob.
             hits: A vector store's hits for the question, each a text and its metadata, best first.
             only_hits: Tell of no row but those in `hits`, so that the store's filter holds.
                 If it has none, `False` lets keywords add rows.
@@ -126,14 +143,17 @@ class Library:
         check_int("more", more, least=0)
         given = checked_hits(hits or (), None)
         only_hits = only_hits and hits is not None
+        check_type("path", "" if path is None else path, str)
         with self._lookup() as lookup:
+            if path:
+                lookup.keep_to(list(filter(path_matcher(path), lookup.sources())))
             rows, scores, missing = ranked_rows(lookup, question, given, only_hits)
             candidates = rank(question, list(map(_hit, rows)), self.reranker, scores)
             placing = _Placing(rows, cache(partial(self._text, lookup)), only_hits)
             room = budget - min(more * _ENTRY_SIZE, budget // 16)
             while True:  # a passage's first line is known only once it is chosen
                 passages = choose(question, candidates, max(room, 1), floor, _size, self.link)
-                found = Found(placing.cited(passages), [], missing)
+                found = Found(placing.cited(passages), [], missing, [], bool(path or self.where))
                 if (excess := len(str(found)) - budget) <= 0:
                     break
                 if room <= 1:
@@ -223,6 +243,20 @@ def check_question(question: str) -> None:
         )
 
 
+def path_matcher(path: str) -> Callable[[str], bool]:
+    """Tests whether a source is a file, folder or glob, or lies below it. `*` crosses folders."""
+
+    def plain(name: str) -> str:
+        return normalize("NFC", name).replace("\\", "/").removeprefix("./").rstrip("/") + "/"
+
+    # An address escapes its spaces, and a name such as "[id]" is also itself.
+    folders = tuple(plain(one).removeprefix("./") for one in (path, unquote(path)))
+    globs = {f"{glob}*" for one in folders for glob in (one, one.replace("**/", ""))}
+    return lambda source: (
+        (name := plain(source)).startswith(folders) or any(fnmatchcase(name, g) for g in globs)
+    )
+
+
 def _checked_where(where: object) -> dict[str, list[Any]]:
     if not isinstance(where, Mapping | None):
         raise TypeError("where must be a dict, as in {'version': 'v2'}.")
@@ -260,13 +294,14 @@ class _Placing:
         cited = []
         for passage in passages:
             source, own = self._rows[passage.best].source, dict[str, Any]()
+            known = {"source": source, "start_line": None, "end_line": None}
             if spans := self._spans(passage.ranks[0]):
                 text, start = self._text_of(source), spans[0][0]
                 left = self._left(passage.best, start, passages)
                 if PARTIAL in passage.metadata:
                     left -= len(passage.text) - context_length(_hit(self._rows[passage.best]))
                 own = {CITATION: text.section_at(start).address, NOT_SHOWN: max(left, 0)}
-            cited.append(replace(passage, metadata=passage.metadata | own))
+            cited.append(replace(passage, metadata=known | passage.metadata | own))
         return cited
 
     def sections(self, ranks: list[int], passages: list[Passage]) -> Iterator[Section]:

@@ -10,7 +10,8 @@ SEARCH = (
     "are more characters, and you need all of that section, such as every step of a procedure, "
     "give its address to read_docs. The sections that are listed last can be read too. If the "
     "question's main words are in no document, try other words, or say that the documents do not "
-    "cover it."
+    "cover it. To search only some documents, give as path a folder or a glob, such as guide/v2 "
+    "or *.rst."
 )
 READ = (
     "Read a whole section of the documents, with its subsections. Give an address exactly as "

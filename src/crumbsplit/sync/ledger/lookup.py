@@ -1,7 +1,7 @@
 """All that is looked up in a ledger, under a metadata filter."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -44,10 +44,20 @@ class Lookup:
         self._database, self._namespace = database, namespace
         self._allowed = {key: {label_of(key, one) for one in where[key]} for key in where}
         self._text, self._is_all_shown = cache(self._saved_text), cache(self._shows_all)
+        self._scope: set[int] | None = None
         self.namespaces = [name for (name,) in database.run("SELECT name FROM namespaces")]
         needed = [labels or {"§"} for key, labels in self._allowed.items() if key not in UNLABELLED]
         needed += [{label_of(None, namespace)}] if len(self.namespaces) > 1 else []
         self._narrowing = "".join(f" AND {any_of(labels)}" for labels in needed)
+
+    def keep_to(self, sources: list[str]) -> None:
+        """From now on, find only rows of these sources."""
+        sql = f"""SELECT number FROM rows INDEXED BY rows_by_source
+            WHERE {_CURRENT} AND source IN (SELECT value FROM json_each(:sources))"""
+        self._scope = {number for (number,) in self._run(sql, sources=json.dumps(sources))}
+
+    def _in_scope(self, numbers: Iterable[int]) -> list[int]:
+        return [number for number in numbers if self._scope is None or number in self._scope]
 
     def passes(self, metadata: Mapping[str, Any], *, needs_keys: bool = True) -> bool:
         return all(
@@ -93,10 +103,15 @@ class Lookup:
     ) -> list[tuple[Match, float]]:
         """The rows of the `count` best distinct texts, and those in `also`, each with its BM25."""
         scores = dict(
-            bm25_scores(self._database, terms, self._narrowing, [row.number for row in also])
+            bm25_scores(
+                self._database,
+                terms,
+                self._narrowing,
+                [*(self._scope or (row.number for row in also))],
+            )
         )
         found, texts = {row.number: row for row in also}, set[str]()
-        for row in self._rows(list(scores)[: count * _MOST_COPIES], first=count):
+        for row in self._rows(self._in_scope(scores)[: count * _MOST_COPIES], first=count):
             texts.add(row.text)
             if len(texts) > count:
                 break
@@ -108,7 +123,7 @@ class Lookup:
             ORDER BY rowid LIMIT :count"""
         last, count = 0, first
         while found := self._run(sql, query=query + self._narrowing, last=last, count=count):
-            yield from self._rows([number for (number,) in found], count)
+            yield from self._rows(self._in_scope(number for (number,) in found), count)
             if len(found) < count:
                 break
             last, count = found[-1][0], _AT_ONCE * _MOST_COPIES
