@@ -7,6 +7,8 @@ from contextlib import closing
 import pytest
 
 from crumbsplit.search import Library
+from crumbsplit.sync.ledger.database import open_database
+from crumbsplit.sync.ledger.splits import migrate_splits
 
 XML = "<gauge>\n\n<!-- in metres -->\n\n<alarm>4.2</alarm> <!-- at high tide -->\n</gauge>"
 MARKLESS = "Oil the gauge. <!-- ask Bo -->"
@@ -41,5 +43,8 @@ def test_what_an_earlier_release_stored_was_read_as_markdown(rig):
     assert Library(rig.ledger).read("a.txt").text == MARKLESS
     with closing(sqlite3.connect(rig.ledger)) as ledger, ledger:
         (saved,) = ledger.execute("SELECT text FROM texts").fetchone()
-        ledger.execute("UPDATE texts SET text = ?", [json.dumps(json.loads(saved)[:4])])
+        ledger.execute("UPDATE texts SET text = ?", [json.dumps(json.loads(saved)[:2])])
+    with open_database(rig.ledger, save=True) as database:
+        migrate_splits(database)
+        database.commit()
     assert Library(rig.ledger).read("a.txt").text == "Oil the gauge."

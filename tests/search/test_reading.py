@@ -5,6 +5,7 @@ import re
 import pytest
 
 from crumbsplit.search.reading import SourceText
+from crumbsplit.sync.contents import contents_of
 from tests.helpers import blocks, fence, read, table
 from tests.search.test_library import library_of
 
@@ -34,7 +35,9 @@ def test_read_loses_no_word_of_the_corpora(data):
     paths, lost = sorted(data.glob("corpus/*/docs/**/*.md")), {}
     for path in paths:
         source = read(path)
-        text = SourceText(path.name, {}, [(0, source, None, False)], None)
+        text = SourceText(
+            path.name, [(0, source, contents_of(path.name, source, None, {}, False))], None
+        )
         if words := lost_words(source, text.read(text.find("", None), None, 10**9).text):
             lost[path.relative_to(data).as_posix()] = words[:9]
     assert len(paths) > 1000 and not lost

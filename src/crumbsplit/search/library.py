@@ -15,9 +15,19 @@ from urllib.parse import unquote
 
 from crumbsplit.errors import CrumbsplitError, LimitError, OptionError, check_int, check_type
 from crumbsplit.markdown.document import JOINT
-from crumbsplit.markdown.source import storable
+from crumbsplit.markdown.source import Lines, storable
 from crumbsplit.packing.citations import Adjacency, read_adjacency
-from crumbsplit.passages.hits import CITATION, PARTIAL, Hit, Link, Passage, citation
+from crumbsplit.passages.hits import (
+    ALSO_IN,
+    CITATION,
+    PARTIAL,
+    Candidate,
+    Hit,
+    Link,
+    Passage,
+    citation,
+    join,
+)
 from crumbsplit.passages.scoring import Reranker
 from crumbsplit.passages.selection import (
     DEFAULT_BUDGET,
@@ -44,10 +54,10 @@ from crumbsplit.sync.report import SyncError
 from crumbsplit.sync.rows import plain_metadata
 
 MAX_QUESTION = 20_000  # characters
-NOT_SHOWN = "not_shown"
+ADDRESS, NOT_SHOWN, RUNS_INTO = "address", "not_shown", "runs_into"
 
 _MORE = "More sections:"
-_ENTRY_SIZE, _MARKS_SIZE = 100, 20  # about what an entry of `more` takes, and a citation's marks
+_ENTRY_SIZE, _MARKS_SIZE = 100, 30  # about what an entry of `more` takes, and a citation's marks
 _LONGEST_MISSING = 200
 _MOST_NAMED = 3
 
@@ -57,8 +67,8 @@ class Found:
     """What `Library.search` gives. As a string, it is what a model should see.
 
     Attributes:
-        passages: Best first. Each one's metadata has its `citation`, and in `not_shown` how many
-            characters of that section are in no passage.
+        passages: Best first. Each one's metadata has its `citation`, `source` and lines, the
+            `address` to read it at, and in `not_shown` how much of its section is in no passage.
         more: The next best sections.
         missing_words: The question's words that no row has.
         unread: Files that were not read, and so may have those words. The command fills it.
@@ -88,8 +98,15 @@ def _some(names: list[str]) -> str:
 
 
 def _heading(metadata: Mapping[str, Any]) -> str:
-    left = metadata.get(NOT_SHOWN)
-    return f"[{metadata[CITATION]}]" + (f" ({left:,} more characters)\n" if left else "\n")
+    first, last, notes = metadata.get("start_line"), metadata.get("end_line"), []
+    if first and last and "#page=" not in metadata[CITATION]:  # a PDF has no lines to go to
+        notes.append(f"line {first}" if first == last else f"lines {first}-{last}")
+    if left := metadata.get(NOT_SHOWN):
+        notes.append(f"{left:,} more characters")
+    for key, words in ((RUNS_INTO, "runs into"), (ALSO_IN, "also in")):
+        if names := metadata.get(key):
+            notes.append(f"{words} {_some(names)}")
+    return f"[{metadata[ADDRESS]}]" + (f" ({'; '.join(notes)})\n" if notes else "\n")
 
 
 @dataclass(frozen=True)
@@ -149,11 +166,16 @@ class Library:
                 lookup.keep_to(list(filter(path_matcher(path), lookup.sources())))
             rows, scores, missing = ranked_rows(lookup, question, given, only_hits)
             candidates = rank(question, list(map(_hit, rows)), self.reranker, scores)
-            placing = _Placing(rows, cache(partial(self._text, lookup)), only_hits)
+            placing = _Placing(lookup, rows, self.link, only_hits)
+            by_rank = {one.rank: one for copies in candidates for one in copies}
             room = budget - min(more * _ENTRY_SIZE, budget // 16)
             while True:  # a passage's first line is known only once it is chosen
                 passages = choose(question, candidates, max(room, 1), floor, _size, self.link)
-                found = Found(placing.cited(passages), [], missing, [], bool(path or self.where))
+                parts = [part for one in passages for part in placing.parted(one, by_rank)]
+                parts.sort(key=lambda part: (-part.score, part.best))
+                found = Found(
+                    placing.cited(parts, budget), [], missing, [], bool(path or self.where)
+                )
                 if (excess := len(str(found)) - budget) <= 0:
                     break
                 if room <= 1:
@@ -172,7 +194,7 @@ class Library:
         check_int("budget", budget, least=1)
         address = storable(address.strip()[:MAX_QUESTION])
         with self._lookup() as lookup:
-            nearest, text_of = [], cache(partial(self._text, lookup))
+            nearest, text_of = [], cache(partial(_text, lookup, self.link))
             for source, fragment, offset in self._readings(lookup, address):
                 if not (text := text_of(source)):
                     raise CrumbsplitError(
@@ -204,21 +226,18 @@ class Library:
             names = dict.fromkeys([unquote(path), path, path.removeprefix("./")])
             yield from ((name, fragment, offset) for name in names if lookup.may_see(name))
         for source in lookup.sources():
-            cited = {
-                citation(Hit("", {}, source), link).partition("#")[0] for link in (self.link, None)
+            cited = [citation(Hit("", {}, source), link) for link in (self.link, None)]
+            forms = {
+                normalize("NFC", one) for one in (source, *(c.partition("#")[0] for c in cited))
             }
             for path, fragment, offset in parts:
-                if path in cited and lookup.may_see(source):
+                if normalize("NFC", path.removeprefix("./")) in forms and lookup.may_see(source):
                     yield source, fragment, offset
 
     def _nearest_sources(self, lookup: Lookup, path: str) -> list[str]:
         sources = {citation(Hit("", {}, one), self.link): one for one in lookup.sources()}
         ranked = get_close_matches(path, sources, len(sources) or 1, 0.3)
         return list(islice((one for one in ranked if lookup.may_see(sources[one])), 5))
-
-    def _text(self, lookup: Lookup, source: str) -> SourceText | None:
-        saved = lookup.documents(source)
-        return SourceText(source, *saved, self.link) if saved else None
 
     @contextmanager
     def _lookup(self) -> Iterator[Lookup]:
@@ -269,6 +288,11 @@ def _checked_where(where: object) -> dict[str, list[Any]]:
     return checked
 
 
+def _text(lookup: Lookup, link: Link | None, source: str) -> SourceText | None:
+    saved = lookup.documents(source)
+    return None if saved is None else SourceText(source, saved, link)
+
+
 def _hit(row: Match) -> Hit:
     follows, skip, glue = row.follows or ("", 0, "")
     adjacency = read_adjacency(row.text, row.metadata) or Adjacency(row.id, follows, 0, skip, glue)
@@ -280,27 +304,59 @@ def _size(passage: Passage) -> int:
 
 
 class _Placing:
-    """Finds rows in their sources. A source is parsed only once one of its rows is to be shown."""
+    """Finds rows in their sources. A source is loaded only once one of its rows is to be shown."""
 
-    def __init__(self, rows: list[Match], text_of: Callable[[str], Any], only_hits: bool) -> None:
-        self._rows, self._text_of, self._only_hits = rows, text_of, only_hits
+    def __init__(
+        self, lookup: Lookup, rows: list[Match], link: Link | None, only_hits: bool
+    ) -> None:
+        self._lookup, self._rows, self._link, self._only_hits = lookup, rows, link, only_hits
+        self._text_of: Callable[[str], Any] = cache(partial(_text, lookup, link))
 
     def _spans(self, at: int) -> list[tuple[int, int]]:
         text: SourceText | None = self._text_of(self._rows[at].source)
         return text.spans_of(self._rows[at].spans) if text else []
 
-    def cited(self, passages: list[Passage]) -> list[Passage]:
+    def parted(self, passage: Passage, by_rank: Mapping[int, Candidate]) -> list[Passage]:
+        """A row that starts after the end of a passage's section starts a new passage."""
+        runs, end = list[list[Candidate]](), 0
+        for at in passage.ranks:
+            if not (spans := self._spans(at)):
+                return [passage]
+            if not runs or spans[0][0] >= end:
+                runs.append([])
+                end = self._text_of(self._rows[at].source).end_of_section(spans[0][0])
+            runs[-1].append(by_rank[at])
+        return [join(run, self._link) for run in runs] if len(runs) > 1 else [passage]
+
+    def _lines(self, passage: Passage) -> dict[str, int]:
+        first, last = (self._rows[passage.ranks[at]] for at in (0, -1))
+        if not (first.spans and last.spans and (text := self._lookup.whole_text(first.source))):
+            return {}
+        lines = Lines(text)
+        return {
+            "start_line": lines.at(first.spans[0][0]),
+            "end_line": lines.at(last.spans[-1][1] - 1),
+        }
+
+    def cited(self, passages: list[Passage], budget: int) -> list[Passage]:
         """Each with an address that `read` knows, and how much of that section is not shown."""
         cited = []
         for passage in passages:
             source, own = self._rows[passage.best].source, dict[str, Any]()
-            known = {"source": source, "start_line": None, "end_line": None}
+            known: dict[str, Any] = {"source": source, "start_line": None, "end_line": None}
+            known[ADDRESS] = passage.metadata[CITATION]
             if spans := self._spans(passage.ranks[0]):
                 text, start = self._text_of(source), spans[0][0]
                 left = self._left(passage.best, start, passages)
                 if PARTIAL in passage.metadata:
                     left -= len(passage.text) - context_length(_hit(self._rows[passage.best]))
-                own = {CITATION: text.section_at(start).address, NOT_SHOWN: max(left, 0)}
+                end = (self._spans(passage.ranks[-1]) or spans)[-1][1]
+                own = self._lines(passage) | {
+                    CITATION: text.section_at(start).address,
+                    ADDRESS: text.address_of(start, end, budget),
+                    RUNS_INTO: text.sections_after(start, end),
+                    NOT_SHOWN: max(left, 0),
+                }
             cited.append(replace(passage, metadata=known | passage.metadata | own))
         return cited
 

@@ -1,40 +1,28 @@
 """A source as a reader gets it: its text without what is hidden, and an address for each part."""
 
+import json
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import accumulate
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from crumbsplit.adapters.inputs import ANCHOR
 from crumbsplit.chunk import Span
-from crumbsplit.chunker import read
 from crumbsplit.errors import OptionError
-from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.code import CodeMap
-from crumbsplit.markdown.document import JOINT, Document, drop_noise
+from crumbsplit.markdown.document import JOINT
 from crumbsplit.markdown.source import Move, Source, storable
-from crumbsplit.options import resolve_options
 from crumbsplit.packing.draft import SEPARATOR
 from crumbsplit.passages.hits import Hit, Link, citation
+from crumbsplit.sync.contents import BLANK_LINES, Contents
 
-# At so small a size, tabs and other wrappers are opened, and the headings inside them count.
-_SMALL = 200
-_UNSEEN = ("comment", "front_matter", "page_marker", "byte_order_mark", "data_uri")
-# A mark that starts its line may be closed anywhere. Any other, and code, ends with its paragraph.
-_INLINE = re.compile(
-    r"(`++)(?:(?!\n\s*\n).){1,500}?(?<!`)\1(?!`)|(?P<line>^[ \t>]*+)?(?<!\\)(?P<hidden>"
-    r"<!--(?:(?!<!--)(?(line).|(?!\n\s*\n).))*?-->"
-    r"|\{/\*(?(line)|\s)(?:(?!\{/\*)(?(line).|(?!\n\s*\n).))*?\*/\})",
-    re.DOTALL | re.MULTILINE,
-)
-_SIGN = re.compile(r"<!--|\{/\*")
-_BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)*+")
 _LONGEST_PATH = 100
+_LEAST_READ = 300  # characters, which leave room for text beside a read's first and last lines
 _LEFT = "Subsections not shown:"
 _START = itemgetter(0)
 
@@ -74,54 +62,36 @@ class Part:
 class _Range(NamedTuple):
     start: int
     end: int
-    path: str
-    metadata: dict[str, Any]  # what `citation` makes its address from
+    path: str = ""
+    anchor: str | None = None
+    page: int | None = None
 
 
 class SourceText:
     """Offsets count in `text`, which has only the documents that a reader may see."""
 
     def __init__(
-        self, source: str, options: dict[str, Any], documents: list[Any], link: Link | None
-    ):
-        self._source, self._link, self.text = source, link, ""
+        self, source: str, documents: list[tuple[int, str, Contents]], link: Link | None
+    ) -> None:
+        self._source, self._link = source, link
         self._headings: list[_Range] = []
         self._pages: list[_Range] = []
         self._lines: list[Span] = []  # of the headings
-        self._documents: list[tuple[int, Document]] = []
+        self._blocks: list[tuple[int, str]] = []  # a document's new start, and its blocks' starts
         self._moves: list[tuple[int, int, int, Move]] = []  # a document's range, and its new start
-        reading, parts, at = resolve_options(options | {"max_size": _SMALL}), [], 0
-        for start, text, page, is_plain in documents:
-            own = replace(reading, format="text" if is_plain else "markdown")
-            document, removed = read(own, text, source)
-            hidden = [*removed, *drop_noise(document, reading.keep_comments)[1]]
-            spans = [(one.start, one.end) for one in hidden if one.reason in _UNSEEN]
+        parts, at = [], 0
+        for start, text, (edits, sections, lines, pages, blocks) in documents:
             whole = Source(storable(text), 0, ())
-            if not (is_plain or reading.keep_comments):
-                spans += _inline(whole, spans)
-            shown = _without(whole, spans)
+            shown = whole.cut(edits)
             self._moves.append((start, start + len(text), at, shown.move_from(whole)))
-            self._outline(document, page, start, start + len(text))
+            self._headings += [_Range(at + a, at + b, path, name) for a, b, path, name in sections]
+            self._pages += [_Range(at + a, at + b, page=number) for a, b, number in pages]
+            self._lines += [(at + a, at + b) for a, b in lines]
+            self._blocks.append((at, blocks))
             parts.append(shown.text)
             at += len(shown.text) + len(JOINT)
         self.text = JOINT.join(parts)
-        self._whole = _Range(0, len(self.text), "", {})
-        self._first = {self._cite(one): one for one in reversed(self._ranges())}
-
-    def _outline(self, document: Document, page: int | None, start: int, end: int) -> None:
-        def moved(span: Span) -> Span:
-            return self._moved(start + span[0]), self._moved(start + span[1])
-
-        for section in document.sections:
-            if section.level > 0 and section.span:
-                path = SEPARATOR.join(section.path)
-                self._headings.append(_Range(*moved(section.span), path, {ANCHOR: section.anchor}))
-            if section.heading:
-                self._lines.append(moved(document.source.extent(*section.heading.span)))
-        self._documents.append((start, document))
-        starts, numbers = ([0], [page]) if page else document.pages or ([], [])
-        for low, high, number in zip(starts, [*starts[1:], end - start], numbers, strict=False):
-            self._pages.append(_Range(*moved((low, high)), "", {"page_number": number}))
+        self._whole = _Range(0, len(self.text))
 
     def _moved(self, offset: int) -> int:
         low, high, at, move = self._moves[bisect_right(self._moves, offset, key=_START) - 1]
@@ -137,7 +107,9 @@ class SourceText:
         ]
 
     def _cite(self, part: _Range) -> str:
-        return citation(Hit("", part.metadata, self._source), self._link)
+        return citation(
+            Hit("", {ANCHOR: part.anchor, "page_number": part.page}, self._source), self._link
+        )
 
     def _ranges(self) -> list[_Range]:
         return [self._whole, *self._pages, *self._headings]
@@ -145,7 +117,11 @@ class SourceText:
     def _address(self, part: _Range) -> str:
         """Where a citation leads to another part, an offset tells them apart."""
         cited = self._cite(part)
-        return cited if self._first[cited] is part else _with_offset(cited, part.start)
+        alike = (
+            one for one in self._ranges() if one.anchor == part.anchor and one.page == part.page
+        )
+        first = self._whole if cited == self._cite(self._whole) else next(alike)
+        return cited if first is part else _with_offset(cited, part.start)
 
     def _around(self, offset: int) -> _Range:
         """The page, if the source is cited by its pages, or else the innermost section."""
@@ -161,30 +137,63 @@ class SourceText:
     def section_at(self, offset: int) -> Section:
         return self._section(self._around(offset))
 
+    def sections_after(self, start: int, end: int) -> list[str]:
+        """The addresses of what a span runs into, after the section that it starts in."""
+        addresses, part = [], self._around(start)
+        while (rest := self.text[part.end : end].lstrip()) and part is not self._whole:
+            part = self._around(end - len(rest))
+            addresses.append(self._address(part))
+        return addresses
+
+    def end_of_section(self, offset: int) -> int:
+        return self._around(offset).end
+
+    def address_of(self, start: int, end: int, budget: int) -> str:
+        """Where a read shows a span: at its section, or at an offset if it is far into that."""
+        part = self._around(start)
+        seen = self.read(part, None, max(budget, _LEAST_READ + 2 * len(self._cite(part)))).next
+        is_seen = not seen or int(seen.rpartition("@")[2]) >= min(end, part.end)
+        if is_seen or not self.not_shown(start, [(start, part.end)]):
+            return self._address(part)
+        return _with_offset(self._cite(part), start)
+
     def not_shown(self, offset: int, shown: list[Span]) -> int:
         """How much of the section at an offset is outside these spans, and is no heading."""
         at, end, *_ = self._around(offset)
         left = 0
-        for start, stop in [*sorted(shown + self._lines), (end, end)]:
+        lines = self._lines[
+            bisect_left(self._lines, at, key=_START) : bisect_left(self._lines, end, key=_START)
+        ]
+        for start, stop in [*sorted(shown + lines), (end, end)]:
             left += len(self.text[at : min(start, end)].strip())
             at = max(at, stop)
         return left
 
     def find(self, fragment: str, offset: int | None) -> _Range | None:
-        """The part that a citation's fragment names. An anchor works in a paged source too."""
+        """The part that a fragment names: a page, an anchor, or else a heading as it is written."""
         names = {fragment, unquote(fragment)}
-        named = [
-            part
-            for part in self._ranges()
-            if self._cite(part).partition("#")[2] in names or part.metadata.get(ANCHOR) in names
-        ] or ([] if fragment else [self._whole])
+        if fragment == self._cite(self._whole).partition("#")[2] or not fragment:
+            named = [self._whole]
+        else:
+            named = [part for part in self._pages if f"page={part.page}" in names]
+            named += [part for part in self._headings if part.anchor in names]
+        if not named:
+            titles = tuple(SEPARATOR + _plain(name) for name in names)
+            named = [
+                part
+                for part in self._headings
+                if (SEPARATOR + _plain(part.path)).endswith(titles)
+                or f"{SEPARATOR}{_plain(part.anchor or '')}" in titles
+            ]
         if offset is not None:
             inside = [part for part in named if part.start <= offset < part.end]
             named = [part for part in inside if part.start == offset] or inside
         return named[0] if named else None
 
     def nearest(self, fragment: str) -> list[str]:
-        addresses = {address.partition("#")[2]: address for address in self._first}
+        addresses = {
+            address.partition("#")[2]: address for address in map(self._cite, self._ranges())
+        }
         return [addresses[name] for name in get_close_matches(fragment, addresses, 5, 0)]
 
     def read(self, part: _Range, offset: int | None, budget: int) -> Part:
@@ -216,12 +225,7 @@ class SourceText:
 
     def _cut(self, start: int, limit: int) -> int:
         """At a subsection or a block if one starts far enough on, or else inside the long block."""
-        blocks = [
-            self._moved(at + document.source.extent(*block.span)[0])
-            for at, document in self._documents
-            for before, block in zip([None, *document.blocks], document.blocks, strict=False)
-            if not (before and before.kind == kinds.HEADING)
-        ]
+        blocks = [at + one for at, starts in self._blocks for one in json.loads(starts)]
         for starts, least in (([one.start for one in self._headings], 0.5), (blocks, 0)):
             at = bisect_right(starts, limit) - 1
             if at >= 0 and self.text[start + int(least * (limit - start)) : starts[at]].strip():
@@ -256,43 +260,16 @@ def _with_offset(address: str, offset: int) -> str:
     return f"{address}{'' if '#' in address else '#'}@{offset}"
 
 
+def _plain(heading: str) -> str:
+    """Without what differs between a heading's line and its title: marks, case and Unicode form."""
+    return " ".join(re.sub(r"[#`*_]", "", normalize("NFC", heading)).casefold().split())
+
+
 def _short(path: str) -> str:
     return path if len(path) <= _LONGEST_PATH else "…" + path[-_LONGEST_PATH:]
 
 
 def _trimmed(text: str) -> str:
     """The first line keeps its indentation."""
-    blank = _BLANK_LINES.match(text)
+    blank = BLANK_LINES.match(text)
     return text[blank.end() if blank else 0 :].rstrip()
-
-
-def _inline(source: Source, known: list[Span]) -> list[Span]:
-    """Comments inside other blocks. In code, they are samples."""
-    text, code, at, ends = source.text, CodeMap(source, 0), 0, dict(known)
-    spans: list[Span] = []
-    for sign in _SIGN.finditer(text):
-        if sign.start() in ends:  # a whole block, which is hidden already
-            at = max(at, ends[sign.start()])
-        at = max(at, text.rfind("\n\n", at, sign.start()))  # no code span reaches over that
-        while at <= sign.start():
-            if not (found := _INLINE.search(text, at)):
-                return spans
-            (start, end), at = found.span("hidden"), found.end()
-            if code.holds(source, max(start, found.start()) + 1):
-                at = max(start, found.start()) + 1
-            elif found["hidden"]:
-                spans.append((start, end))
-    return spans
-
-
-def _without(source: Source, spans: list[Span]) -> Source:
-    """What fills its lines takes the blank lines after it along. A page break parts two lines."""
-    text, edits, at = source.text, [], 0
-    for start, end in sorted(spans):
-        start, blank = max(start, at), _BLANK_LINES.match(text, end)
-        if blank and text[max(start - 3, 0) : start].replace("\r", "")[-2:] in ("", "\n\n"):
-            end = blank.end()
-        if start < end:
-            is_break = "\f" in text[start:end] and text[start - 1 : start].strip()
-            edits.append((start, at := end, "\n" if is_break else ""))
-    return source.cut(edits)

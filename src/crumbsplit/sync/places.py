@@ -15,6 +15,7 @@ from crumbsplit.markdown.document import JOINT
 from crumbsplit.options import Format
 from crumbsplit.packing.citations import CHUNK_KEY
 from crumbsplit.plain.choice import choose_format
+from crumbsplit.sync.contents import contents_of
 from crumbsplit.sync.pages import Pages
 from crumbsplit.sync.rows import Row, documents_of, starts_of, to_json
 from crumbsplit.sync.sources import Splitter
@@ -40,6 +41,7 @@ class Text(NamedTuple):
     is_from_rows: bool = False  # the documents hold only what the rows do
     given_keys: Sequence[str] = ()  # of a lazy source's own metadata
     plain: Sequence[int] = ()  # the documents that were read as text, and not as Markdown
+    contents: Sequence[Any] = ()  # each document's `Contents`
 
     @classmethod
     def parse(cls, saved: str) -> "Text":
@@ -84,7 +86,7 @@ def split_source(splitter: Splitter, source: str, documents: list[Any], hidden: 
     runs = list(page_groups(inputs, settings.own["group_by"] if settings else None))
     is_ours = splitter.description.is_ours and all(one.prefix is not None for one in found)
     plain = list(_plain(runs, settings.chunker.options.format if settings else "auto"))
-    return _guarded(rows, places, Text(options, saved, not is_ours, hidden, plain), runs)
+    return _guarded(source, rows, places, Text(options, saved, not is_ours, hidden, plain), runs)
 
 
 def _plain(runs: Sequence[Sequence[Input]], given: Format) -> Iterator[int]:
@@ -96,7 +98,7 @@ def _plain(runs: Sequence[Sequence[Input]], given: Format) -> Iterator[int]:
         first += len(run)
 
 
-def migrated(split: Split, *, is_ours: bool) -> tuple[Split, bool]:
+def migrated(source: str, split: Split, *, is_ours: bool) -> tuple[Split, bool]:
     """Format 3 did not note which documents were split together, so all of them may have been.
 
     Also tells whether that hides rows which a new split may show.
@@ -104,7 +106,7 @@ def migrated(split: Split, *, is_ours: bool) -> tuple[Split, bool]:
     text = Text.parse(split.text or "")._replace(is_from_rows=not is_ours)
     inputs = [Input(content, metadata) for content, metadata, _ in text.documents]
     runs = list(page_groups(inputs, None))
-    split = _guarded(split.rows, split.places, text, [inputs] if text.options else runs)
+    split = _guarded(source, split.rows, split.places, text, [inputs] if text.options else runs)
     return split, len(runs) > 1 and any(place.pages for place in split.places)
 
 
@@ -127,7 +129,7 @@ def with_metadata(split: Split, given: Mapping[str, Any]) -> Split:
 
 
 def _guarded(
-    rows: list[Row], places: list[Place], text: Text, runs: Sequence[Sequence[Input]]
+    source: str, rows: list[Row], places: list[Place], text: Text, runs: Sequence[Sequence[Input]]
 ) -> Split:
     """Note each row's pages, and leave out any text that another splitter may have withheld."""
     inputs, pages = list(chain(*runs)), list[Pages]()
@@ -147,8 +149,13 @@ def _guarded(
         drawn = pages[own[0]].drawn_on(one, own, body)
         noted.append(place._replace(pages=sorted(drawn) if len(drawn) > 1 else ()))
     if text.is_from_rows:
-        return _from_rows(rows, noted, text, homes[1:])
-    return Split(rows, noted, to_json(text))
+        noted, text = _from_rows(rows, noted, text, homes[1:])
+    plain = set(text.plain)
+    contents = [
+        contents_of(source, content, page, text.options, at in plain)
+        for at, (content, _, page) in enumerate(text.documents)
+    ]
+    return Split(rows, noted, to_json(text._replace(contents=contents)))
 
 
 def _home(row: Input, inputs: list[Input], likely: int) -> int:
@@ -157,7 +164,9 @@ def _home(row: Input, inputs: list[Input], likely: int) -> int:
     return next((at for at in order if inputs[at].metadata.items() <= row.metadata.items()), likely)
 
 
-def _from_rows(rows: list[Row], places: list[Place], text: Text, homes: list[int]) -> Split:
+def _from_rows(
+    rows: list[Row], places: list[Place], text: Text, homes: list[int]
+) -> tuple[list[Place], Text]:
     """Put the documents together again from the rows, and the white space between them."""
     contents = [content for content, *_ in text.documents]
     starts, cuts, at = starts_of(contents), [], 0
@@ -197,7 +206,7 @@ def _from_rows(rows: list[Row], places: list[Place], text: Text, homes: list[int
         place._replace(spans=[(starts[home] + spans[at][0], starts[home] + spans[at][1])])
         for at, (place, home) in enumerate(zip(places, homes, strict=True))
     ]
-    return Split(rows, places, to_json(text._replace(documents=documents)))
+    return places, text._replace(documents=documents)
 
 
 def _known(heard: list[Heard], inputs: list[Input], starts: list[int]) -> _Known:

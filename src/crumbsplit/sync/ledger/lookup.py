@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from crumbsplit.adapters.inputs import Input
 from crumbsplit.chunk import Span
-from crumbsplit.sync.ledger.database import Database
+from crumbsplit.sync.contents import Contents
+from crumbsplit.sync.ledger.connection import Database
 from crumbsplit.sync.ledger.keywords import (
     UNLABELLED,
     any_of,
@@ -153,22 +154,29 @@ class Lookup:
 
     def may_see(self, source: str) -> bool:
         """A page can be read even if its rows are hidden for what they take from another."""
+        if not self._allowed:
+            sql = f"""SELECT 1 FROM rows INDEXED BY rows_by_source
+                WHERE {_CURRENT} AND source = :source LIMIT 1"""
+            return bool(self._run(sql, source=source))
         rows = [row for row in self._of_source(source) if self.passes(row.metadata)]
         if any(map(self._shows, rows)):
             return True
-        saved = self.documents(source) if rows else None
-        return bool(saved and saved[1])
+        return bool(rows and self.documents(source))
 
-    def documents(self, source: str) -> tuple[dict[str, Any], list[Any]] | None:
-        """A source's reading options, and the documents that may be read.
+    def whole_text(self, source: str) -> str | None:
+        """A source's text, if it is one document as it was given, whose lines are the file's."""
+        text = self._text(source)
+        is_whole = len(text.documents) == 1 and not text.is_from_rows
+        return text.documents[0][0] if is_whole else None
 
-        Each has its start, its text, its page, and whether it is plain text.
+    def documents(self, source: str) -> list[tuple[int, str, Contents]] | None:
+        """A source's documents that may be read, each with its start and its contents.
+
         A splitter may add a key to the rows that their document lacks, so all of them must pass.
         """
-        options, documents, is_from_rows, _, numbers = self._text(source)
-        if not documents:
+        _, documents, is_from_rows, _, _, contents = self._text(source)
+        if not contents:
             return None
-        plain = set(numbers)
         starts = starts_of(text for text, *_ in documents)
         verdicts: dict[int, bool] = {}
         for row in self._of_source(source) if self._allowed else ():
@@ -178,9 +186,9 @@ class Lookup:
                 verdicts[at] = verdicts.get(at, True) and (
                     self._shows(row) if is_from_rows else passes
                 )
-        return options, [
-            (starts[at], text, page, at in plain)
-            for at, (text, metadata, page) in enumerate(documents)
+        return [
+            (starts[at], text, Contents(*contents[at]))
+            for at, (text, metadata, _) in enumerate(documents)
             if verdicts.get(at, True) and self.passes(metadata, needs_keys=at not in verdicts)
         ]
 

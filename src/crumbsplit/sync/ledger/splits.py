@@ -1,18 +1,15 @@
 """A source's rows, places and text as the ledger holds them, for changing them without a split."""
 
 import json
-from typing import TYPE_CHECKING
 
+from crumbsplit.sync.ledger.connection import Database
 from crumbsplit.sync.places import Place, Split, migrated
 from crumbsplit.sync.rows import Row, to_json
-
-if TYPE_CHECKING:
-    from crumbsplit.sync.ledger.database import Database
 
 _OF_SOURCE = "WHERE namespace = ? AND source = ?"
 
 
-def saved_split(database: "Database", namespace: str, source: str) -> tuple[list[str], Split]:
+def saved_split(database: Database, namespace: str, source: str) -> tuple[list[str], Split]:
     """The current rows' ids, and the rows in the order of the text."""
     found = database.run(
         f"""SELECT id, text, coalesce(embedded, text), fields, coalesce(place, '[[], null, null]')
@@ -39,16 +36,15 @@ def place_records(ids: list[str], places: list[Place]) -> list[tuple[str, str]]:
     ]
 
 
-def migrate_splits(database: "Database") -> None:
+def migrate_splits(database: Database) -> None:
     """From format 3 to 4. Only a splitter that was exactly ours gave a source a digest."""
     for *key, is_ours in database.run(
         """SELECT namespace, source, digest IS NOT NULL
-            FROM texts LEFT JOIN sources USING (namespace, source)
-            WHERE digest IS NULL OR json_array_length(text, '$[1]') > 1"""
+            FROM texts LEFT JOIN sources USING (namespace, source)"""
     ):
         ids, split = saved_split(database, *key)
         with database.decoding():
-            split, is_unsure = migrated(split, is_ours=is_ours)
+            split, is_unsure = migrated(key[1], split, is_ours=is_ours)
         if is_unsure:
             database.run(f"DELETE FROM sources {_OF_SOURCE}", key)
         database.run(f"UPDATE texts SET text = ? {_OF_SOURCE}", [split.text, *key])

@@ -1,0 +1,114 @@
+"""A document's table of contents, which a sync saves so that search and read need not parse it."""
+
+import json
+import re
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from crumbsplit.chunk import Span
+from crumbsplit.chunker import read
+from crumbsplit.errors import LimitError
+from crumbsplit.markdown.blocks import kinds
+from crumbsplit.markdown.code import CodeMap
+from crumbsplit.markdown.document import drop_noise
+from crumbsplit.markdown.source import Edit, Source, storable
+from crumbsplit.options import resolve_options
+from crumbsplit.packing.draft import SEPARATOR
+
+# At so small a size, tabs and other wrappers are opened, and the headings inside them count.
+_SMALL = 200
+_UNSEEN = ("comment", "front_matter", "page_marker", "byte_order_mark", "data_uri")
+# A mark that starts its line may be closed anywhere. Any other, and code, ends with its paragraph.
+_INLINE = re.compile(
+    r"(`++)(?:(?!\n\s*\n).){1,500}?(?<!`)\1(?!`)|(?P<line>^[ \t>]*+)?(?<!\\)(?P<hidden>"
+    r"<!--(?:(?!<!--)(?(line).|(?!\n\s*\n).))*?-->"
+    r"|\{/\*(?(line)|\s)(?:(?!\{/\*)(?(line).|(?!\n\s*\n).))*?\*/\})",
+    re.DOTALL | re.MULTILINE,
+)
+_SIGN = re.compile(r"<!--|\{/\*")
+BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)*+")
+
+
+class Contents(NamedTuple):
+    """Offsets count in the text that is left after the edits."""
+
+    edits: list[Edit]  # they take out what a reader does not see
+    sections: list[tuple[int, int, str, str | None]]  # each one's range, path and anchor
+    heading_lines: list[Span]
+    pages: list[tuple[int, int, int]]  # each one's range and number
+    block_starts: str  # as JSON, since they are many, and only a long read needs them
+
+
+def contents_of(
+    source: str, text: str, page: int | None, options: dict[str, Any], is_plain: bool
+) -> Contents:
+    reading = resolve_options(options | {"max_size": _SMALL})
+    reading = replace(reading, format="text" if is_plain else "markdown")
+    try:
+        document, removed = read(reading, text, source)
+    except LimitError:  # another splitter may take what is nested too deeply for ours
+        document, removed = read(replace(reading, format="text"), text, source)
+    hidden = [*removed, *drop_noise(document, reading.keep_comments)[1]]
+    spans = [(one.start, one.end) for one in hidden if one.reason in _UNSEEN]
+    whole = Source(storable(text), 0, ())
+    if not (is_plain or reading.keep_comments):
+        spans += _inline(whole, spans)
+    edits = _without(whole.text, spans)
+    move, extent = whole.cut(edits).move_from(whole), document.source.extent
+
+    def moved(span: Span) -> Span:
+        return move(span[0], False), move(span[1], False)
+
+    starts, numbers = ([0], [page]) if page else document.pages or ([], [])
+    blocks = [
+        move(extent(*block.span)[0], False)
+        for before, block in zip([None, *document.blocks], document.blocks, strict=False)
+        if not (before and before.kind == kinds.HEADING)
+    ]
+    return Contents(
+        edits,
+        [
+            (*moved(one.span), SEPARATOR.join(one.path), one.anchor)
+            for one in document.sections
+            if one.level > 0 and one.span
+        ],
+        [moved(extent(*one.heading.span)) for one in document.sections if one.heading],
+        [
+            (*moved(span), n)
+            for span, n in zip(pairwise([*starts, len(text)]), numbers, strict=False)
+        ],
+        json.dumps(blocks, separators=(",", ":")),
+    )
+
+
+def _inline(source: Source, known: list[Span]) -> list[Span]:
+    """Comments inside other blocks. In code, they are samples."""
+    text, code, at, ends = source.text, CodeMap(source, 0), 0, dict(known)
+    spans: list[Span] = []
+    for sign in _SIGN.finditer(text):
+        if sign.start() in ends:  # a whole block, which is hidden already
+            at = max(at, ends[sign.start()])
+        at = max(at, text.rfind("\n\n", at, sign.start()))  # no code span reaches over that
+        while at <= sign.start():
+            if not (found := _INLINE.search(text, at)):
+                return spans
+            (start, end), at = found.span("hidden"), found.end()
+            if code.holds(source, max(start, found.start()) + 1):
+                at = max(start, found.start()) + 1
+            elif found["hidden"]:
+                spans.append((start, end))
+    return spans
+
+
+def _without(text: str, spans: list[Span]) -> list[Edit]:
+    """What fills its lines takes the blank lines after it along. A page break parts two lines."""
+    edits, at = [], 0
+    for start, end in sorted(spans):
+        start, blank = max(start, at), BLANK_LINES.match(text, end)
+        if blank and text[max(start - 3, 0) : start].replace("\r", "")[-2:] in ("", "\n\n"):
+            end = blank.end()
+        if start < end:
+            is_break = "\f" in text[start:end] and text[start - 1 : start].strip()
+            edits.append((start, at := end, "\n" if is_break else ""))
+    return edits
