@@ -63,16 +63,16 @@ def test_only_visible_sheets_with_cells_are_read(tmp_path):
     assert to_markdown(tmp_path / "a.xlsx") == "## visible\n\n| visible |\n| --- |"
 
 
-@pytest.mark.parametrize("name", ["sound.pdf", "sounds.docx", "sounds.epub"])
+@pytest.mark.parametrize("name", ["sound.pptx", "sounds.docx", "sounds.epub"])
 def test_sound_under_a_document_s_name_reaches_no_transcriber(tmp_path, monkeypatch, name):
     heard = []
     monkeypatch.setattr(converters.AudioConverter, "convert", lambda *_, **__: heard.append(name))
-    with wave.open(str(tmp_path / "sound.pdf"), "wb") as sound:
+    with wave.open(str(tmp_path / "sound.pptx"), "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
         sound.writeframes(bytes(range(256)) * 99)
     if name.startswith("sounds"):
         with zipfile.ZipFile(tmp_path / name, "w") as archive:
-            archive.write(tmp_path / "sound.pdf", "a.wav")
+            archive.write(tmp_path / "sound.pptx", "a.wav")
     with pytest.raises(MarkItDownException):
         to_markdown(tmp_path / name)
     assert not heard

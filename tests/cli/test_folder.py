@@ -1,13 +1,16 @@
 """What a user hides from the search of a folder is in no answer, and not in the cache."""
 
+import json
 import logging
 import os
 from contextlib import ExitStack
+from unittest.mock import Mock
 
 import pytest
 from huggingface_hub.constants import HF_HOME
 
 from crumbsplit.cli.search import _Documents
+from crumbsplit.search import converters
 from crumbsplit.search import folder as folders
 from crumbsplit.search.folder import Folder
 from tests.helpers import MODEL, run
@@ -111,7 +114,7 @@ def test_a_command_waits_until_another_has_its_answer(docs, monkeypatch):
     monkeypatch.setattr(folders, "_WAIT_SECONDS", 0.01)
     answers = []
     with ExitStack() as first:
-        library = first.enter_context(command(docs, exclude=["private"])._library())
+        library, _ = first.enter_context(command(docs, exclude=["private"])._library())
 
         def answer_while_the_second_waits(*_):
             answers.append(SECRET in str(library.search("salary")))
@@ -134,3 +137,43 @@ def test_another_file_of_the_same_size_and_times_is_read(docs, monkeypatch):
     (docs / "new").write_text(f"# Pay\n\nThe salary is {'x' * len(SECRET)}.")
     (docs / "new").replace(docs / "private/pay.md")
     assert not shows(command(docs))
+
+
+def test_a_pdf_keeps_its_pages_and_its_scans_are_reported_each_time(docs, caplog):
+    pymupdf = pytest.importorskip("pymupdf")
+    file = pymupdf.open()
+    for text in ("Part   Price\nBolt   12", "", "", "A hyphen-\nated ferret"):
+        file.new_page().insert_text((72, 72), text)
+    file[2].insert_image(file[2].rect, pixmap=file[0].get_pixmap(dpi=20))
+    file.save(docs / "a.pdf")
+    text, _ = converters.read_pdf(docs / "a.pdf")
+    assert text.split("\f")[1:] == ["\n", "\n", "A hyphen-\nated ferret\n"]
+    for _ in range(2):
+        caplog.clear()
+        found = command(docs).search("ferret")
+        assert "ferret" in found.passages[0].text and found.unread == ["a.pdf"]
+        assert "1 page(s) with no text, from page 3" in caplog.text
+
+
+def test_a_notebook_is_utf_8_whatever_it_starts_with(docs):
+    cells = [{"outputs": "A" * 90_000}, {"cell_type": "markdown", "source": ["A tapir é."]}]
+    (docs / "a.ipynb").write_text(json.dumps({"cells": cells}, ensure_ascii=False), "utf-8")
+    assert "A tapir é." in str(command(docs).search("tapir"))
+
+
+@pytest.mark.parametrize(("error", "tries"), [(ValueError, 1), (ImportError, 2)])
+def test_a_file_s_own_failure_is_remembered_until_it_changes(docs, monkeypatch, error, tries):
+    convert = Mock(side_effect=error(SECRET))
+    monkeypatch.setattr(converters, "to_markdown", convert)
+    (docs / "private/pay.md").rename(docs / "a.html")
+    assert [command(docs).search("yew").unread for _ in range(2)] == [["a.html"]] * 2
+    assert convert.call_count == tries
+    convert.side_effect = lambda file: file.read_text()
+    (docs / "a.html").write_text("A yew.")
+    assert command(docs).search("yew").passages and not is_cached(docs)
+
+
+def test_a_file_over_the_limit_is_not_converted(docs, monkeypatch, caplog):
+    monkeypatch.setattr("crumbsplit.corpus.files._MOST_BYTES", 99)
+    (docs / "a.html").write_text("A yew. " * 99)
+    assert command(docs).search("yew").unread == ["a.html"] and "past the limit" in caplog.text

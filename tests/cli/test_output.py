@@ -51,3 +51,13 @@ def test_on_windows_paths_are_expanded_and_globs_for_flags_are_not(tmp_path, mon
         (tmp_path / name).touch()
     flags = ["--include", "*.md", "--exclude", "a*", "--exclude=b*", "--page-marker", "[ab].md"]
     assert expand_paths(["split", "*.md", "c*", *flags]) == ["split", "a.md", "b.md", "c*", *flags]
+
+
+@pytest.mark.parametrize("command", ["search", "read"])
+@pytest.mark.parametrize("flags", [[], ["--json"], ["--budget", "9"], ["--budget=9"], ["--"]])
+@pytest.mark.parametrize("question", ["*", "$HOME", "~"])
+def test_on_windows_a_question_is_never_expanded(tmp_path, monkeypatch, command, flags, question):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "docs").mkdir()
+    rest = [*flags, question, "--path", "*"]
+    assert expand_paths([command, *flags, "d*", *rest]) == [command, *flags, "docs", *rest]

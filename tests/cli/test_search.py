@@ -1,15 +1,20 @@
 import asyncio
 import json
 import os
+import sqlite3
 import stat
 import subprocess
 import sys
+import threading
+from contextlib import closing
 
 import pytest
 from huggingface_hub.constants import HF_HOME
 from mcp import Client, StdioServerParameters
 
+from crumbsplit import __version__
 from crumbsplit.cli import search as command
+from crumbsplit.cli.server import mcp_server
 from tests.helpers import COMMAND, MODEL, run
 from tests.sync.rigs import LangChainRig, page
 
@@ -33,7 +38,7 @@ def found(*arguments):
 def test_a_folder_is_brought_up_to_date_before_each_answer(docs, tmp_path):
     done = run("search", docs, "elm")
     assert (done.stdout, done.stderr) == (
-        b"[trees/a.md#on-elm]\na > On elm\n\nThe elm was checked today.\n",
+        b"[trees/a.md#on-elm] (line 7)\na > On elm\n\nThe elm was checked today.\n",
         b"",
     )
     (docs / "trees" / "a.md").write_text(page("ash", "oak"))
@@ -148,5 +153,73 @@ def test_the_mcp_server(docs, over_a_pipe):
         arguments = [*COMMAND[1:], "mcp", str(docs)]
         server = StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ))
     else:
-        server = command.mcp_server(command._Documents(docs, 4000, None, "default", None, None))
+        documents = command._Documents(docs, 4000, None, "default", None, None)
+        server = mcp_server(docs, documents.prepare, documents.search, documents.read)
     asyncio.run(talk(server))
+
+
+def answer(*arguments):
+    return json.loads(run("search", *arguments, "--json").stdout)
+
+
+def test_other_text_is_read_and_include_adds_to_it(docs):
+    for name in ("b.rst", "c.adoc", "d.txt", "e.py", "f.toml"):
+        (docs / name).write_text(f"yew = {name}")
+    for flags, added in [([], set()), (["--include", "*.py"], {"e.py"})]:
+        sources = {one["source"] for one in answer(docs, "yew", *flags)["passages"]}
+        assert sources == {"b.rst", "c.adoc", "d.txt", *added}
+
+
+def test_a_path_narrows_a_search_and_a_passage_gives_its_lines(docs):
+    (docs / "b.md").write_text("# Ash\n\nGrey.\n\n# Elm\n\nTall.\n")
+    (one,) = answer(docs, "elm", "--path", "b.*")["passages"]
+    assert (one["source"], one["end_line"]) == ("b.md", 7) and one["start_line"] >= 5
+
+
+def test_a_model_searches_within_the_path(docs):
+    for number in range(120):
+        (docs / f"{number}.md").write_text(f"Dog {number} may come aboard.")
+    assert found(docs, "puppy boarding", "--model", MODEL, "--path", "trees")
+
+
+def test_the_model_is_told_of_unread_files_but_not_of_hidden_ones(docs):
+    (docs / ".ignore").write_text("ignored.*")
+    for name in ("a.py", "b.odt", "trees/c.pdf", "d.png", "ignored.py", "ignored.pdf", "out.py"):
+        (docs / name).write_bytes(b"\0")
+    assert answer(docs, "yew", "--exclude", "out.*")["unread"] == ["trees/c.pdf", "b.odt", "a.py"]
+    assert answer(docs, "yew", "--path", "trees")["unread"] == ["trees/c.pdf"]
+    (docs / "long.md").write_text("The elm is tall. " * 40)
+    for budget in range(300, 400, 20):
+        text = str(command._Documents(docs, budget, None, "default", [], None).search("tall yew"))
+        assert "trees/c.pdf" in text and len(text) <= budget
+
+
+def test_the_mcp_server_indexes_at_once_and_reports_progress(docs, monkeypatch):
+    monkeypatch.setattr("crumbsplit.cli.server._PROGRESS_SECONDS", 0.01)
+    started, released = threading.Event(), threading.Event()
+    documents = command._Documents(docs, 4000, None, "default", None, None)
+    (docs / "b.md").write_text("An elm.")
+
+    def prepare():
+        started.set()
+        assert released.wait(30)
+
+    async def release(*_):
+        released.set()
+
+    async def talk():
+        async with Client(mcp_server(docs, prepare, documents.search, documents.read)) as client:
+            assert started.wait(30) and str(docs) in client.instructions
+            assert client.server_info.version == __version__
+            asked = {"question": "elm", "path": "b.md"}
+            reply = await client.call_tool("search_docs", asked, progress_callback=release)
+            assert released.is_set() and "trees" not in reply.content[0].text
+
+    asyncio.run(talk())
+
+
+def test_a_waiting_mcp_server_ends_with_its_input(docs, tmp_path):
+    run("search", docs, "elm")
+    with closing(sqlite3.connect(next((tmp_path / "cache").rglob("lock")))) as lock:
+        lock.execute("BEGIN EXCLUSIVE")
+        assert subprocess.run([*COMMAND, "mcp", docs], input=b"", timeout=60).returncode == 0

@@ -207,3 +207,19 @@ def test_a_file_system_without_inode_numbers(tree, monkeypatch):
 def test_a_folder_without_markdown_is_an_error(tmp_path):
     with pytest.raises(CorpusError, match=r"holds no \.md"):
         list(split_corpus(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("repository", "kept"), [("top", "cde"), (".", "cd"), ("top/site/docs", "abcde")]
+)
+def test_ignore_files_above_hold_up_to_the_top_of_the_repository(tmp_path, repository, kept):
+    (docs := tmp_path / "top/site/docs").mkdir(parents=True)
+    (tmp_path / repository / ".git").touch()  # as in a worktree
+    (tmp_path / ".gitignore").write_text("e.md")
+    (tmp_path / "top/.gitignore").write_text("/site/docs/a.md\n/c.md\nd.md")
+    (tmp_path / "top/site/.gitignore").write_text("docs/b.md")
+    (docs / ".gitignore").write_text("!/d.md")
+    for name in "abcde":
+        (docs / f"{name}.md").touch()
+    found = find_inputs([docs], obey_ignore_files=True)
+    assert "".join(Path(item.source).stem for item in found) == kept

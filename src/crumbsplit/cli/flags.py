@@ -33,6 +33,8 @@ DropBoilerplate = Annotated[
 StatsFile = Annotated[Path | None, Option("--stats", help="Write the statistics here, as JSON.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no summary.")]
 
+_NO_VALUE = ("--", "--json", "--no-ignore")  # among the flags of search and read
+
 
 def _plain_type(hint: Any) -> Any:
     """`int` for `int | None`, and `str` for a choice, which `Chunker` checks."""
@@ -86,10 +88,14 @@ def with_chunker_flags(command: Callable[..., None]) -> Callable[..., None]:
 def expand_paths(arguments: Sequence[str]) -> list[str]:
     """Windows leaves wildcards to the program. Typer would also expand the values of our flags."""
     texts = [name.replace("_", "-") for name, kind in CHUNKER_FLAG_TYPES.items() if kind is str]
-    literal = {f"--{name}" for name in ("include", "exclude", *texts)} - {"--model"}
+    literal = {f"--{name}" for name in ("include", "exclude", "path", *texts)} - {"--model"}
     expanded = []
+    is_search, positionals = arguments[:1] in (["search"], ["read"]), 0
     for before, argument in pairwise(["", *arguments]):
-        if before in literal or argument.startswith("-"):
+        is_value = before.startswith("--") and "=" not in before and before not in _NO_VALUE
+        positionals += not (is_value or argument.startswith("-"))
+        is_question = is_search and not is_value and positionals > 2  # after command and folder
+        if is_question or before in literal or argument.startswith("-"):
             expanded.append(argument)
         else:
             path = os.path.expandvars(os.path.expanduser(argument))  # noqa: PTH111

@@ -1,10 +1,13 @@
 """`crumbsplit search`, `read` and `mcp`."""
 
 import json
+import os
+import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,12 +15,11 @@ import typer
 
 from crumbsplit.cli import flags
 from crumbsplit.cli.output import open_output, printable, report_skipped
-from crumbsplit.corpus.files import SUFFIXES
 from crumbsplit.errors import CrumbsplitError, OptionError, check_int, missing_extra
 from crumbsplit.passages.selection import DEFAULT_BUDGET
-from crumbsplit.search import Found, Library, Part, tools
-from crumbsplit.search.folder import Folder
-from crumbsplit.search.library import NOT_SHOWN, check_question
+from crumbsplit.search import Found, Library, Part
+from crumbsplit.search.folder import DOCUMENTS, Folder
+from crumbsplit.search.library import NOT_SHOWN, check_question, path_matcher
 
 Place = Annotated[Path, typer.Argument(help="A folder of documents, or the ledger of a sync.")]
 Budget = Annotated[int, typer.Option(help="The most characters in an answer.")]
@@ -28,6 +30,10 @@ Namespace = Annotated[str, typer.Option(help="For a ledger: the namespace that i
 NoIgnore = Annotated[
     bool, typer.Option("--no-ignore", help="For a folder: also read what its ignore files list.")
 ]
+Include = Annotated[
+    list[str] | None, typer.Option(help="For a folder: also read files that match this glob.")
+]
+Within = Annotated[str | None, typer.Option(help="Search only this subfolder, file or glob.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
 
 
@@ -43,70 +49,84 @@ class _Documents:
         exclude: list[str] | None,
         encoding: str | None,
         no_ignore: bool = False,
+        include: list[str] | None = None,
     ) -> None:
         check_int("--budget", budget, least=1)
         if not path.exists():
             raise CrumbsplitError(f"{path} does not exist: give a folder, or the ledger of a sync.")
-        if path.suffix.lower() in (*SUFFIXES, ".pdf", ".docx", ".html") and path.is_file():
+        if path.suffix.lower() in DOCUMENTS and path.is_file():
             raise CrumbsplitError(f"{path} is a document: give the folder that holds it.")
         if (
-            (model or exclude or encoding or no_ignore)
+            (model or include or exclude or encoding or no_ignore)
             if path.is_file()
             else namespace != "default"
         ):
             raise OptionError(
-                "--namespace is for a ledger, and --model, --exclude, --no-ignore and --encoding "
-                "for a folder."
+                "--namespace is for a ledger, and --model, --include, --exclude, --no-ignore and "
+                "--encoding for a folder."
             )
         self._place = (
-            Folder(path, model, exclude or [], encoding, no_ignore)
+            Folder(path, model, exclude or [], encoding, no_ignore, include or [])
             if path.is_dir()
             else Library(path, namespace=namespace)
         )
         self._budget = budget
 
     @contextmanager
-    def _library(self) -> Iterator[Library]:
+    def _library(self) -> Iterator[tuple[Library, list[str]]]:
         if isinstance(self._place, Library):
-            yield self._place
+            yield self._place, []
             return
-        with self._place.up_to_date(sys.stderr.isatty()) as (library, skipped):
+        with self._place.up_to_date(sys.stderr.isatty()) as (library, unread, skipped):
             report_skipped(skipped, _TO_CONVERT)
             self._place.require_documents()
-            yield library
+            yield library, unread
 
-    def search(self, question: str) -> Found:
+    def prepare(self) -> None:
+        with self._library():
+            pass
+
+    def search(self, question: str, path: str | None = None) -> Found:
         check_question(question)
-        with self._library() as library:
-            hits = self._place.hits(question) if isinstance(self._place, Folder) else []
-            return library.search(question, hits=hits, only_hits=False, budget=self._budget)
+        with self._library() as (library, unread):
+            hits = self._place.hits(question, path) if isinstance(self._place, Folder) else []
+            search = partial(library.search, question, path=path, hits=hits, only_hits=False)
+            unread = list(filter(path_matcher(path), unread)) if path else unread
+            found = replace(search(budget=self._budget), unread=unread)
+            if len(str(found)) > self._budget:  # the names of unread files need room too
+                room = len(str(found)) - len(str(replace(found, unread=[])))
+                found = replace(search(budget=max(self._budget - room, 1)), unread=unread)
+            return found
 
     def read(self, address: str) -> Part:
-        with self._library() as library:
+        with self._library() as (library, _):
             return library.read(address, budget=self._budget)
 
 
+_SHOWN_KEYS = ("citation", "source", "start_line", "end_line", "also_in", NOT_SHOWN)
 _TO_CONVERT = "Word, PDF, slides, sheets and HTML are read with the extra crumbsplit[convert]."
 
 
 def search(
     place: Place,
     question: Annotated[str, typer.Argument(help="A question, or keywords.")],
+    path: Within = None,
     budget: Budget = DEFAULT_BUDGET,
     model: ModelName = None,
     namespace: Namespace = "default",
+    include: Include = None,
     exclude: flags.Exclude = None,
     no_ignore: NoIgnore = False,
     encoding: flags.Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the passages that answer a question."""
-    documents = _Documents(place, budget, model, namespace, exclude, encoding, no_ignore)
-    found = documents.search(question)
+    documents = _Documents(place, budget, model, namespace, exclude, encoding, no_ignore, include)
+    found = documents.search(question, path)
     passages = [
         {
             "text": one.text,
-            **{key: one.metadata.get(key) for key in ("citation", "also_in", NOT_SHOWN)},
+            **{key: one.metadata.get(key) for key in _SHOWN_KEYS},
             "score": one.score,
         }
         for one in found.passages
@@ -120,13 +140,14 @@ def read(
     budget: Budget = DEFAULT_BUDGET,
     model: ModelName = None,
     namespace: Namespace = "default",
+    include: Include = None,
     exclude: flags.Exclude = None,
     no_ignore: NoIgnore = False,
     encoding: flags.Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a section with its subsections."""
-    documents = _Documents(place, budget, model, namespace, exclude, encoding, no_ignore)
+    documents = _Documents(place, budget, model, namespace, exclude, encoding, no_ignore, include)
     _print(documents.read(address), as_json)
 
 
@@ -143,36 +164,19 @@ def mcp(
     budget: Budget = DEFAULT_BUDGET,
     model: ModelName = None,
     namespace: Namespace = "default",
+    include: Include = None,
     exclude: flags.Exclude = None,
     no_ignore: NoIgnore = False,
     encoding: flags.Encoding = None,
 ) -> None:
     """Serve search and read to an agent, by MCP on standard input and output."""
-    mcp_server(_Documents(place, budget, model, namespace, exclude, encoding, no_ignore)).run()
-
-
-def mcp_server(documents: _Documents) -> Any:
+    documents = _Documents(place, budget, model, namespace, exclude, encoding, no_ignore, include)
     try:
-        from mcp.server.mcpserver import MCPServer
-        from mcp.server.mcpserver.exceptions import ToolError
-        from mcp.types import ToolAnnotations
+        from crumbsplit.cli.server import mcp_server
     except ImportError as error:
         raise missing_extra("crumbsplit mcp", "mcp") from error
-
-    def answer(action: Callable[[str], object], argument: str) -> str:
-        try:
-            return str(action(argument))
-        except CrumbsplitError as error:  # of any other error, the client gets no message
-            raise ToolError(str(error)) from error
-
-    def search_docs(question: str) -> str:
-        return answer(documents.search, question)
-
-    def read_docs(address: str) -> str:
-        return answer(documents.read, address)
-
-    server = MCPServer("crumbsplit", log_level="ERROR")
-    hints = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-    for tool, description in ((search_docs, tools.SEARCH), (read_docs, tools.READ)):
-        server.add_tool(tool, description=description, annotations=hints, structured_output=False)
-    return server
+    # Python's own exit would wait for a thread that indexes. The index survives a sudden end.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+    mcp_server(place, documents.prepare, documents.search, documents.read).run()
+    os._exit(0)

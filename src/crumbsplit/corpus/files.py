@@ -8,14 +8,14 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from crumbsplit.chunker import join_pages
-from crumbsplit.corpus.patterns import IgnoreRule, is_ignored, matcher, with_rules_of
+from crumbsplit.corpus.patterns import IgnoreRule, is_ignored, matcher, rules_above, with_rules_of
 from crumbsplit.errors import CrumbsplitError, LimitError, OptionError
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import MAX_CHARS
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".txt")
 # Documents that a converter can turn into Markdown. Nobody misses a site's pictures or scripts.
-_CONVERTIBLE = re.compile(
+CONVERTIBLE = re.compile(
     r"\.(?:pdf|docx?|pptx?|xlsx?|od[tps]|rtf|epub|html?|rst|adoc|ipynb)\Z", re.IGNORECASE
 )
 
@@ -44,8 +44,9 @@ def find_inputs(
     exclude: Sequence[str] = (),
     pages: bool = False,
     skipped: set[str] | None = None,
-    suffixes: tuple[str, ...] = SUFFIXES,
     *,
+    suffixes: tuple[str, ...] = (),
+    others: list[str] | None = None,
     follow_links: bool = True,
     obey_ignore_files: bool = False,
 ) -> list[InputFile]:
@@ -53,7 +54,10 @@ def find_inputs(
 
     A file comes once, under the first of `paths` that leads to it, and by the fewest links.
     `skipped` gains the folders' documents in other formats, unless a glob left them out.
+    Files with one of the `suffixes` are taken as well as those that `include` matches, and
+    `others` gains the paths, below the folder, of the rest that are not excluded or ignored.
     """
+    suffixes = suffixes or (() if include else SUFFIXES)
     found: dict[str, InputFile] = {}
     matched: set[str] = set()
     tests: dict[str, Callable[[str], bool]] = {}
@@ -71,7 +75,7 @@ def find_inputs(
         ancestors += (real,)
         try:
             entries = list(os.scandir(folder))
-            rules = with_rules_of(folder, below, rules) if obey_ignore_files else rules
+            rules = with_rules_of(folder, above + below, rules) if obey_ignore_files else rules
         except OSError as error:  # without its ignore file, nothing in a folder is known to be free
             yield links, InputFile(error.filename, error=f"cannot be read: {error.strerror}"), real
             return
@@ -85,17 +89,19 @@ def find_inputs(
                 is_folder, is_file, is_link = entry.is_dir(), entry.is_file(), entry.is_symlink()
             except OSError:  # a link to itself
                 continue
-            is_wanted = is_folder or (
-                matches(include, relative) if include else relative.lower().endswith(suffixes)
+            is_wanted = (
+                is_folder or matches(include, relative) or relative.lower().endswith(suffixes)
             )
-            is_convertible = not include and _CONVERTIBLE.search(entry.name)
-            if not (is_wanted or is_convertible) or is_ignored(rules, relative, is_folder):
+            is_listed = others is not None or (not include and CONVERTIBLE.search(entry.name))
+            if not (is_wanted or is_listed) or is_ignored(rules, above + relative, is_folder):
                 continue
             own = real.rstrip(os.sep) + os.sep + entry.name
             target = os.path.realpath(source) if is_link or is_folder else own
             is_link = target != own  # which also holds of a junction on Windows
             if not is_wanted:
-                if skipped is not None:
+                if others is not None:
+                    others.append(relative)
+                elif skipped is not None:
                     skipped.add(own)
             elif is_link and not os.path.exists(source):  # noqa: PTH110 - as with is_dir below
                 yield links + 1, _file(source), target
@@ -113,7 +119,8 @@ def find_inputs(
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a folder it may not enter
             wanted = " or ".join(include) or ", ".join(SUFFIXES)
             tests = {glob: matcher(glob, path) for glob in (*include, *exclude)}
-            files = list(walk(path, "", (), 0, []))
+            inherited, above = rules_above(path) if obey_ignore_files else ([], "")
+            files = list(walk(path, "", (), 0, inherited))
             files = _as_page_folders(files) if pages else files
             files = files or [(0, InputFile(path, error=f"holds no {wanted} file to split"), path)]
         best = {real: item for _, item, real in sorted(files, reverse=True)}
@@ -189,12 +196,16 @@ def read_input(
     return text, PageNumbers(numbers.starts, page_numbers(item.pages))
 
 
+def check_size(size: int) -> None:
+    if size > _MOST_BYTES:
+        raise LimitError(f"is past the limit of {MAX_CHARS:,} characters: divide it.")
+
+
 def read_text(path: str, encoding: str | None = None, may_guess: bool = True) -> str:
     """A file's text with its line ends as they are, so that spans count what is in the file."""
     try:
         file = Path(path)
-        if file.stat().st_size > _MOST_BYTES:
-            raise LimitError(f"is past the limit of {MAX_CHARS:,} characters: divide it.")
+        check_size(file.stat().st_size)
         return decode(file.read_bytes(), path, encoding, may_guess)
     except OSError as error:
         raise UnreadableError(f"cannot be read: {error.strerror}") from error

@@ -76,6 +76,18 @@ def with_rules_of(folder: str, below: str, outer: list[IgnoreRule]) -> list[Igno
     return sorted(rules, key=lambda rule: rule.rank)
 
 
+def rules_above(folder: str) -> tuple[list[IgnoreRule], str]:
+    """The rules that a folder inherits within its Git repository, and its path from the top."""
+    real = Path(folder).resolve()
+    top = next((one for one in (real, *real.parents) if os.path.lexists(one / ".git")), real)
+    rules: list[IgnoreRule] = []
+    below = ""
+    for name in real.relative_to(top).parts:
+        rules = with_rules_of(str(top / below), below, rules)
+        below += name + "/"
+    return rules, below
+
+
 def is_ignored(rules: list[IgnoreRule], path: str, is_folder: bool) -> bool:
     path = path.replace("\n", " ") + _END  # pathspec's wildcards stop at a line's end
     for _, start, matches, only_folders, ignores in reversed(rules):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -22,7 +23,25 @@ _MARKUP = re.compile(r"[\\`*|~]|\](?=[(\[])|<(?=[\w/!?])|&(?=#?\w+;)|(?<![^\W_])
 
 
 def to_markdown(file: Path) -> str:
-    return _markitdown().convert_local(file).markdown
+    # A notebook is always UTF-8. MarkItDown would guess from its start, which a plot can fill.
+    known = StreamInfo(charset="utf-8" if file.suffix.lower() == ".ipynb" else None)
+    return _markitdown().convert_local(file, stream_info=known).markdown
+
+
+def read_pdf(file: Path) -> tuple[str, list[int]]:
+    """The pages' text with form feeds between, and the numbers of pages that are only pictures."""
+    from pypdfium2 import PdfDocument
+
+    texts, scanned = [], []
+    with closing(PdfDocument(file)) as document:
+        for number, page in enumerate(document, start=1):
+            with closing(page):
+                text = page.get_textpage().get_text_range()
+                if not text.strip() and any(page.get_objects()):
+                    scanned.append(number)
+            # PDFium writes U+FFFE for a hyphen that ends a line.
+            texts.append("\n".join(text.replace("\ufffe", "-\n").splitlines()) + "\n")
+    return "\f".join(texts), scanned
 
 
 @cache
@@ -34,7 +53,6 @@ def _markitdown() -> MarkItDown:
         converters.DocxConverter,
         converters.EpubConverter,
         converters.IpynbConverter,
-        converters.PdfConverter,
         converters.PptxConverter,
         _WorkbookConverter,
     ):
