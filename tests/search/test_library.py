@@ -3,6 +3,7 @@ import pickle
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from urllib.parse import quote
 
 import pytest
@@ -78,7 +79,7 @@ def test_any_splitters_rows_are_cited_joined_and_measured(tmp_path, name):
     assert whole.metadata["not_shown"] == 0
     found = library.search("valve3", budget=330, more=0)
     assert 50 < found.passages[0].metadata["not_shown"] < 250 and len(str(found)) <= 330
-    assert f"({found.passages[0].metadata['not_shown']} more characters)" in str(found)
+    assert f"{found.passages[0].metadata['not_shown']} more characters)" in str(found)
 
 
 def test_more_lists_the_next_sections_within_the_budget(tmp_path):
@@ -282,12 +283,23 @@ def test_nothing_shows_what_where_hides(tmp_path, seed):
     library, said = Library(rig.ledger, where=where), []
     hits = [(row["text"], row["metadata"]) for row in rig.store.store.values()]
     for n in [*range(12), 99]:
-        found = library.search(
-            f"common kiln word{n}x", hits=rng.choice([hits, []]), only_hits=False, budget=900
-        )
+        ask = partial(library.search, hits=rng.choice([hits, []]), only_hits=False, budget=900)
+        found = ask(f"common kiln word{n}x")
         assert (f"word{n}x" in found.missing_words) == (n not in visible)
         assert (f"word{n}x" in str(found.passages)) == (n in visible)
         said.append(repr((found.passages, found.more)))
+        file = f"file{n - n % 2}x.md"
+        narrowed, phrase = ask(f"common kiln word{n}x", path=file), ask(f'"common word{n}x"')
+        assert (f"word{n}x" in str(narrowed.passages)) == (n in visible)
+        assert set(re.findall(r"file\d+x\.md", repr(narrowed))) <= {file}
+        assert (f"word{n}x" in str(phrase.passages)) == (n in visible)
+        # What is hidden looks like what does not exist, and adds to no count.
+        if not visible & {n, n ^ 1}:
+            assert narrowed == ask(f"common kiln word{n}x", path="nowhere")
+        assert found.unread == narrowed.unread == [] and "no document:" not in str(found)
+        copies = ask("kiln", path="file*")
+        said += [repr((one.passages, one.more)) for one in (narrowed, phrase, copies)]
+        said.append(str(copies).replace("kiln", ""))
         for address in (
             f"file{n}x.md",
             f"file{n - n % 2}x.md#head{n}x",
@@ -482,7 +494,8 @@ def test_a_section_that_a_passage_runs_into_and_leaves_unfinished_is_listed(tmp_
     text = blocks(
         "## Before", "Back up the kiwi.", "## Procedure", "To fix a kiwi, do this.", steps
     )
-    found = library_of(tmp_path, {"a.md": text}, SPLITTERS["citations"]).search("kiwi")
+    found = library_of(tmp_path, {"a.md": text}, SPLITTERS["langchain"]).search("kiwi")
+    assert "(runs into a.md#procedure)" in str(found)
     assert (citations(found), found.more[0].address) == (["a.md#before"], "a.md#procedure")
 
 

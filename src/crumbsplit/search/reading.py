@@ -92,6 +92,7 @@ class SourceText:
             at += len(shown.text) + len(JOINT)
         self.text = JOINT.join(parts)
         self._whole = _Range(0, len(self.text))
+        self._first = {(one.anchor, one.page): one for one in reversed(self._ranges())}
 
     def _moved(self, offset: int) -> int:
         low, high, at, move = self._moves[bisect_right(self._moves, offset, key=_START) - 1]
@@ -117,10 +118,9 @@ class SourceText:
     def _address(self, part: _Range) -> str:
         """Where a citation leads to another part, an offset tells them apart."""
         cited = self._cite(part)
-        alike = (
-            one for one in self._ranges() if one.anchor == part.anchor and one.page == part.page
+        first = (
+            self._whole if cited == self._cite(self._whole) else self._first[part.anchor, part.page]
         )
-        first = self._whole if cited == self._cite(self._whole) else next(alike)
         return cited if first is part else _with_offset(cited, part.start)
 
     def _around(self, offset: int) -> _Range:
@@ -172,18 +172,17 @@ class SourceText:
     def find(self, fragment: str, offset: int | None) -> _Range | None:
         """The part that a fragment names: a page, an anchor, or else a heading as it is written."""
         names = {fragment, unquote(fragment)}
-        if fragment == self._cite(self._whole).partition("#")[2] or not fragment:
-            named = [self._whole]
+        whole = self._cite(self._whole)
+        if fragment in ("", whole.partition("#")[2]):  # some sites cite every part as the whole
+            parts = [self._whole] if offset is None else self._ranges()
+            named = [part for part in parts if self._cite(part) == whole]
         else:
             named = [part for part in self._pages if f"page={part.page}" in names]
             named += [part for part in self._headings if part.anchor in names]
         if not named:
             titles = tuple(SEPARATOR + _plain(name) for name in names)
             named = [
-                part
-                for part in self._headings
-                if (SEPARATOR + _plain(part.path)).endswith(titles)
-                or f"{SEPARATOR}{_plain(part.anchor or '')}" in titles
+                one for one in self._headings if (SEPARATOR + _plain(one.path)).endswith(titles)
             ]
         if offset is not None:
             inside = [part for part in named if part.start <= offset < part.end]
