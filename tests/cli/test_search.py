@@ -143,6 +143,9 @@ def test_the_mcp_server(docs, over_a_pipe):
             asks = (client.call_tool("search_docs", {"question": "elm"}) for _ in range(4))
             for reply in await asyncio.gather(*asks):
                 assert reply.content[0].text.startswith("[trees/a.md#on-elm]")
+            (docs / "caf\udce9.py").touch()
+            reply = await client.call_tool("search_docs", {"question": "yew"})
+            assert "caf" in reply.content[0].text
             (docs / "new.html").write_text("<h1>Yew</h1><p>New.</p>")
             wrong = await client.call_tool("read_docs", {"address": "new.html#yews"})
             assert wrong.is_error and "nearest are: new.html#yew" in wrong.content[0].text

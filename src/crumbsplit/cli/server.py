@@ -12,6 +12,7 @@ from mcp.types import ToolAnnotations
 
 from crumbsplit import __version__
 from crumbsplit.errors import CrumbsplitError
+from crumbsplit.markdown.source import storable
 from crumbsplit.search import tools
 
 _PROGRESS_SECONDS = 2.0
@@ -36,7 +37,7 @@ def mcp_server(
             while not (await asyncio.wait([reply], timeout=_PROGRESS_SECONDS))[0]:
                 waited += _PROGRESS_SECONDS
                 await context.report_progress(waited, message=f"Indexing {place}")
-            return str(reply.result())
+            return storable(str(reply.result()))  # a file's name may not be valid Unicode
         except CrumbsplitError as error:  # of any other error, the client gets no message
             raise ToolError(str(error)) from error
         finally:
