@@ -54,7 +54,7 @@ def test_a_reader_never_waits_and_sees_each_source_whole(rig, monkeypatch):
         committing(database)
         states.append(seen(rig.ledger))
 
-    from crumbsplit.sync.ledger.database import Database
+    from crumbsplit.sync.ledger.connection import Database
 
     rig.sync(pages(BEFORE))
     states, inner, committing, rig.model.embed = [], rig.model.embed, Database.commit, embed

@@ -3,7 +3,7 @@
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from crumbsplit.sync.ledger.database import Database
+from crumbsplit.sync.ledger.connection import Database
 
 
 class Fault(Exception):

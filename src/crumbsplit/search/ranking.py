@@ -1,16 +1,24 @@
 """From a question and a store's hits to a ledger's rows, the best first."""
 
+import re
+from collections import defaultdict
 from functools import cache
-from itertools import chain
 
+from crumbsplit.adapters.inputs import SEPARATOR
 from crumbsplit.passages.hits import Hit, fold
-from crumbsplit.passages.scoring import DEFAULT_CANDIDATES, by_rank
+from crumbsplit.passages.scoring import DEFAULT_CANDIDATES, bm25, by_rank
+from crumbsplit.sync.ledger.keywords import heading_path
 from crumbsplit.sync.ledger.lookup import Lookup, Match
-from crumbsplit.words import folded, written_words
+from crumbsplit.words import folded, keywords, wording, written_words
 
 ROW_ID = "crumbsplit_row_id"  # the key under which a retriever adds a hit's id to its metadata
 
 _KEYWORD_WEIGHT = 1.3  # against 1 for the store's first hit
+_DOCUMENT_WEIGHT = 0.8  # what a row's score gains in the best document, as a share
+_NAMED_WEIGHT = 2  # and in a section that the question names, word for word
+_PHRASE_WEIGHT = 3  # more than all else, so that the rows with a phrase come first
+_QUOTED = re.compile(r'["“„«]([^"“”„«»]+)["“”»]')
+_MOST_PHRASES = 8
 
 
 def ranked_rows(
@@ -18,10 +26,12 @@ def ranked_rows(
 ) -> tuple[list[Match], list[float], list[str]]:
     """The rows, their scores, and the question's words that no row has."""
     words, has = dict(written_words(question)), cache(lookup.has)
-    terms = [term for term in dict.fromkeys(chain(*words.values())) if has(term)]
+    # In "What is ??=?", the last sign is the sentence's own.
+    asked = keywords(f"{question} {question.split()[-1].removesuffix('?')}").split()
+    terms = [term for term in dict.fromkeys(asked) if has(term)]
     checked = () if only_hits else words  # which words the other rows have is hidden too
     missing = [word for word in checked if not any(map(has, _telling(word, words[word])))]
-    return *_scored(lookup, terms, hits, only_hits), missing
+    return *_scored(lookup, question, terms, hits, only_hits), missing
 
 
 def _telling(word: str, terms: list[str]) -> list[str]:
@@ -30,7 +40,7 @@ def _telling(word: str, terms: list[str]) -> list[str]:
 
 
 def _scored(
-    lookup: Lookup, terms: list[str], hits: list[Hit], only_hits: bool
+    lookup: Lookup, question: str, terms: list[str], hits: list[Hit], only_hits: bool
 ) -> tuple[list[Match], list[float]]:
     """The candidates, best first. A hit only points to rows: all else comes from the ledger."""
     stored = lookup.with_texts({hit.text for hit in hits})
@@ -44,15 +54,55 @@ def _scored(
         for copies, score in zip(groups, by_rank(len(groups)), strict=True)
         for at in copies
     }
-    matches = lookup.best(terms, DEFAULT_CANDIDATES, stored)
+    quoted = dict.fromkeys(filter(None, map(wording, _QUOTED.findall(question))))
+    phrases = list(quoted)[:_MOST_PHRASES]
+    with_phrases = [row for one in phrases for row, _ in lookup.best([one], DEFAULT_CANDIDATES, [])]
+    matches = lookup.best(terms, DEFAULT_CANDIDATES, stored + with_phrases)
     if only_hits:
         returned = {row.number for row in stored}
         matches = [(row, score) for row, score in matches if row.number in returned]
-    best = max((score for _, score in matches), default=0) or 1
-    scored = [(row, by_store.get(row.text, 0) + _KEYWORD_WEIGHT * s / best) for row, s in matches]
+    scored = [
+        (row, by_store.get(row.text, 0) + _KEYWORD_WEIGHT * score + _phrase_score(row, phrases))
+        for (row, _), score in zip(matches, _keyword_scores(question, matches), strict=True)
+    ]
     given = {(hit.text, hit.source) for hit in hits}
     scored.sort(key=lambda pair: (-pair[1], (pair[0].text, pair[0].source) not in given))
     return [row for row, _ in scored], [score for _, score in scored]
+
+
+def _phrase_score(row: Match, phrases: list[str]) -> float:
+    """The index has matched a phrase only by its stems."""
+    return _PHRASE_WEIGHT * sum(f" {phrase} " in f" {wording(row.text)} " for phrase in phrases)
+
+
+def _keyword_scores(question: str, matches: list[tuple[Match, float]]) -> list[float]:
+    """From 0 to 1. A document is scored by its rows among the matches, so by no hidden row."""
+    if not matches:
+        return []
+    texts = defaultdict[str, list[str]](list)
+    for row, _ in matches:
+        texts[row.source].append(row.text)
+    scores, _ = bm25(question, ["\n".join(some) for some in texts.values()])
+    of_source = dict(zip(texts, _shares(scores), strict=True))
+    asked, weighed = set(wording(question).split()), []
+    for row, score in matches:
+        document = 1 + _DOCUMENT_WEIGHT * of_source[row.source]
+        weighed.append(score * document * (1 + _NAMED_WEIGHT * _naming(asked, row) ** 2))
+    return _shares(weighed)
+
+
+def _naming(asked: set[str], row: Match) -> float:
+    """1 if the question has all of the row's own heading, and no word that its path lacks."""
+    path = heading_path(row.source, row.metadata)
+    own = set(wording(path.rpartition(SEPARATOR)[2]).split())
+    if not own & asked:
+        return 0
+    return len(own & asked) / len(own) * len(asked.intersection(wording(path).split())) / len(asked)
+
+
+def _shares(scores: list[float]) -> list[float]:
+    best = max(scores) or 1
+    return [score / best for score in scores]
 
 
 def _row_of(hit: Hit, rows: list[Match]) -> Match | None:

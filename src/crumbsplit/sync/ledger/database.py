@@ -1,4 +1,4 @@
-"""The ledger's file: its format, its lock, and what to say when it cannot be used.
+"""The ledger's file: its format and its lock.
 
 With a write-ahead log, a reader sees the ledger as of one commit, and never waits for a sync. A
 sync commits many times, so it holds a lock on a second file to keep other syncs out.
@@ -7,14 +7,14 @@ sync commits many times, so it holds a lock on a second file to keep other syncs
 import logging
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
+from crumbsplit.sync.ledger.connection import Database, explained
 from crumbsplit.sync.ledger.keywords import update_words
 from crumbsplit.sync.ledger.splits import migrate_splits
-from crumbsplit.sync.report import BusyError, DamageError, SyncError
+from crumbsplit.sync.report import SyncError
 
 logger = logging.getLogger("crumbsplit")
 
@@ -84,45 +84,13 @@ _FORMAT_4 = (
         REPLACE INTO unswept SELECT 1 FROM texts
         WHERE namespace = new.namespace AND source = new.source AND text IS NOT new.text; END""",
     "INSERT INTO unswept SELECT 1 FROM namespaces LIMIT 1",
+    "DROP TABLE words",
+    """CREATE VIRTUAL TABLE words
+        USING fts5 (text, unaccented, heading, labels, tokenize = "porter ascii tokenchars '_'")""",
     "DELETE FROM loads",
 )
 _FORMATS = (_FORMAT_1, _FORMAT_2, _FORMAT_3, _FORMAT_4)  # each builds on the one before
 VERSION = len(_FORMATS)
-_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
-
-Values = Sequence[Any] | Mapping[str, Any]
-
-
-class Database:
-    """Closing it drops what was not committed."""
-
-    def __init__(self, connection: sqlite3.Connection, path: Path, *, save: bool) -> None:
-        self._connection, self._path, self._save = connection, path, save
-
-    def run(self, sql: str, values: Values = ()) -> list[Any]:
-        with _explained(self._path):
-            return self._connection.execute(sql, values).fetchall()
-
-    def run_each(self, sql: str, values: Iterable[Values]) -> None:
-        with _explained(self._path):
-            self._connection.executemany(sql, values)
-
-    def commit(self) -> None:
-        if self._save:
-            with _explained(self._path):
-                self._connection.commit()
-
-    def rollback(self) -> None:
-        with _explained(self._path):
-            self._connection.rollback()
-
-    @contextmanager
-    def decoding(self) -> Iterator[None]:
-        """SQLite notices damage to its own structures, but not to the values in them."""
-        try:
-            yield
-        except (KeyError, TypeError, ValueError) as error:
-            raise _damaged(self._path, error) from error
 
 
 def require_ledger(path: Path) -> None:
@@ -135,7 +103,7 @@ def open_database(path: Path, *, save: bool) -> Iterator[Database]:
     """For one run at a time. Without `save`, nothing is committed, not even a migration."""
     with ExitStack() as stack:
         if save or _may_write(path):
-            with _explained(path):
+            with explained(path):
                 lock = sqlite3.connect(f"{path.resolve()}-lock", timeout=WAIT_SECONDS)
                 stack.enter_context(closing(lock)).execute("PRAGMA journal_mode = OFF")
                 lock.execute("BEGIN EXCLUSIVE")
@@ -172,7 +140,7 @@ def read_database(path: Path, *, may_migrate: bool = True) -> Iterator[Database]
 @contextmanager
 def _connected(path: Path, *, save: bool, may_copy: bool) -> Iterator[Database]:
     """With `may_copy`, a temporary file stands in for one that is missing or read-only."""
-    with _explained(path), ExitStack() as stack:
+    with explained(path), ExitStack() as stack:
         if _may_write(path) or (save and not may_copy):
             connection = stack.enter_context(closing(sqlite3.connect(path, timeout=WAIT_SECONDS)))
         elif path.exists():
@@ -243,32 +211,3 @@ def _sweep(database: Database, path: Path) -> None:
             logger.warning(
                 "Deleted text may stay in %s-wal until its readers have closed it.", path
             )
-
-
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.DatabaseError as error:
-        name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")  # text that is not UTF-8
-        if name.startswith("SQLITE_BUSY"):
-            raise BusyError(
-                f"The ledger {path} is in use by another sync: try again when that has ended."
-            ) from error
-        if "no such module" in str(error):
-            problem = "needs SQLite's FTS5, which this Python lacks: use another build of Python"
-        elif name.startswith(_DAMAGE):
-            raise _damaged(path, error) from error
-        else:
-            problem = (
-                f"cannot be used ({error}): check that its folder exists and is writable, "
-                "and that there is room there and in the temporary folder"
-            )
-        raise SyncError(f"The ledger {path} {problem}.") from error
-
-
-def _damaged(path: Path, error: Exception) -> SyncError:
-    return DamageError(
-        f"The ledger {path} is damaged, or is no ledger ({error}): restore a backup, "
-        "or else delete it, empty the collection and sync again."
-    )
