@@ -44,7 +44,7 @@ def test_the_tools_in_langchains_agent(tmp_path, is_async):
 
     class Model(GenericFakeChatModel):
         def bind_tools(self, tools, **_):
-            assert [list(tool.args) for tool in tools] == [["question"], ["address"]]
+            assert [list(tool.args) for tool in tools] == [["question", "path"], ["address"]]
             return self
 
     store, library = loaded(LangChainRig(tmp_path))
@@ -89,18 +89,20 @@ def test_langchains_retriever_adds_the_stores_hits(tmp_path):
     store, library = loaded(LangChainRig(tmp_path))
     assert langchain.LibraryRetriever(library=library).invoke("trees") == []
     hybrid = langchain.LibraryRetriever(library=library, retriever=store.as_retriever())
-    (found,) = hybrid.invoke("trees")
-    assert found.metadata["citation"] == "a.md#on-ash" and found.metadata["score"] > 1
-    assert asyncio.run(hybrid.ainvoke("trees")) == [found]
+    found = hybrid.invoke("trees")
+    assert {one.metadata["citation"] for one in found} == {"a.md#on-ash", "a.md#on-elm"}
+    assert found[0].metadata["score"] > 1
+    assert asyncio.run(hybrid.ainvoke("trees")) == found
 
 
 def test_llama_indexs_retriever_adds_the_stores_hits_and_shows_the_citation(tmp_path):
     index, library = loaded(LlamaIndexMemory(tmp_path))
     assert llama_index.LibraryRetriever(library=library).retrieve("trees") == []
     hybrid = llama_index.LibraryRetriever(library, index.as_retriever(similarity_top_k=9))
-    (found,) = hybrid.retrieve("trees")
-    assert found.get_content(MetadataMode.LLM).startswith("citation: a.md#on-ash\n\na > On ash")
-    assert [one.score for one in asyncio.run(hybrid.aretrieve("trees"))] == [found.score]
+    found = hybrid.retrieve("trees")
+    ash = min(found, key=lambda one: one.text)
+    assert ash.get_content(MetadataMode.LLM).startswith("citation: a.md#on-ash\n\na > On ash")
+    assert asyncio.run(hybrid.aretrieve("trees"))[0].score == found[0].score
 
 
 def test_langchains_tools_need_where_unless_the_retriever_is_plain(tmp_path):

@@ -105,3 +105,10 @@ def test_search_and_read_parse_nothing(tmp_path, monkeypatch):
     ledger = library_of(tmp_path, {"a.md": blocks("## A", prose(900), prose(900, "elm"))}).ledger
     monkeypatch.delattr("crumbsplit.chunker.read_document")
     assert Library(ledger).search("elm").passages and Library(ledger).read("a.md", budget=999).next
+
+
+def test_a_part_of_a_long_row_is_read_where_it_is(tmp_path):
+    text = "| Tree | Age |\n|---|---|\n" + "".join(f"| tree{n} | {n} |\n" for n in range(900))
+    library = library_of(tmp_path, {"a.md": text}, langchain.SemanticBufferSplitter(50_000, 0))
+    (passage,) = library.search("tree700", budget=1000).passages
+    assert "| tree700 |" in library.read(passage.metadata["address"]).text

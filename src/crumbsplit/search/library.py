@@ -60,6 +60,7 @@ _MORE = "More sections:"
 _ENTRY_SIZE, _MARKS_SIZE = 100, 30  # about what an entry of `more` takes, and a citation's marks
 _LONGEST_MISSING = 200
 _MOST_NAMED = 3
+_SAMPLE_SIZE = 60  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -299,6 +300,13 @@ def _hit(row: Match) -> Hit:
     return Hit(row.text, row.metadata, row.source, adjacency)
 
 
+def _narrowed(text: str, start: int, end: int, part: str) -> tuple[int, int]:
+    """About where a part of a row lies, by its middle: its start may be a repeated header."""
+    half = len(part) // 2
+    at = text.find(part[half : half + _SAMPLE_SIZE], start, end)
+    return (start, end) if at < 0 else (max(at - half, start), min(at + half, end))
+
+
 def _size(passage: Passage) -> int:
     return len(passage.text) + len(passage.metadata[CITATION]) + _MARKS_SIZE
 
@@ -348,13 +356,14 @@ class _Placing:
             if spans := self._spans(passage.ranks[0]):
                 text, start = self._text_of(source), spans[0][0]
                 left = self._left(passage.best, start, passages)
+                shown = start, (self._spans(passage.ranks[-1]) or spans)[-1][1]
                 if PARTIAL in passage.metadata:
-                    left -= len(passage.text) - context_length(_hit(self._rows[passage.best]))
-                end = (self._spans(passage.ranks[-1]) or spans)[-1][1]
+                    content = passage.text[context_length(_hit(self._rows[passage.best])) :]
+                    left, shown = left - len(content), _narrowed(text.text, *shown, content)
                 own = self._lines(passage) | {
                     CITATION: text.section_at(start).address,
-                    ADDRESS: text.address_of(start, end, budget),
-                    RUNS_INTO: text.sections_after(start, end),
+                    ADDRESS: text.address_of(*shown, budget),
+                    RUNS_INTO: text.sections_after(*shown),
                     NOT_SHOWN: max(left, 0),
                 }
             cited.append(replace(passage, metadata=known | passage.metadata | own))
