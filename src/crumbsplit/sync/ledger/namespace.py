@@ -18,7 +18,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from crumbsplit.sync.ledger.database import Database, read_database
+from crumbsplit.sync.ledger.connection import Database
+from crumbsplit.sync.ledger.database import read_database
 from crumbsplit.sync.places import Place, Split
 from crumbsplit.sync.rows import Entry, Row, Vector, pack, to_json, unpack, vector_key
 
