@@ -112,3 +112,8 @@ def test_a_part_of_a_long_row_is_read_where_it_is(tmp_path):
     library = library_of(tmp_path, {"a.md": text}, langchain.SemanticBufferSplitter(50_000, 0))
     (passage,) = library.search("tree700", budget=1000).passages
     assert "| tree700 |" in library.read(passage.metadata["address"]).text
+
+
+def test_text_that_was_put_together_from_rows_has_no_lines(tmp_path):
+    library = library_of(tmp_path, {"a.md": "\n\n\nElm."}, SPLITTERS["langchain"])
+    assert library.search("elm").passages[0].metadata["start_line"] is None
