@@ -103,7 +103,7 @@ class _Documents:
             return library.read(address, budget=self._budget)
 
 
-_SHOWN_KEYS = ("citation", "source", "start_line", "end_line", "also_in", NOT_SHOWN)
+_SHOWN_KEYS = ("citation", "address", "source", "start_line", "end_line", "also_in", NOT_SHOWN)
 _TO_CONVERT = "Word, PDF, slides, sheets and HTML are read with the extra crumbsplit[convert]."
 
 
