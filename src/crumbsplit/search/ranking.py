@@ -14,8 +14,8 @@ from crumbsplit.words import folded, keywords, wording, written_words
 ROW_ID = "crumbsplit_row_id"  # the key under which a retriever adds a hit's id to its metadata
 
 _KEYWORD_WEIGHT = 1.3  # against 1 for the store's first hit
-_DOCUMENT_WEIGHT = 0.8  # what a row's score gains in the best document, as a share
-_NAMED_WEIGHT = 2  # and in a section that the question names, word for word
+_DOCUMENT_WEIGHT = 1  # what a row's score gains in the best document, as a share
+_NAMED_WEIGHT = 1  # and in a section that the question names, word for word
 _PHRASE_WEIGHT = 3  # more than all else, so that the rows with a phrase come first
 _QUOTED = re.compile(r'["“„«]([^"“”„«»]+)["“”»]')
 _MOST_PHRASES = 8

@@ -27,7 +27,7 @@ _MOST_TERMS = 48  # of a question, the rarest
 _MOST_SCORED = 4000  # about so many rows are scored: those with the rarest terms
 _AT_ONCE = 200
 _UNACCENTED_WEIGHT = 0.3  # so that the word as it was typed comes first
-_HEADING_WEIGHT = 0.5
+_HEADING_WEIGHT = 0.25  # against 1 for the text, whose context line has the headings too
 
 
 def update_words(database: Database) -> None:
