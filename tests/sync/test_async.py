@@ -4,9 +4,9 @@ import time
 import pytest
 
 from crumbsplit.sync import SyncError
-from tests.sync.rigs import RIGS, page
+from tests.sync.rigs import RIGS, titled
 
-FILES = {"a.md": page("ash", "bark"), "b.md": page("ash", "clay")}
+FILES = {"a.md": titled("ash", "bark"), "b.md": titled("ash", "clay")}
 
 
 async def stream(documents):
@@ -48,7 +48,7 @@ def test_a_qdrant_store_with_only_an_async_client(open_rig):
 
 def test_an_async_loader_that_fails_changes_nothing(rig):
     async def loader():
-        yield rig.document(page("elm"), source="a.md")
+        yield rig.document(titled("elm"), source="a.md")
         raise OSError("the site went away")
 
     rig.sync(FILES)
@@ -61,7 +61,7 @@ def test_tasks_queue_and_one_that_waits_can_be_cancelled(rig, monkeypatch):
     async def held_up():
         started.set()
         await go_on.wait()
-        yield rig.document(page("ash"), source="a.md")
+        yield rig.document(titled("ash"), source="a.md")
 
     def start(documents):
         return asyncio.create_task(rig.index.async_sync(documents, rig.store))
@@ -69,7 +69,7 @@ def test_tasks_queue_and_one_that_waits_can_be_cancelled(rig, monkeypatch):
     async def main():
         first = start(held_up())
         await started.wait()
-        dropped, second = (start(rig.documents({name: page("elm")})) for name in ("b.md", "a.md"))
+        dropped, second = (start(rig.documents({name: titled("elm")})) for name in ("b.md", "a.md"))
         await asyncio.sleep(0)
         dropped.cancel()
         await asyncio.wait([dropped])
@@ -81,7 +81,7 @@ def test_tasks_queue_and_one_that_waits_can_be_cancelled(rig, monkeypatch):
     monkeypatch.setattr("crumbsplit.sync.ledger.database.WAIT_SECONDS", 0)
     started, go_on = asyncio.Event(), asyncio.Event()
     asyncio.run(main())
-    assert rig.held() == rig.fresh({"a.md": page("elm")})
+    assert rig.held() == rig.fresh({"a.md": titled("elm")})
 
 
 def cancel_in(rig, owner, method, slow):
@@ -99,10 +99,10 @@ def cancel_in(rig, owner, method, slow):
         task.cancel()
         with pytest.raises(asyncio.CancelledError):
             await task
-        rig.sync({"b.md": page("elm")}, prune=True)
+        rig.sync({"b.md": titled("elm")}, prune=True)
 
     asyncio.run(main())
-    assert rig.held() == rig.fresh({"b.md": page("elm")})
+    assert rig.held() == rig.fresh({"b.md": titled("elm")})
 
 
 def test_cancelling_stops_a_model_that_hangs(open_rig):

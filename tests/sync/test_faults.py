@@ -15,7 +15,7 @@ import pytest
 
 from crumbsplit.sync import SyncError
 from tests.sync.faults import Fault, failing, small_batches
-from tests.sync.rigs import IN_MEMORY, ON_DISK, RIGS, page
+from tests.sync.rigs import IN_MEMORY, ON_DISK, RIGS, titled
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sync could not check")
 
@@ -23,9 +23,9 @@ EXHAUSTIVE = bool(os.environ.get("CRUMBSPLIT_ALL_FAULTS"))
 SLOW = ["langchain-lancedb"] if EXHAUSTIVE else []
 SWEPT = [*IN_MEMORY, "llama-index-qdrant"]
 
-BEFORE = {"a.md": page("ash", "bark"), "b.md": page("bark", "clay"), "c.md": page("dust")}
-AFTER = {"a.md": page("ash", "elm", "fern"), "renamed.md": BEFORE["b.md"], "c.md": ""}
-ASIDE = {"aside.md": page("ash")}
+BEFORE = {"a.md": titled("ash", "bark"), "b.md": titled("bark", "clay"), "c.md": titled("dust")}
+AFTER = {"a.md": titled("ash", "elm", "fern"), "renamed.md": BEFORE["b.md"], "c.md": ""}
+ASIDE = {"aside.md": titled("ash")}
 
 
 def points(name):
@@ -73,7 +73,7 @@ def test_an_error_at_each_point(name, rewrite, open_rig):
 def test_errors_among_loads_and_concurrent_calls(rig):
     """A digest that was saved too early or too late would skip one of the runs that follow."""
     rig.index = rig.new_index(concurrency=2, batch_size=1)
-    after = AFTER | {"d.md": page("gorse", "hay", "ivy", "juniper")}
+    after = AFTER | {"d.md": titled("gorse", "hay", "ivy", "juniper")}
     options = {"lazy": {*BEFORE, *after}, "prune": True, "force": True}
     with small_batches(), patch("crumbsplit.sync.run._FIRST_TEXTS", 1):
         for at in count(0, 1 if EXHAUSTIVE else 3):
@@ -145,10 +145,10 @@ def test_kill_9_at_each_point(name, recipe):
 
 
 def test_a_forced_run_that_dies_lets_no_later_run_empty_a_source_without_force(rig):
-    rig.sync({"a.md": page("ash")}, lazy=["a.md"])
-    blank = {"a.md": "", "b.md": page("elm")}
+    rig.sync({"a.md": titled("ash")}, lazy=["a.md"])
+    blank = {"a.md": "", "b.md": titled("elm")}
     with patch.object(rig.model, "embed", side_effect=Fault), pytest.raises(Fault):
         rig.sync(blank, lazy=blank, force=True)
     with pytest.raises(SyncError, match="now gives no text"):
         rig.sync(blank, lazy=blank)
-    assert rig.held() == rig.fresh(blank | {"a.md": page("ash")})
+    assert rig.held() == rig.fresh(blank | {"a.md": titled("ash")})

@@ -10,19 +10,19 @@ from llama_index.core.vector_stores.types import BasePydanticVectorStore
 
 from crumbsplit.sync import SyncError
 from tests.sync.faults import small_batches
-from tests.sync.rigs import MORE_RIGS, page, vector_of
+from tests.sync.rigs import MORE_RIGS, titled, vector_of
 
-FILES = {"a.md": page("ash", "bark"), "b.md": page("clay")}
+FILES = {"a.md": titled("ash", "bark"), "b.md": titled("clay")}
 
 
 @pytest.mark.filterwarnings("error:Sync could not check")
 @pytest.mark.parametrize("name", MORE_RIGS)
 def test_the_life_of_a_new_collection(open_rig, name, slept):
     rig = open_rig(name)
-    files = {f"{at}.md": page(*(f"kiln {at} {n}" for n in range(10))) for at in range(12)}
+    files = {f"{at}.md": titled(*(f"kiln {at} {n}" for n in range(10))) for at in range(12)}
     rig.sync(files)
     assert rig.held() == rig.fresh(files)
-    files["0.md"] = page("ash", "kiln 1 1")
+    files["0.md"] = titled("ash", "kiln 1 1")
     del files["1.md"]
     assert rig.sync(files, prune=True).rows_deleted == 20
     assert rig.held() == rig.fresh(files)
@@ -38,7 +38,7 @@ def test_the_life_of_a_new_collection(open_rig, name, slept):
 
 def test_lancedb_in_its_default_mode_is_caught_early_and_mended(open_rig):
     rig = open_rig("langchain-lancedb")
-    rig.store.mode, files = "overwrite", {f"{n}.md": page(f"kiln {n}") for n in range(300)}
+    rig.store.mode, files = "overwrite", {f"{n}.md": titled(f"kiln {n}") for n in range(300)}
     with pytest.raises(SyncError, match=r'lacks .* mode="append".*rewrite=True'):
         rig.sync(files)
     assert len(rig.model.texts) == 64
@@ -73,8 +73,8 @@ def test_llama_indexs_faiss_stores_are_refused(open_rig):
         rig.sync(FILES)
     rig.store = faiss_index(rig, "FaissMapVectorStore")
     rig.sync(FILES)
-    rig.sync({"a.md": page("ash")})
-    for files in ({"c.md": page("elm")}, {}):
+    rig.sync({"a.md": titled("ash")})
+    for files in ({"c.md": titled("elm")}, {}):
         with pytest.raises(SyncError, match="two rows the same number"):
             rig.sync(files)
 
@@ -83,7 +83,7 @@ def test_the_in_memory_index_is_serialised_once_a_run(open_rig):
     rig = open_rig("llama-index-memory")
     saved = rig.store.storage_context.index_store
     with small_batches(), patch.object(saved, "add_index_struct", wraps=saved.add_index_struct):
-        rig.sync({f"{n}.md": page(f"kiln {n}") for n in range(10)})
+        rig.sync({f"{n}.md": titled(f"kiln {n}") for n in range(10)})
         assert saved.add_index_struct.call_count == 1
     assert len(saved.get_index_struct().nodes_dict) == 10
 
@@ -105,9 +105,9 @@ def test_another_store_is_noticed_and_rewrite_fills_it_with_every_source(any_rig
     old, rig.store = rig.store, rig.new_store(f"{rig.name}_new")
     with pytest.raises(SyncError, match="rewrite=True"):
         rig.sync(FILES)
-    report = rig.sync({"b.md": page("ash")}, rewrite=True)
+    report = rig.sync({"b.md": titled("ash")}, rewrite=True)
     assert (report.rows_added, report.texts_embedded) == (3, 0)
-    assert rig.held() == rig.fresh(FILES | {"b.md": page("ash")})
+    assert rig.held() == rig.fresh(FILES | {"b.md": titled("ash")})
     assert rig.held(old) == rig.fresh(FILES)
 
 
@@ -194,8 +194,8 @@ def test_stores_with_less_to_offer(open_rig, kind):
     rig.sync(FILES)
     rig.store.store.popitem()
     rig.sync({}, rewrite=True)
-    rig.sync({"a.md": page("elm")})
-    assert rig.held() == rig.fresh(FILES | {"a.md": page("elm")})
+    rig.sync({"a.md": titled("elm")})
+    assert rig.held() == rig.fresh(FILES | {"a.md": titled("elm")})
 
 
 def test_a_name_tells_stores_apart_that_cannot_fetch(open_rig):
@@ -252,7 +252,7 @@ def test_another_model_object_under_the_same_name_must_give_the_same_vectors(rig
         rig.store.embedding = rig.index.embeddings
     if sign < 0:
         with pytest.raises(SyncError, match=r"Other .*gives other vectors"):
-            rig.sync({"c.md": page("elm")})
+            rig.sync({"c.md": titled("elm")})
     else:
         rig.sync(FILES), rig.sync(FILES)
     assert (rig.held(), len(rig.model.texts)) == (rig.fresh(FILES), 4)
@@ -261,7 +261,7 @@ def test_another_model_object_under_the_same_name_must_give_the_same_vectors(rig
 @pytest.mark.parametrize("at", [0, 1, -1])
 def test_any_row_that_is_deleted_from_outside_is_noticed_within_30_runs(open_rig, monkeypatch, at):
     rig = open_rig("langchain-memory")
-    rig.sync({f"{n}.md": page(*(f"kiln {n} {m}" for m in range(20))) for n in range(50)})
+    rig.sync({f"{n}.md": titled(*(f"kiln {n} {m}" for m in range(20))) for n in range(50)})
     for _ in range(7):
         rig.sync({})
     del rig.store.store[sorted(rig.store.store)[at]]
