@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from functools import cache
 
-from crumbsplit.adapters.inputs import SEPARATOR
+from crumbsplit.packing.draft import SEPARATOR
 from crumbsplit.passages.hits import Hit, fold
 from crumbsplit.passages.scoring import DEFAULT_CANDIDATES, bm25, by_rank
 from crumbsplit.sync.ledger.keywords import heading_path
@@ -92,12 +92,11 @@ def _keyword_scores(question: str, matches: list[tuple[Match, float]]) -> list[f
 
 
 def _naming(asked: set[str], row: Match) -> float:
-    """1 if the question has all of the row's own heading, and no word that its path lacks."""
+    """If the question has all of the row's own heading, the share of it that is in the path."""
     path = heading_path(row.source, row.metadata)
     own = set(wording(path.rpartition(SEPARATOR)[2]).split())
-    if not own & asked:
-        return 0
-    return len(own & asked) / len(own) * len(asked.intersection(wording(path).split())) / len(asked)
+    is_named = own and own <= asked
+    return len(asked.intersection(wording(path).split())) / len(asked) if is_named else 0
 
 
 def _shares(scores: list[float]) -> list[float]:

@@ -13,8 +13,9 @@ from hashlib import blake2b
 from itertools import accumulate
 from pathlib import PureWindowsPath
 
-from crumbsplit.adapters.inputs import BREADCRUMBS, SEPARATOR
+from crumbsplit.adapters.inputs import BREADCRUMBS
 from crumbsplit.chunk import CITATION_KEYS
+from crumbsplit.packing.draft import SEPARATOR
 from crumbsplit.sync.ledger.connection import Database
 from crumbsplit.words import keywords, unaccented
 
@@ -35,7 +36,8 @@ def update_words(database: Database) -> None:
     if database.run("SELECT 1 FROM unindexed LIMIT 1"):
         database.run("DELETE FROM words WHERE rowid IN unindexed")
         database.run("DELETE FROM unindexed")
-        # A deleted word stays in the index's pages until they are merged.
+        # A deleted word stays in the index's pages until they are merged. FTS5's `secure-delete`
+        # would spare the merge, but SQLite before 3.42 could then no longer read the index.
         database.run("INSERT INTO words (words) VALUES ('optimize')")
     ((last,),) = database.run("SELECT rowid FROM words ORDER BY rowid DESC LIMIT 1") or [(0,)]
     sql = """SELECT number, namespace, source, text, fields FROM rows
