@@ -82,9 +82,10 @@ def test_a_file_is_found_by_its_name(tmp_path):
 
 
 def test_of_equal_rows_that_in_the_better_document_comes_first(tmp_path):
+    between = "\n\n# Two\n\n" + "It is far off. " * 300 + "\n\n# Six\n\n"
     texts = {
-        "a.md": "# One\n\nThe kiln is hot.\n\n# Two\n\nThe floor is wet.",
-        "b.md": "# One\n\nThe kiln is big.\n\n# Two\n\nThe glaze is wet, and so is all else here.",
+        "a.md": f"# One\n\nThe kiln is hot.{between}The floor is wet.",
+        "b.md": f"# One\n\nThe kiln is big.{between}The glaze is wet.",
     }
     found = library_of(tmp_path, texts).search("kiln glaze", floor=0)
     assert str(found).index("is big") < str(found).index("is hot")
@@ -108,3 +109,8 @@ def test_a_release_is_found_in_a_changelog(tmp_path):
     library = library_of(tmp_path, {"changes.md": "\n\n".join(notes)})
     for version in versions:
         assert version in library.search(f"What changed in {version}?").passages[0].text
+
+
+def test_the_word_as_typed_comes_before_the_accented_one(tmp_path):
+    library = library_of(tmp_path, {"a.md": "La côte monte.", "b.md": "La cote monte très vite."})
+    assert sources(library.search("cote", floor=0)) == ["b.md", "a.md"]
