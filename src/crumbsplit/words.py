@@ -16,8 +16,9 @@ _ACCENT = regex.compile(r"[\u0300-\u036f]")
 _BROKEN = regex.compile(r"\b(\p{L}++)[-\u00ad\u2010][ \t]*+\r?\n[ \t]*+(\p{Ll}++)")
 
 _SIGN = r"[-!#$%&*+./:<=>?@\\^|~]"
+VERSION = regex.compile(r"(?<!\d)\d++(?:\.\d++)++")  # 2.4.1, also in v2.4.1-rc1
 _EXACT = (
-    regex.compile(r"(?<!\d)\d++(?:\.\d++)++"),  # 2.4.1, also in v2.4.1-rc1
+    VERSION,
     regex.compile(r"\b\w++(?:(?:\.|-(?=\p{Lu}))\w++)++"),  # app.route, Rename-Item
     regex.compile(rf"(?<!\w|{_SIGN})(?:{_SIGN}{{2,4}}|\$_|[$%&@^~])(?!\w|{_SIGN})"),  # ??=
 )

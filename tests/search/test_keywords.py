@@ -114,3 +114,31 @@ def test_a_release_is_found_in_a_changelog(tmp_path):
 def test_the_word_as_typed_comes_before_the_accented_one(tmp_path):
     library = library_of(tmp_path, {"a.md": "La côte monte.", "b.md": "La cote monte très vite."})
     assert sources(library.search("cote", floor=0)) == ["b.md", "a.md"]
+
+
+@pytest.mark.parametrize(
+    ("question", "missing"),
+    [
+        ("kiln 2.1.4", ["2.1.4"]),
+        ("kiln 2.4.1", []),
+        ("kiln 3.7", []),
+        ('"kiln hot"', ['"kiln hot"']),
+        ('"Hot kiln"', []),
+        ('"zebra"', ["zebra"]),
+    ],
+)
+def test_a_version_or_phrase_that_no_row_has_is_named(tmp_path, question, missing):
+    library = library_of(tmp_path, {"a.md": "A hot kiln came in v2.4.1, and 2 more in 3.7.1."})
+    assert library.search(question).missing_words == missing
+    assert library.search(question, hits=[]).missing_words == []
+
+
+def test_a_path_that_matches_no_source_is_told_from_a_missing_word(tmp_path):
+    library = library_of(tmp_path, {"a.md": "Ash.", "b.md": "Elm."})
+    assert str(library.search("elm", path="c.md")) == (
+        "Nothing found.\n\nThe path matches no searchable document: try another, or none."
+    )
+    assert not library.search("elm", path="a.md").is_path_empty
+    assert not library.search("elm", path="c.md", hits=[]).is_path_empty
+    hiding = Library(library.ledger, where={"source": "a.md"})
+    assert hiding.search("elm", path="b.md").is_path_empty

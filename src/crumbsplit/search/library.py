@@ -71,9 +71,10 @@ class Found:
         passages: Best first. Each one's metadata has its `citation`, `source` and lines, the
             `address` to read it at, and in `not_shown` how much of its section is in no passage.
         more: The next best sections.
-        missing_words: The question's words that no row has.
+        missing_words: The question's words, versions and quoted phrases that no row has.
         unread: Files that were not read, and so may have those words. The command fills it.
         is_narrowed: Whether `where` or `path` may have kept documents out of the search.
+        is_path_empty: Whether `path` matches no source that may be seen.
     """
 
     passages: list[Passage]
@@ -81,10 +82,13 @@ class Found:
     missing_words: list[str]
     unread: list[str] = field(default_factory=list)
     is_narrowed: bool = False
+    is_path_empty: bool = False
 
     def __str__(self) -> str:
         parts = [_heading(one.metadata) + one.text for one in self.passages] or ["Nothing found."]
-        if self.missing_words:
+        if self.is_path_empty:
+            parts.append("The path matches no searchable document: try another, or none.")
+        elif self.missing_words:
             missing = ", ".join(self.missing_words)[:_LONGEST_MISSING]
             scope = " that was searched" if self.is_narrowed or self.unread else ""
             parts.append(f"Words that are in no document{scope}: {missing}")
@@ -163,8 +167,11 @@ class Library:
         only_hits = only_hits and hits is not None
         check_type("path", "" if path is None else path, str)
         with self._lookup() as lookup:
+            is_path_empty = False
             if path:
-                lookup.keep_to(list(filter(path_matcher(path), lookup.sources())))
+                within = list(filter(path_matcher(path), lookup.sources()))
+                lookup.keep_to(within)
+                is_path_empty = not (only_hits or any(map(lookup.may_see, within)))
             rows, scores, missing = ranked_rows(lookup, question, given, only_hits)
             candidates = rank(question, list(map(_hit, rows)), self.reranker, scores)
             placing = _Placing(lookup, rows, self.link, only_hits)
@@ -174,9 +181,8 @@ class Library:
                 passages = choose(question, candidates, max(room, 1), floor, _size, self.link)
                 parts = [part for one in passages for part in placing.parted(one, by_rank)]
                 parts.sort(key=lambda part: (-part.score, part.best))
-                found = Found(
-                    placing.cited(parts, budget), [], missing, [], bool(path or self.where)
-                )
+                cited = placing.cited(parts, budget)
+                found = Found(cited, [], missing, [], bool(path or self.where), is_path_empty)
                 if (excess := len(str(found)) - budget) <= 0:
                     break
                 if room <= 1:

@@ -9,7 +9,7 @@ from crumbsplit.passages.hits import Hit, fold
 from crumbsplit.passages.scoring import DEFAULT_CANDIDATES, bm25, by_rank
 from crumbsplit.sync.ledger.keywords import heading_path
 from crumbsplit.sync.ledger.lookup import Lookup, Match
-from crumbsplit.words import folded, keywords, wording, written_words
+from crumbsplit.words import VERSION, folded, keywords, wording, written_words
 
 ROW_ID = "crumbsplit_row_id"  # the key under which a retriever adds a hit's id to its metadata
 
@@ -24,13 +24,18 @@ _MOST_PHRASES = 8
 def ranked_rows(
     lookup: Lookup, question: str, hits: list[Hit], only_hits: bool
 ) -> tuple[list[Match], list[float], list[str]]:
-    """The rows, their scores, and the question's words that no row has."""
+    """The rows, their scores, and the question's words, versions and phrases that no row has."""
     words, has = dict(written_words(question)), cache(lookup.has)
     # In "What is ??=?", the last sign is the sentence's own.
     asked = keywords(f"{question} {question.split()[-1].removesuffix('?')}").split()
     terms = [term for term in dict.fromkeys(asked) if has(term)]
-    checked = () if only_hits else words  # which words the other rows have is hidden too
-    missing = [word for word in checked if not any(map(has, _telling(word, words[word])))]
+    telling = {word: _telling(word, words[word]) for word in words}
+    # By its wording, 3.7 is also found in 3.7.1.
+    telling |= {one: [folded(one), wording(one)] for one in VERSION.findall(question)}
+    quoted = _QUOTED.findall(question)[:_MOST_PHRASES]
+    telling |= {f'"{one}"': [wording(one)] for one in quoted if " " in wording(one)}
+    checked = () if only_hits else telling  # which words the other rows have is hidden too
+    missing = [one for one in checked if not any(map(has, telling[one]))]
     return *_scored(lookup, question, terms, hits, only_hits), missing
 
 
