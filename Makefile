@@ -9,7 +9,7 @@ NEEDS_DATA = $(if $(DATA),,$(error Give a folder, as in: make $@ DATA=folder))
 # The tests start many Pythons, and each would compile the frameworks anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-installed test-oldest wheel test-wheel lint notebooks fuzz changes bench bench-wheel bench-scale bench-sync bench-search bench-retrieval
+.PHONY: demo test test-installed test-oldest wheel test-wheel lint docs notebooks fuzz changes bench bench-wheel bench-scale bench-sync bench-search bench-retrieval
 
 # These two reach the demo as typed: neither make nor the shell expands a $ or a quote in them.
 override FOLDER := $(value FOLDER)
@@ -44,6 +44,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+docs: .venv/installed
+	$(BIN)/mkdocs build --strict --site-dir build/site
 
 notebooks: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter-execute --inplace notebooks/*.ipynb
@@ -82,7 +85,7 @@ bench-retrieval: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
-	$(INSTALL) --python .venv --editable '.[all]' --group dev
+	$(INSTALL) --python .venv --editable '.[all]' --group dev --group docs
 	@touch $@
 
 # Chroma brings onnxruntime, which runs the model.
