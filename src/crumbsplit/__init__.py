@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from crumbsplit.langchain import SemanticBufferSplitter as SemanticBufferSplitter
     from crumbsplit.llama_index import DedupNodeParser as DedupNodeParser
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # The adapters are left out, so that `import *` works without their frameworks.
 __all__ = [
