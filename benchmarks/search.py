@@ -22,7 +22,7 @@ from crumbsplit.corpus.files import find_inputs, read_input
 from crumbsplit.passages import select_passages
 from crumbsplit.search import Library
 from crumbsplit.sync.index import Index
-from crumbsplit.sync.sources import Document, Splitter
+from crumbsplit.sync.sources import PlainDocument, Splitter
 
 OPTIONS = {"preset": "retrieval", "add_citations": True}
 ROWS, TENANTS, QUESTIONS = (25_000, 100_000), 20, 60
@@ -58,7 +58,7 @@ def copies(texts, rows):
                 return
             rows -= len(chunks)
             metadata = {"source": f"{turn}/{name}", "tenant": number % TENANTS}
-            yield Document(text.replace(". ", f" copy{turn}. "), metadata)
+            yield PlainDocument(text.replace(". ", f" copy{turn}. "), metadata)
 
 
 def milliseconds(function, questions):

@@ -12,7 +12,7 @@ from crumbsplit.langchain import SemanticBufferSplitter
 from crumbsplit.search import Library
 from crumbsplit.sync import LazySource, SyncError
 from crumbsplit.sync.index import Index
-from crumbsplit.sync.sources import Document
+from crumbsplit.sync.sources import PlainDocument
 from tests.sync.rigs import LangChainRig, LlamaIndexMemory, page
 from tests.sync.test_ledger import open_saved
 
@@ -124,7 +124,7 @@ def test_removed_text_is_not_left_where_sqlite_moved_a_row_from(tmp_path):
         ledger.parent.mkdir()
         index = Index(ledger, None, "none")
         texts = [f"Private{n}x note. " * rng.randint(1, 25) for n in range(300)]
-        index.sync([Document(text, {"source": str(n)}) for n, text in enumerate(texts)], None)
+        index.sync([PlainDocument(text, {"source": str(n)}) for n, text in enumerate(texts)], None)
         for first in (0, 1):
             index.remove(map(str, range(first, 300, 3)), None)
         data = files_of(ledger)

@@ -23,9 +23,10 @@ from crumbsplit import langchain
 from crumbsplit.sync import SyncError
 from crumbsplit.sync.index import Index
 from crumbsplit.sync.ledger import database
-from crumbsplit.sync.sources import Document as Plain
 from crumbsplit.sync.sources import LazySource
+from crumbsplit.sync.sources import PlainDocument as Plain
 from tests.helpers import ROOT
+from tests.portable import not_on_windows
 from tests.sync.rigs import page, titled
 
 FILES = {"a.md": page("ash", "bark"), "b.md": page("clay")}
@@ -112,6 +113,7 @@ def test_a_migration_that_fails_leaves_format_1(rig, monkeypatch):
 
 
 @pytest.mark.parametrize("file_mode", [0o444, 0o666], ids=["file", "folder"])
+@not_on_windows("seteuid")
 def test_a_dry_run_and_verify_only_read_the_ledger(rig, file_mode):
     open_saved(rig, "finished")
     user = os.geteuid()

@@ -113,8 +113,8 @@ def page_groups(inputs: Sequence[Input], group_by: GroupBy | None) -> Iterator[S
             start = index
 
 
-def page_numbers(documents: Sequence[Sequence[Input]], first_page: int) -> Iterator[list[int]]:
-    """For each run of pages, the loader's own numbers, from 1, or else a count.
+def loader_numbers(documents: Sequence[Sequence[Input]], first_page: int) -> Iterator[list[int]]:
+    """For each file's pages, the loader's page numbers counted from 1, or else 1, 2, 3 and so on.
 
     `first_page` is what the framework's loaders put in `page` for the first page of a file.
     """

@@ -113,7 +113,7 @@ def _stable(value: object) -> object:
     return re.sub(r" at 0x\w+", "", str(value))
 
 
-class Citations:
+class InputCitations:
     """The keys for the chunks that start in one input."""
 
     def __init__(self, item: Input, page: int | None, first_line: int) -> None:

@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from crumbsplit.adapters.inputs import Input, page_groups, page_numbers
+from crumbsplit.adapters.inputs import Input, loader_numbers, page_groups
 from crumbsplit.adapters.metadata import (
-    Citations,
+    InputCitations,
     chunk_metadata,
     document_metadata,
     header_metadata,
@@ -41,44 +39,35 @@ class Output:
     key: str | None
 
 
-class Heard(NamedTuple):
+class PlacedChunks(NamedTuple):
     """The chunks of one input. Their spans count from `offset` before its text."""
 
     number: int
     text: str
     chunks: Sequence[Chunk]
     offset: int
-    settings: Settings
-
-
-_listener: ContextVar[list[Heard] | None] = ContextVar("listener", default=None)
-
-
-@contextmanager
-def listening() -> Iterator[list[Heard]]:
-    """Sync needs the chunks' places, and the frameworks' documents have no room for them."""
-    heard: list[Heard] = []
-    token = _listener.set(heard)
-    try:
-        yield heard
-    finally:
-        _listener.reset(token)
 
 
 def split_inputs(
-    inputs: Sequence[Input], settings: Settings, first_page: int
+    inputs: Sequence[Input],
+    settings: Settings,
+    first_page: int,
+    placed: list[PlacedChunks] | None = None,
 ) -> Iterator[list[Output]]:
-    """The outputs of each input in turn."""
+    """The outputs of each input in turn.
+
+    `placed` gains the chunks, whose spans sync needs and a framework's documents cannot hold.
+    """
     own, options, copies = settings.own, settings.chunker.options, Copies()
     occurrences: dict[str, int] = {}
     parts = _chunks_by_input(inputs, settings, first_page)
     for number, (chunks, result, offset, page, first_line) in enumerate(parts):
         item = inputs[number]
-        if (heard := _listener.get()) is not None:
-            heard.append(Heard(number, item.text, chunks, offset, settings))
+        if placed is not None:
+            placed.append(PlacedChunks(number, item.text, chunks, offset))
         shared = document_metadata(result, own)
         outputs: list[Output] = []
-        citations = Citations(item, page, first_line) if options.add_citations else None
+        citations = InputCitations(item, page, first_line) if options.add_citations else None
         for chunk in chunks:
             if own["dedup_scope"] == "corpus" and not copies.survives(copy_key(chunk)):
                 continue
@@ -132,7 +121,7 @@ def _chunks_by_input(
     if settings.own["drop_boilerplate"]:
         names = [*_distinct(names)]
         boilerplate = _learn(documents, names, options)
-    numbered = page_numbers(documents, first_page)
+    numbered = loader_numbers(documents, first_page)
     for pages, name, numbers in zip(documents, names, numbered, strict=True):
         if pages[0].is_our_chunk:
             yield _split_again(pages[0], options)

@@ -132,7 +132,7 @@ def find_inputs(
     return list(found.values())
 
 
-def page_numbers(files: Sequence[str]) -> list[int]:
+def numbers_in_names(files: Sequence[str]) -> list[int]:
     """The numbers in the files' names, so that a missing page shifts nothing, or else a count."""
     digits = [re.findall(r"\d{1,9}", PurePosixPath(file).stem) for file in files]
     numbers = [int(found[-1]) for found in digits if found]
@@ -193,7 +193,7 @@ def read_input(
         except CrumbsplitError as error:
             raise UnreadableError(f"{page} {error}") from error
     text, numbers = join_pages(pages)
-    return text, PageNumbers(numbers.starts, page_numbers(item.pages))
+    return text, PageNumbers(numbers.starts, numbers_in_names(item.pages))
 
 
 def check_size(size: int) -> None:

@@ -16,7 +16,7 @@ from crumbsplit.dedup.sections import MIN_CHARS
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.document import Document
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.headings.outline import TreeSection
 from crumbsplit.markdown.lead_ins import ends_in_colon, leads_into
 from crumbsplit.markdown.patterns import compile_pattern
 
@@ -235,13 +235,13 @@ def _less_what_others_need(
     return list(range(first, stop))
 
 
-def _needed_headings(sections: list[Section], going: set[Block]) -> set[Block]:
+def _needed_headings(sections: list[TreeSection], going: set[Block]) -> set[Block]:
     """A heading stays while anything under it stays."""
     needed = set()
     for section in sections:
         stays = section.heading is not None and section.heading not in going
         if stays or any(b not in going and b.kind not in kinds.NOISE for b in section.body):
-            above: Section | None = section
+            above: TreeSection | None = section
             while above and above.heading:
                 needed.add(above.heading)
                 above = above.parent

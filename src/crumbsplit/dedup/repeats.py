@@ -11,7 +11,7 @@ from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.headings.outline import TreeSection
 from crumbsplit.markdown.lead_ins import bound_range, ends_in_colon, is_label, leads_into
 from crumbsplit.markdown.patterns import compile_pattern
 
@@ -52,7 +52,7 @@ class SectionUnits:
 
     __slots__ = ("body", "heading", "keys", "labels", "section", "units")
 
-    def __init__(self, section: Section, units: list[Unit]) -> None:
+    def __init__(self, section: TreeSection, units: list[Unit]) -> None:
         self.section: Final = section
         self.units: Final = units
         self.heading: Final = units[0] if section.heading else None
@@ -72,7 +72,7 @@ class UnitMaker:
         # By key, the first unit that has it. Their fingerprints would be a copy of the text.
         self._firsts: dict[int, Unit] = {}
 
-    def of(self, section: Section, body: list[Block], may_repeat: bool) -> SectionUnits:
+    def of(self, section: TreeSection, body: list[Block], may_repeat: bool) -> SectionUnits:
         """A body that nothing can repeat is one unit, like no other."""
         groups = [[section.heading]] if section.heading else []
         if may_repeat:
@@ -260,7 +260,11 @@ class CopyFinder:
             seen.update(unit.key for unit in part.units)
 
     def _is_copy(self, index: int, first: int) -> bool:
-        """Whether a section does nothing for its neighbours that the `first` did not."""
+        """Whether the section at `index`, which repeats the one at `first`, can be removed.
+
+        It stays if its place gives it a meaning: a second "Yes." answers another question, and
+        the same "Result" under "Sample 1" and under "Sample 2" states two facts.
+        """
         part = self.parts[index]
         if part.section.path in self.roles:
             return False

@@ -27,7 +27,7 @@ from crumbsplit.dedup.repeats import (
 )
 from crumbsplit.markdown.blocks.kinds import NOISE, Block
 from crumbsplit.markdown.document import Document
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.headings.outline import TreeSection
 from crumbsplit.options import DedupMode
 
 MIN_CHARS = 120
@@ -99,10 +99,10 @@ def _repeats(document: Document, min_chars: int, across_headings: bool) -> list[
     return repeats
 
 
-def _suspects(text: str, sections: list[Section], min_chars: int) -> set[Section]:
+def _suspects(text: str, sections: list[TreeSection], min_chars: int) -> set[TreeSection]:
     """The sections that may hold a repeat or its original. Most documents have none."""
-    suspects: set[Section] = set()
-    firsts: dict[tuple[str, ...], Section] = {}
+    suspects: set[TreeSection] = set()
+    firsts: dict[tuple[str, ...], TreeSection] = {}
     for section in sections:
         body, first = section.body, firsts.setdefault(section.path, section)
         if first is not section:
@@ -154,7 +154,7 @@ def _removable(
 ) -> set[Unit]:
     """The copies that can go without changing how the rest is read."""
     going: set[Unit] = set()
-    needed: set[Section] = set()
+    needed: set[TreeSection] = set()
     for part in reversed(parts) if copies else []:
         section, body = part.section, part.body
         if copies.issuperset(body) and not is_one_end(text, [b for u in body for b in u.blocks]):

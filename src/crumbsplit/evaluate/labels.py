@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from crumbsplit.chunk import Span
 from crumbsplit.chunker import Chunker, read
 from crumbsplit.evaluate.documents import Documents, Ink
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.headings.outline import TreeSection
 
 HEADING_ID = re.compile(r"\{[ :]*[#.][^{}]*\}")
 
@@ -121,7 +121,7 @@ class Labels:
         asked = re.split(r" [>›] ", name.lstrip("# "))
         titled = [(doc, one) for doc in docs for one in self._sections(doc) if one.title]
 
-        def by_path(plain: Callable[[str], str]) -> list[tuple[str, Section]]:
+        def by_path(plain: Callable[[str], str]) -> list[tuple[str, TreeSection]]:
             wanted = list(map(plain, asked))
             return [(d, s) for d, s in titled if list(map(plain, s.path[-len(asked) :])) == wanted]
 

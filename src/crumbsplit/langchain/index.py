@@ -1,7 +1,7 @@
 """Sync for LangChain's documents, embeddings and vector stores."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from langchain_core.documents import Document
@@ -11,14 +11,17 @@ from langchain_text_splitters import TextSplitter
 
 from crumbsplit.adapters.digests import all_settings, describe_splitter
 from crumbsplit.adapters.inputs import SourceKey
+from crumbsplit.adapters.settings import has_own_method
+from crumbsplit.adapters.splitting import PlacedChunks
 from crumbsplit.chunk import store_key
+from crumbsplit.errors import OptionError
 from crumbsplit.langchain.splitter import SemanticBufferSplitter
 from crumbsplit.sync.calls import Calls
 from crumbsplit.sync.embedding import Model
 from crumbsplit.sync.index import Index, Name
 from crumbsplit.sync.report import SyncError
 from crumbsplit.sync.rows import Entry, Row, Vector
-from crumbsplit.sync.sources import Splitter
+from crumbsplit.sync.sources import RowsAndChunks, Splitter
 from crumbsplit.sync.store import Store, StoredRow
 
 
@@ -109,6 +112,10 @@ class _Splitter(Splitter):
         if type(splitter) is SemanticBufferSplitter:  # a subclass may have settings of its own
             settings = all_settings(splitter._settings) | {"start": splitter._add_start_index}
         self._splitter, self.description = splitter, describe_splitter(splitter, settings)
+        if isinstance(splitter, SemanticBufferSplitter) and not has_own_method(
+            splitter, SemanticBufferSplitter, "split_text"
+        ):
+            self.settings = splitter._settings
 
     def document(self, loaded: object) -> Document | None:
         loaded = Document(loaded) if isinstance(loaded, str) else loaded
@@ -120,11 +127,22 @@ class _Splitter(Splitter):
     def content(self, document: Document) -> object:
         return document.page_content, document.metadata
 
-    def rows(self, source: str, documents: list[Document], unembedded: list[str]) -> list[Row]:
-        return [
+    def split(self, source: str, documents: list[Document], unembedded: list[str]) -> RowsAndChunks:
+        """LangChain's methods pass on no extra argument, so a copy of ours collects the chunks."""
+        splitter, placed = self._splitter, list[PlacedChunks]()
+        if self.settings and isinstance(splitter, SemanticBufferSplitter):
+            plain = splitter._plain_copy(placed)
+            if self.description.is_ours:
+                splitter = plain
+            else:
+                # An override may redact, so it makes the rows. This split only tells their places.
+                with suppress(OptionError):  # the override may supply what the documents lack
+                    plain.split_documents(documents)
+        rows = [
             Row(chunk.page_content, chunk.page_content, {"metadata": chunk.metadata})
-            for chunk in self._splitter.split_documents(documents)
+            for chunk in splitter.split_documents(documents)
         ]
+        return rows, placed
 
 
 class _Store(Store):

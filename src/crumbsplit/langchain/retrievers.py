@@ -16,7 +16,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from crumbsplit.adapters.inputs import SourceKey
 from crumbsplit.errors import OptionError
-from crumbsplit.passages.hits import ALSO_IN, Hit, Link, Passage, distinct, hit_of
+from crumbsplit.passages.hits import ALSO_IN, Hit, LinkFunction, Passage, distinct, hit_of
 from crumbsplit.passages.scoring import DEFAULT_CANDIDATES, Reranker, scores_of_order
 from crumbsplit.passages.selection import (
     DEFAULT_BUDGET,
@@ -133,7 +133,7 @@ class PassageRetriever(ConfigPassing):
     floor: float = Field(default=DEFAULT_FLOOR, ge=0, le=1)
     reranker: BaseDocumentCompressor | Reranker | None = None
     length_function: Callable[[str], int] = len
-    link: Link | None = None
+    link: LinkFunction | None = None
     source_key: SourceKey = None
 
     @model_validator(mode="after")

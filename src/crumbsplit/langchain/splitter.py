@@ -17,7 +17,7 @@ from crumbsplit.adapters.settings import (
     resolve,
     with_assignment,
 )
-from crumbsplit.adapters.splitting import split_inputs
+from crumbsplit.adapters.splitting import PlacedChunks, split_inputs
 from crumbsplit.chunker import Chunker
 from crumbsplit.errors import OptionError
 from crumbsplit.options import Format, options_for_model
@@ -46,6 +46,8 @@ class SemanticBufferSplitter(TextSplitter):
         add_start_index: Add `start_index`, which locates the content, not the context line.
         **options: Every option of `Chunker`, and those in docs/adapters.md.
     """
+
+    _placed: list[PlacedChunks] | None = None  # set only on the copy that a sync makes
 
     def __init__(
         self, size: int | None = None, repeated: int | None = None, /, **options: Unpack[_Keywords]
@@ -116,6 +118,14 @@ class SemanticBufferSplitter(TextSplitter):
         """Count in tiktoken's tokens. Special tokens in a document count as plain text."""
         return cls(encoding_name=encoding_name, model_name=model_name, **kwargs)
 
+    def _plain_copy(self, placed: list[PlacedChunks]) -> "SemanticBufferSplitter":
+        """A splitter with these settings and no overrides, which adds its chunks to `placed`."""
+        plain = object.__new__(SemanticBufferSplitter)
+        vars(plain).update(
+            _settings=self._settings, _add_start_index=self._add_start_index, _placed=placed
+        )
+        return plain
+
     def split_text(self, text: str) -> list[str]:
         return [chunk.text for chunk in self.chunker.split(text).chunks]
 
@@ -128,7 +138,7 @@ class SemanticBufferSplitter(TextSplitter):
             return super().create_documents(texts, metadatas)
         inputs = [Input(text, metadatas[at] if metadatas else {}) for at, text in enumerate(texts)]
         documents = []
-        outputs_by_input = split_inputs(inputs, self._settings, first_page=0)
+        outputs_by_input = split_inputs(inputs, self._settings, first_page=0, placed=self._placed)
         for item, outputs in zip(inputs, outputs_by_input, strict=True):
             for output in outputs:
                 metadata = merged_metadata(item.metadata, output.metadata)

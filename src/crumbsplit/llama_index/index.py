@@ -21,13 +21,15 @@ from llama_index.core.vector_stores.types import BasePydanticVectorStore, Vector
 
 from crumbsplit.adapters.digests import describe_splitter
 from crumbsplit.adapters.inputs import SYNC_SOURCE_KEYS, SourceKey
+from crumbsplit.adapters.settings import has_own_method
+from crumbsplit.adapters.splitting import PlacedChunks
 from crumbsplit.llama_index.parser import DedupNodeParser, excluded_keys
 from crumbsplit.sync.calls import Calls
 from crumbsplit.sync.embedding import Model
 from crumbsplit.sync.index import Index, Name
 from crumbsplit.sync.report import SyncError
 from crumbsplit.sync.rows import Entry, Row, Vector
-from crumbsplit.sync.sources import Splitter
+from crumbsplit.sync.sources import RowsAndChunks, Splitter
 from crumbsplit.sync.store import Store, StoredRow
 
 Target = BasePydanticVectorStore | VectorStoreIndex
@@ -78,6 +80,10 @@ class _Splitter(Splitter):
             )
         settings = parser._all_settings() if type(parser) is DedupNodeParser else None
         self._parser, self.description = parser, describe_splitter(parser, settings)
+        if isinstance(parser, DedupNodeParser) and not has_own_method(
+            parser, DedupNodeParser, "split_text"
+        ):
+            self.settings = parser._resolved()
 
     def document(self, loaded: object) -> BaseNode | None:
         loaded = Document(text=loaded) if isinstance(loaded, str) else loaded
@@ -91,10 +97,11 @@ class _Splitter(Splitter):
         kind = type(document).__name__
         return kind, document.get_content(), _fields(document), root and repr(root.metadata)
 
-    def rows(self, source: str, documents: list[Document], unembedded: list[str]) -> list[Row]:
+    def split(self, source: str, documents: list[Document], unembedded: list[str]) -> RowsAndChunks:
+        placed: list[PlacedChunks] = []
         hidden_keys = list(map(excluded_keys, documents))
         is_ours = isinstance(self._parser, DedupNodeParser)
-        options: Any = {"hidden_keys": hidden_keys} if is_ours else {}
+        options: Any = {"hidden_keys": hidden_keys, "placed": placed} if is_ours else {}
         for document in documents:
             # With a path in the embedded string, no two files would share a vector.
             paths = [
@@ -104,11 +111,12 @@ class _Splitter(Splitter):
             ]
             hidden = [*document.excluded_embed_metadata_keys, *unembedded, *paths]
             document.excluded_embed_metadata_keys = hidden
-        return [
+        rows = [
             Row(text, node.get_content(MetadataMode.EMBED), _fields(node))
             for node in self._parser.get_nodes_from_documents(documents, **options)
             if (text := node.get_content(MetadataMode.NONE)).strip()
         ]
+        return rows, placed
 
 
 def _fields(node: Any) -> dict[str, Any]:

@@ -139,13 +139,16 @@ class DedupNodeParser(_WithOptions):
     @property
     def chunker(self) -> Chunker:
         """The chunker behind this parser, whose results hold statistics and removals."""
-        return _resolve(vars(self)).chunker
+        return self._resolved().chunker
+
+    def _resolved(self) -> Settings:
+        return _resolve(vars(self))
 
     def _all_settings(self) -> dict[str, Any]:
         """The options as they resolve. Callbacks and nodes' ids change no row of a sync."""
         left_out = (*_OPTIONS, "callback_manager", "id_func")
         others = {name: value for name, value in vars(self).items() if name not in left_out}
-        return all_settings(_resolve(vars(self))) | others
+        return all_settings(self._resolved()) | others
 
     def split_text(self, text: str) -> list[str]:
         return [chunk.text for chunk in self.chunker.split(text).chunks]
@@ -169,7 +172,7 @@ class DedupNodeParser(_WithOptions):
     ) -> list[BaseNode]:
         if has_own_method(self, DedupNodeParser, "split_text"):
             return super()._parse_nodes(nodes, show_progress, **kwargs)
-        settings = _resolve(vars(self))
+        settings = self._resolved()
         is_hard = self.include_metadata and settings.chunker.options.oversized != "keep"
         # Sync excludes paths from the embedding itself, and says what the user had excluded.
         hidden = kwargs.get("hidden_keys") or map(excluded_keys, nodes)
@@ -178,7 +181,7 @@ class DedupNodeParser(_WithOptions):
             for node, keys in zip(nodes, hidden, strict=True)
         ]
         parents = get_tqdm_iterable(nodes, show_progress, "Parsing nodes")
-        outputs = split_inputs(inputs, settings, first_page=1)
+        outputs = split_inputs(inputs, settings, first_page=1, placed=kwargs.get("placed"))
         return [node for pair in zip(parents, outputs, strict=True) for node in self._nodes(*pair)]
 
     def _nodes(self, parent: BaseNode, outputs: list[Output]) -> Sequence[BaseNode]:

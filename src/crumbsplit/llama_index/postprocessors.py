@@ -20,7 +20,7 @@ from crumbsplit.passages.hits import (
     CITATION,
     PARTIAL,
     Hit,
-    Link,
+    LinkFunction,
     Passage,
     distinct,
     hit_of,
@@ -82,7 +82,7 @@ class PassagePostprocessor(_Postprocessor):
     floor: float = Field(default=DEFAULT_FLOOR, ge=0, le=1)
     reranker: BaseNodePostprocessor | Reranker | None = None
     length_function: Callable[[str], int] | None = None
-    link: Link | None = None
+    link: LinkFunction | None = None
 
     @classmethod
     def class_name(cls) -> str:

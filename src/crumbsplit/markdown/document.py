@@ -9,7 +9,7 @@ from crumbsplit.chunk import RemovalReason, Removed, Span, make_removed
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.nested import protected_inside
-from crumbsplit.markdown.headings.outline import Section, Trail
+from crumbsplit.markdown.headings.outline import Trail, TreeSection
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Move, Rewrite, Rewrites, Source, apply_edits
@@ -26,7 +26,7 @@ class Document:
         self,
         source: Source,
         blocks: list[Block],
-        sections: list[Section],
+        sections: list[TreeSection],
         front_matter: dict[str, Any],
         pages: PageNumbers | None,
         span: Span,
@@ -125,7 +125,7 @@ class Document:
         source = self.source.after(text, Rewrites(list(rewrites.values()), new_starts))
         return self._over(source, list(moved.values()), _refiled(self.sections, moved))
 
-    def _over(self, source: Source, blocks: list[Block], sections: list[Section]) -> "Document":
+    def _over(self, source: Source, blocks: list[Block], sections: list[TreeSection]) -> "Document":
         other = Document(
             source,
             blocks,
@@ -174,14 +174,14 @@ def _gaps(
         yield before, None
 
 
-def _refiled(sections: list[Section], moved: dict[Block, Block]) -> list[Section]:
+def _refiled(sections: list[TreeSection], moved: dict[Block, Block]) -> list[TreeSection]:
     """The same outline over other blocks. One that is not in `moved` is left out."""
-    twins: dict[Section, Section] = {}
+    twins: dict[TreeSection, TreeSection] = {}
     for section in sections:
         parent = section.parent and twins.get(section.parent, section.parent)
         heading = section.heading and moved.get(section.heading)
         body = [moved[block] for block in section.body if block in moved]
-        twin = twins[section] = Section(parent, section.level, section.title, heading, body)
+        twin = twins[section] = TreeSection(parent, section.level, section.title, heading, body)
         twin.anchor, twin.span, twin.is_footnote = section.anchor, section.span, section.is_footnote
     return list(twins.values())
 

@@ -34,7 +34,7 @@ from crumbsplit.markdown.pages.stitching import stitch_pages
 from crumbsplit.markdown.source import read_source, storable
 from crumbsplit.markdown.tables.syntaxes import mark_tables
 from crumbsplit.markdown.wrappers.dividers import CLOSES, OPENS, RESTARTS, Divider, in_order
-from crumbsplit.markdown.wrappers.opening import Structure
+from crumbsplit.markdown.wrappers.opening import BlockStructure
 from crumbsplit.markdown.wrappers.pairing import Wrapper, with_wrappers
 from crumbsplit.options import Options
 
@@ -98,7 +98,7 @@ class _Reading:
         dividers = described + in_order(dividers) if dividers else described
         del code  # it holds a text and its blocks, which may be large
         self.removed = removed + fences + payloads + page_breaks
-        self.structure = Structure(source, first.end, dividers, options)
+        self.structure = BlockStructure(source, first.end, dividers, options)
         self._options, self._trail, self._front_matter = options, trail, values
         self._broken_until = start if front_matter is None else 0  # such front matter is text
         self._name = title_of(file_name(name))

@@ -96,9 +96,7 @@ class Stripper:
         label = " ".join(label.split())
         if not _HAS_MARKS.search(label) or (label.count("`") == 2 and label[0] == label[-1] == "`"):
             return label
-        edits = shortcut(label, kinds.PARAGRAPH, 0, len(label), self._definitions.labels, [])
-        if edits is None:
-            edits = settle(label, self._read(kinds.PARAGRAPH, label, 0).edits)
+        edits = settle(label, self._read(kinds.PARAGRAPH, label, 0).edits)
         return apply_edits(label, 0, len(label), edits).strip()
 
     def _with_markup(self) -> list[tuple[Block, str]]:

@@ -16,7 +16,7 @@ from crumbsplit.markdown.lead_ins import (
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.marks import with_plain_stops
 from crumbsplit.options import Options
-from crumbsplit.packing.draft import ITEM, Part
+from crumbsplit.packing.draft import ITEM, BlockPart
 
 _SHORT_LABEL = 40
 
@@ -26,7 +26,7 @@ _ITEM = compile_pattern(r"^([ ]{0,3})(?:[-+*]|[0-9]{1,9}+[.)])[ \t]", re.MULTILI
 _NUMBERED = compile_pattern(r"[ >*_]*+(?:\d{1,3}+\\?[.)][*_]*+\s|(?i:step)[ ]\d)")
 
 
-def binds_to(text: str, part: Part, following: Part, options: Options) -> bool:
+def binds_to(text: str, part: BlockPart, following: BlockPart, options: Options) -> bool:
     """Whether `part` should be in the same chunk as `following`, in the running text."""
     if part.kind == kinds.HEADING or following.kind == kinds.CLOSER:
         return True
@@ -56,7 +56,7 @@ def binds_to(text: str, part: Part, following: Part, options: Options) -> bool:
     )
 
 
-def _is_answered(text: str, part: Part, following: Part) -> bool:
+def _is_answered(text: str, part: BlockPart, following: BlockPart) -> bool:
     """Whether `part` is a question, and `following` more than the next question or item."""
     if ANSWER.match(text, following.start, following.end):
         return True

@@ -20,7 +20,7 @@ from crumbsplit.markdown.sentences import (
     may_be_abbreviation,
 )
 from crumbsplit.marks import is_question_mark
-from crumbsplit.packing.draft import Part
+from crumbsplit.packing.draft import BlockPart
 
 _LOOK_AHEAD: Final = 200  # characters past the limit, which show what follows a boundary
 _MOST_INDENTS: Final = 8
@@ -53,7 +53,7 @@ class Cut:
         self.end: Final = end
         self.fineness: Final = fineness
         self.is_barred: Final = is_barred  # it parts a lead-in from what that introduces
-        self.obstacle: Part | None = None  # a protected block before `end` that fits no chunk
+        self.obstacle: BlockPart | None = None  # a protected block before `end` that fits no chunk
 
 
 class Window:

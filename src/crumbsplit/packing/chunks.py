@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
 from crumbsplit.chunk import Chunk, Duplicate, Span, make_chunk
-from crumbsplit.markdown.headings.outline import Section, Trail
+from crumbsplit.markdown.headings.outline import Trail, TreeSection
 from crumbsplit.markdown.pages.markers import PageNumbers
 from crumbsplit.markdown.source import Lines, Source
 from crumbsplit.packing.citations import Citations
@@ -86,7 +86,7 @@ def render_chunks(
     return chunks
 
 
-def _headings(section: Section) -> Trail:
+def _headings(section: TreeSection) -> Trail:
     """An H1 that was raised to be the document's title still has level 1 here."""
     found: Trail = ()
     while section.parent:

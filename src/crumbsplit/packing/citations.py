@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 
 from crumbsplit.chunk import Removed, Span
 from crumbsplit.markdown.document import JOINT
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.headings.outline import TreeSection
 from crumbsplit.markdown.inline.links import Link
 from crumbsplit.packing.draft import Draft
 from crumbsplit.packing.ruler import Ruler
@@ -110,11 +110,11 @@ class Citations:
         return before.footer, skip + draft.header, gap
 
 
-def _section_keys(sections: list[Section], origin: Origin) -> dict[Section, str]:
+def _section_keys(sections: list[TreeSection], origin: Origin) -> dict[TreeSection, str]:
     """A tab or other wrapper is part of the section of the heading that it stands under."""
-    keys: dict[Section, str] = {}
+    keys: dict[TreeSection, str] = {}
 
-    def key_of(section: Section) -> str:
+    def key_of(section: TreeSection) -> str:
         is_wrapper = section.level == 0 and not section.heading
         if section.parent and is_wrapper and (section.parent in keys or not section.title):
             return keys.get(section.parent) or key_of(section.parent)

@@ -32,7 +32,7 @@ from crumbsplit.packing.boundaries import (
     solid_after,
     start_after,
 )
-from crumbsplit.packing.draft import Draft, Openers, Overlap, Part, opening
+from crumbsplit.packing.draft import BlockPart, Draft, Openers, Overlap, opening
 from crumbsplit.packing.frames import Frame, frame_of
 from crumbsplit.packing.openers import TextOpeners
 from crumbsplit.packing.parts import DIVISIBLE, is_wrapper, parts_of, running_text_from
@@ -46,12 +46,14 @@ _TOLERANCE: Final = 1.1  # an estimate may be off by this factor
 
 
 def cut_text(
-    ruler: Ruler, openers: TextOpeners, parts: list[Part], reason: FlushReason
+    ruler: Ruler, openers: TextOpeners, parts: list[BlockPart], reason: FlushReason
 ) -> list[Draft]:
     return _Cutter(ruler, openers, parts, None).cut(reason)
 
 
-def cut_block(ruler: Ruler, openers: TextOpeners, block: Part, start: int, end: int) -> list[Draft]:
+def cut_block(
+    ruler: Ruler, openers: TextOpeners, block: BlockPart, start: int, end: int
+) -> list[Draft]:
     """A protected block that fits no chunk, with its lead-in from `start` and caption to `end`."""
     if ruler.options.oversized != "split":
         content, kind = ruler.text[start:end], kinds.chunk_type(block.kind)
@@ -83,7 +85,7 @@ class _Cutter:
     """`frame` is given if the parts are the rows of one protected block."""
 
     def __init__(
-        self, ruler: Ruler, openers: TextOpeners, parts: list[Part], frame: Frame | None
+        self, ruler: Ruler, openers: TextOpeners, parts: list[BlockPart], frame: Frame | None
     ) -> None:
         self.ruler: Final = ruler
         self.options: Final = ruler.options
@@ -272,7 +274,7 @@ class _Cutter:
                 return cut_inside(self.text, part.kind, low, high, window, fallback)
             parts = parts_of(self.ruler, part)
 
-    def _best_end(self, window: Window, parts: list[Part], first: int, ends: list[int]) -> int:
+    def _best_end(self, window: Window, parts: list[BlockPart], first: int, ends: list[int]) -> int:
         def is_free(at: int) -> bool:
             if self.frame:
                 return self.frame.block.start < ends[at] < self.frame.block.end
@@ -280,11 +282,11 @@ class _Cutter:
 
         return window.best_of(ends, is_free)
 
-    def _stays_whole(self, part: Part) -> bool:
+    def _stays_whole(self, part: BlockPart) -> bool:
         is_protected = part.kind in kinds.PROTECTED
         return bool(self.frame) or is_protected or is_wrapper(self.ruler.document, part)
 
-    def _leaves(self, lead_in: Part, part: Part) -> bool:
+    def _leaves(self, lead_in: BlockPart, part: BlockPart) -> bool:
         """Whether a lead-in stays behind, since it would stand alone in the next chunk."""
         return (
             self._stays_whole(part)
@@ -292,7 +294,7 @@ class _Cutter:
             and not self._fits_alone(lead_in.start, part.end)
         )
 
-    def _may_divide(self, part: Part, window: Window, fallback: Cut | None) -> bool:
+    def _may_divide(self, part: BlockPart, window: Window, fallback: Cut | None) -> bool:
         """What fits a chunk of its own is divided only to top up one that would be short."""
         if part.start < window.start:
             return True
@@ -310,7 +312,7 @@ class _Cutter:
         content = self.frame.render(start, end, False) if self.frame else self.text[start:end]
         return self.ruler.fits(self._block_at(start).section, content)
 
-    def _past_obstacle(self, block: Part) -> Cut:
+    def _past_obstacle(self, block: BlockPart) -> Cut:
         """It takes along the lines that close the wrappers around it."""
         end = block.end
         while (solid := solid_after(self.text, end)) < self.end:
@@ -322,10 +324,10 @@ class _Cutter:
         cut.obstacle = block
         return cut
 
-    def _block_at(self, position: int) -> Part:
+    def _block_at(self, position: int) -> BlockPart:
         return self.parts[min(bisect_right(self.parts, position, key=_END), len(self.parts) - 1)]
 
-    def _part_at(self, solid: int, start: int) -> Part:
+    def _part_at(self, solid: int, start: int) -> BlockPart:
         """The largest part that begins at or after `start` and holds `solid`, or else the leaf."""
         part = self._block_at(solid)
         while part.start < start and part.kind in DIVISIBLE:
@@ -333,7 +335,7 @@ class _Cutter:
             part = parts[bisect_right(parts, solid, key=_END)]
         return part
 
-    def _fronts(self, start: int, part: Part) -> Iterator[_Front]:
+    def _fronts(self, start: int, part: BlockPart) -> Iterator[_Front]:
         """What is open at `start`, and then ever less of it. The outermost opener goes first."""
         openers = self.openers.at(part, start)
         while openers:

@@ -6,7 +6,7 @@ from typing import Final
 from crumbsplit.chunk import ChunkType, FlushReason, Span
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.document import JOINT
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.headings.outline import TreeSection
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.tokens.counters import TokenCounter
 
@@ -24,21 +24,21 @@ Openers = tuple[Span, ...]  # outermost first
 _BLANK = compile_pattern(r"\s*+")
 
 
-class Part(Block):
+class BlockPart(Block):
     """A block, or an item or row of one that a limit falls inside."""
 
     __slots__ = ("above", "depth", "is_block", "leaves", "parts", "section")
 
     def __init__(
-        self, kind: str, start: int, end: int, section: Section, above: Openers = ()
+        self, kind: str, start: int, end: int, section: TreeSection, above: Openers = ()
     ) -> None:
         Block.__init__(self, kind, start, end)
         self.section: Final = section
         self.above = above  # the items and wrappers that it stands in
         self.is_block = False
         self.depth = 0  # of a leaf's start in its container
-        self.leaves: list[Part] | None = None  # of a group
-        self.parts: list[Part] | None = None  # the next finer ones, once it has been divided
+        self.leaves: list[BlockPart] | None = None  # of a group
+        self.parts: list[BlockPart] | None = None  # the next finer ones, once it has been divided
 
 
 class Overlap:
@@ -67,11 +67,11 @@ class Draft:
         self,
         content: str,
         type: ChunkType,
-        section: Section,
+        section: TreeSection,
         start: int,
         end: int,
         reason: FlushReason,
-        opens_in: Section | None = None,
+        opens_in: TreeSection | None = None,
     ) -> None:
         self.content: Final = content
         self.type: Final = type
@@ -90,13 +90,15 @@ class Draft:
         return self.overlap.text + self.content[self.openers :] if self.overlap else self.content
 
 
-def opening(text: str, section: Section, start: int, cover: Section) -> tuple[int, Section]:
+def opening(
+    text: str, section: TreeSection, start: int, cover: TreeSection
+) -> tuple[int, TreeSection]:
     """Where a chunk under `cover` starts, if its text starts at `start` in `section`.
 
     The headings just above that text are not in its breadcrumbs, so they are content. The
     second value is the innermost section whose title they lack, which is `cover` at best.
     """
-    unnamed: Section | None = None
+    unnamed: TreeSection | None = None
     while section is not cover and section.parent:
         if heading := section.heading:
             if heading.end < start and not _BLANK.fullmatch(text, heading.end, start):

@@ -20,7 +20,7 @@ from crumbsplit.markdown.tables.model import (
 )
 from crumbsplit.markdown.tables.syntaxes import lines_of, read_table
 from crumbsplit.packing.boundaries import solid_after
-from crumbsplit.packing.draft import ROW, Draft, Openers, Part
+from crumbsplit.packing.draft import ROW, BlockPart, Draft, Openers
 from crumbsplit.packing.parts import group
 from crumbsplit.packing.ruler import Ruler
 
@@ -37,7 +37,9 @@ _BEFORE_TEXT = compile_pattern(r"</table>(?:\s*+</\w++>)*+(?=[ \t]*+\n\s*+[^<|])
 
 
 class Frame:
-    def __init__(self, ruler: Ruler, block: Part, head: Span | None, foot: Span | None) -> None:
+    def __init__(
+        self, ruler: Ruler, block: BlockPart, head: Span | None, foot: Span | None
+    ) -> None:
         self.ruler: Final = ruler
         self.text: Final = ruler.text
         self.block: Final = block
@@ -52,7 +54,7 @@ class Frame:
         self.is_tight = False  # cell padding is dropped
         self.surplus: list[Span] = []  # dashes that only pad a rule
 
-    def parts(self, start: int, end: int) -> list[Part]:
+    def parts(self, start: int, end: int) -> list[BlockPart]:
         """The lead-in from `start`, the rows, and the caption up to `end`.
 
         The first row takes in the header, and the last the footer. Rows that share a cell are
@@ -65,16 +67,18 @@ class Frame:
         elif self.head:
             spans[first] = self.head[0], spans[first][1]
         spans[-1] = spans[-1][0], block.end
-        rows = [Part(self.row_kind, *span, block.section, block.above) for span in spans]
+        rows = [BlockPart(self.row_kind, *span, block.section, block.above) for span in spans]
         cuts = [at for at, row in enumerate(rows) if not at or row.start not in self.inherited]
         groups = [group(rows[low:high]) for low, high in pairwise([*cuts, len(rows)])]
         return [*self._prose(start, block.start), *groups, *self._prose(block.end, end)]
 
-    def _prose(self, start: int, end: int) -> list[Part]:
+    def _prose(self, start: int, end: int) -> list[BlockPart]:
         lines, block = whole_lines(self.text, start, end), self.block
         if not lines:
             return []
-        return [Part(kinds.PARAGRAPH, max(lines[0], start), lines[1], block.section, block.above)]
+        return [
+            BlockPart(kinds.PARAGRAPH, max(lines[0], start), lines[1], block.section, block.above)
+        ]
 
     def drop_head(self) -> None:
         self.head = self.foot = None
@@ -196,13 +200,13 @@ class Frame:
         return [(low, high) for low, high in [*spans, (start, end)] if low < high]
 
 
-def frame_of(ruler: Ruler, block: Part) -> Frame:
+def frame_of(ruler: Ruler, block: BlockPart) -> Frame:
     text = ruler.text
     if block.kind == kinds.TABLE:
         last_tag = text.rfind("</table>", *block.span)
         if last_tag > 0 and (tags := _BEFORE_TEXT.match(text, last_tag, block.end)):
             # Or every piece would repeat the text that follows it.
-            block = Part(block.kind, block.start, tags.end(), block.section, block.above)
+            block = BlockPart(block.kind, block.start, tags.end(), block.section, block.above)
         if (table := read_table(text, *block.span)) and table.body:
             return _table_frame(ruler, block, table)
     fence = block.kind == kinds.CODE and _OPENING_FENCE.match(text, *block.span)
@@ -215,7 +219,7 @@ def frame_of(ruler: Ruler, block: Part) -> Frame:
     return Frame(ruler, block, None, None)
 
 
-def _table_frame(ruler: Ruler, block: Part, table: Table) -> Frame:
+def _table_frame(ruler: Ruler, block: BlockPart, table: Table) -> Frame:
     """The header goes on every piece, without its padding and its title rows if need be."""
     frame = Frame(ruler, block, table.head, table.foot)
     frame.rows = [row.span for row in table.body]

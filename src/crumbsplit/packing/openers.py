@@ -13,11 +13,11 @@ from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.document import Document
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.headings.outline import TreeSection
 from crumbsplit.markdown.lead_ins import announces, caption_in, ends_in_colon
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.sentences import sentence_starts
-from crumbsplit.packing.draft import ITEM, Openers, Part
+from crumbsplit.packing.draft import ITEM, BlockPart, Openers
 
 _MOST_PARENTS = 6
 _LONGEST_RUN = 100  # blocks that are looked back over
@@ -57,13 +57,13 @@ class TextOpeners:
 
     def __init__(self, document: Document, longest: int) -> None:
         self._text, self._longest, self._header = document.source.text, longest, document.header
-        self._articles: dict[Section, list[tuple[int, Openers]]] = {}
+        self._articles: dict[TreeSection, list[tuple[int, Openers]]] = {}
         self._has_articles: bool | None = None
         self._lead_ins: dict[Block, tuple[Openers, int]] = {}
         self._recurring: dict[tuple[bool, ...], bool] = {}
         self._line = (0, 0)
 
-    def at(self, part: Part, position: int) -> Openers:
+    def at(self, part: BlockPart, position: int) -> Openers:
         if part.kind in (kinds.PLAIN, kinds.SOURCE):
             return (self._header,) if self._header and self._header[1] <= position else ()
         section = part.section
@@ -101,7 +101,7 @@ class TextOpeners:
             self._recurring[form] = len(list(islice(alike, 2))) > 1
         return (label.span(),) if self._recurring[form] else ()
 
-    def _article(self, section: Section, position: int) -> Openers:
+    def _article(self, section: TreeSection, position: int) -> Openers:
         if section not in self._articles:
             text, body = self._text, section.body
             parts = [
@@ -126,7 +126,7 @@ class TextOpeners:
         number = articles[index][1] if index >= 0 else ()
         return number if number and number[0][1] <= position else ()
 
-    def _lead_in(self, section: Section, index: int) -> tuple[Openers, int]:
+    def _lead_in(self, section: TreeSection, index: int) -> tuple[Openers, int]:
         """Of a list, a table, or a run of paragraphs such as "(a) ...", and how far it holds."""
         text, body, first = self._text, section.body, index
         while body[first] not in self._lead_ins:
@@ -165,7 +165,9 @@ def _goes_on(text: str, start: int) -> bool:
     return is_unfinished and not (line.startswith("#") or _LABEL.match(line))
 
 
-def _lead_in_of(text: str, before: Block, block: Block, section: Section, longest: int) -> Openers:
+def _lead_in_of(
+    text: str, before: Block, block: Block, section: TreeSection, longest: int
+) -> Openers:
     """A table's caption, or the last sentence of a paragraph that introduces `block`."""
     start, end = before.span
     if before.kind != kinds.PARAGRAPH:
@@ -207,7 +209,7 @@ def _first_sentence_end(text: str, start: int, end: int, longest: int) -> int:
     return start + len(text[start:second].rstrip()) if second else end
 
 
-def note_parents(document: Document, outer: Openers, leaves: list[Part], longest: int) -> None:
+def note_parents(document: Document, outer: Openers, leaves: list[BlockPart], longest: int) -> None:
     """Tell each leaf which items, wrappers and headings inside items it stands under."""
     text = document.source.text
     first, last = leaves[0], leaves[-1]

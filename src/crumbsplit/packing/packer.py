@@ -8,18 +8,18 @@ from crumbsplit.chunk import FlushReason, Removed
 from crumbsplit.errors import OversizedError
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.kinds import Block
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.headings.outline import TreeSection
 from crumbsplit.markdown.lead_ins import bound_range
 from crumbsplit.markdown.sentences import BLANK_LINE_IN_SENTENCE
 from crumbsplit.packing.binding import before_step, last_step
 from crumbsplit.packing.cutter import cut_block, cut_text
-from crumbsplit.packing.draft import Draft, Part, opening
+from crumbsplit.packing.draft import BlockPart, Draft, opening
 from crumbsplit.packing.openers import TextOpeners
 from crumbsplit.packing.ruler import Ruler
 
 logger = logging.getLogger("crumbsplit")
 
-Run = list[tuple[Section, list[Block]]]  # the text between two flushes that are forced
+Run = list[tuple[TreeSection, list[Block]]]  # the text between two flushes that are forced
 _LONGEST_TOKEN = 5  # in characters, on average: a longer run is not worth measuring whole
 
 
@@ -53,20 +53,15 @@ class _Packer:
         self.drafts: list[Draft] = []
         self.reached = 0  # the end of the last block that was taken
 
-    def walk(self, sections: list[Section]) -> list[Draft]:
+    def walk(self, sections: list[TreeSection]) -> list[Draft]:
         flush_level, run = self.options.flush_level, self.run
-        bare: Section | None = None  # has a title, and so far nothing under it
+        bare: TreeSection | None = None  # has a title, and so far nothing under it
         is_due = False
         for section in sections:
             if bare and section.shared_with(bare) is not bare:
                 self._keep_heading(bare)
                 bare = None
-            # No chunk runs into or out of a wrapper or a file, and no joined one across an H1.
-            # Nor into an H1 whose line is gone.
-            is_barrier = (
-                0 <= section.level <= int(self.options.joins_sections or not section.heading)
-            )
-            if is_barrier and run:
+            if run and self._is_barrier(section):
                 self._flush("heading")
             is_due |= section.level <= flush_level
             # Wait for text, so that a bare heading has a neighbour on either side.
@@ -85,7 +80,7 @@ class _Packer:
             self._flush("end")
         return self.drafts
 
-    def _flush_at(self, section: Section) -> None:
+    def _flush_at(self, section: TreeSection) -> None:
         """By section, a bare heading opens the next chunk, unless it ends its own parent."""
         if not self.options.by_section:
             return self._flush("heading")
@@ -104,7 +99,14 @@ class _Packer:
             index -= 1
         return index
 
-    def _keep_heading(self, section: Section) -> None:
+    def _is_barrier(self, section: TreeSection) -> bool:
+        """Whether a chunk must end before the section, however small the chunk is."""
+        if section.level == 1:
+            # An H1 that lost its line, as a repeat does, shows only in a chunk's breadcrumbs.
+            return self.options.joins_sections or not section.heading
+        return section.level == 0  # a file, a wrapper, or the text after one
+
+    def _keep_heading(self, section: TreeSection) -> None:
         """A heading with nothing under it is in no breadcrumbs, so its line is content."""
         assert section.parent and section.heading
         if self.ruler.shortens(section.parent) and (
@@ -114,17 +116,17 @@ class _Packer:
         self.run.append((section.parent, [section.heading]))
         self.reached = section.heading.end
 
-    def _left_out_headings(self, section: Section) -> list[Block]:
+    def _left_out_headings(self, section: TreeSection) -> list[Block]:
         """The lines of the headings that a shortened context line lacks, for the first chunk."""
         line, lines = self.ruler.context(section), []
-        above: Section | None = section
+        above: TreeSection | None = section
         while above and self.ruler.document.format == "markdown":  # in text they are content
             if above.heading and above.heading.start >= self.reached and above.title not in line:
                 lines.append(Block(kinds.PARAGRAPH, above.heading.start, above.heading.end))
             above = above.parent
         return lines[::-1]
 
-    def _add_body(self, section: Section) -> None:
+    def _add_body(self, section: TreeSection) -> None:
         body, ruler, inline_size = section.body, self.ruler, self.options.inline_size
         if ruler.shortens(section) and (left_out := self._left_out_headings(section)):
             self.run.append((section, left_out))
@@ -150,13 +152,13 @@ class _Packer:
                 content, kind = ruler.text[start:end], kinds.chunk_type(block.kind)
                 self.drafts.append(Draft(content, kind, section, start, end, "protected"))
             else:
-                large = Part(block.kind, block.start, block.end, section)
+                large = BlockPart(block.kind, block.start, block.end, section)
                 self.drafts += cut_block(ruler, self.openers, large, start, end)
             taken = last + 1
         if taken < len(body):
             self.run.append((section, body[taken:] if taken else body))
 
-    def _bind(self, section: Section, index: int, floor: int) -> tuple[int, int, bool]:
+    def _bind(self, section: TreeSection, index: int, floor: int) -> tuple[int, int, bool]:
         """The first and last block of a protected block's chunk, and whether that fits."""
         body, ruler, distance = section.body, self.ruler, self.ruler.document.distance
         block_start, block_end = body[index].span
@@ -232,10 +234,10 @@ class _Packer:
         )
 
 
-def _parts(ruler: Ruler, run: Run) -> list[Part]:
+def _parts(ruler: Ruler, run: Run) -> list[BlockPart]:
     """One for each block, but a list's last step goes with its code, and a sentence stays one."""
     text = ruler.text
-    parts: list[Part] = []
+    parts: list[BlockPart] = []
     for section, blocks in run:
         before = ""
         for block in blocks:
@@ -247,8 +249,8 @@ def _parts(ruler: Ruler, run: Run) -> list[Part]:
                 step = last_step(text, parts[-1], kind)
                 if step and (earlier := before_step(text, parts[-1], step)):
                     spans = (earlier[0].span, (step, parts.pop().end))
-                    parts += [Part(before, low, high, section) for low, high in spans]
-            parts.append(Part(kind, start, block.end, section))
+                    parts += [BlockPart(before, low, high, section) for low, high in spans]
+            parts.append(BlockPart(kind, start, block.end, section))
             before = kind
     for part in parts:
         part.is_block = True
@@ -282,7 +284,7 @@ def _join_small_sections(ruler: Ruler, drafts: list[Draft]) -> list[Draft]:
 
 def _possible_joins(
     ruler: Ruler, drafts: list[Draft], at: int, barrier: int, reserved: int
-) -> Iterator[tuple[Section, int, int]]:
+) -> Iterator[tuple[TreeSection, int, int]]:
     """The covering section and the range, with one more draft each time. Sizes are estimates."""
     last, small = drafts[at], ruler.options.min_size
     cover, start, size = last.section, last.start, -1
@@ -304,10 +306,10 @@ def _possible_joins(
         yield cover, start, draft.end
 
 
-def _count_that_fit(ruler: Ruler, joins: list[tuple[Section, int, int]], overlap: str) -> int:
+def _count_that_fit(ruler: Ruler, joins: list[tuple[TreeSection, int, int]], overlap: str) -> int:
     """Tokens do not add up across a join, so the final text is measured."""
 
-    def overflows(join: tuple[Section, int, int]) -> bool:
+    def overflows(join: tuple[TreeSection, int, int]) -> bool:
         return not ruler.fits(join[0], overlap + ruler.text[join[1] : join[2]])
 
     return bisect_left(joins, True, key=overflows) if joins and overflows(joins[-1]) else len(joins)

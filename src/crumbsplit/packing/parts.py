@@ -13,7 +13,7 @@ from crumbsplit.markdown.blocks.nested import NESTING_KINDS
 from crumbsplit.markdown.document import Document, whole_lines
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.wrappers.pairing import Wrapper
-from crumbsplit.packing.draft import GROUP, ITEM, Part
+from crumbsplit.packing.draft import GROUP, ITEM, BlockPart
 from crumbsplit.packing.openers import note_parents
 from crumbsplit.packing.ruler import Ruler
 
@@ -33,7 +33,7 @@ _BOUNDARY = compile_pattern(
 )
 
 
-def parts_of(ruler: Ruler, whole: Part) -> list[Part]:
+def parts_of(ruler: Ruler, whole: BlockPart) -> list[BlockPart]:
     """The next finer parts of a `DIVISIBLE` one. A container with one part gives that part."""
     if whole.parts:
         return whole.parts
@@ -50,16 +50,16 @@ def parts_of(ruler: Ruler, whole: Part) -> list[Part]:
     return whole.parts
 
 
-def group(leaves: list[Part]) -> Part:
+def group(leaves: list[BlockPart]) -> BlockPart:
     first = leaves[0]
     if len(leaves) == 1:
         return first
-    whole = Part(GROUP, first.start, leaves[-1].end, first.section, first.above)
+    whole = BlockPart(GROUP, first.start, leaves[-1].end, first.section, first.above)
     whole.leaves = leaves
     return whole
 
 
-def is_wrapper(document: Document, part: Part) -> bool:
+def is_wrapper(document: Document, part: BlockPart) -> bool:
     """Whether it is one wrapper, whose later pieces would lack its label if it were cut."""
     if part.kind != GROUP:
         return part.kind == kinds.CONTAINER
@@ -70,7 +70,9 @@ def is_wrapper(document: Document, part: Part) -> bool:
     )
 
 
-def running_text_from(ruler: Ruler, parts: list[Part], first: Part, low: int, high: int) -> int:
+def running_text_from(
+    ruler: Ruler, parts: list[BlockPart], first: BlockPart, low: int, high: int
+) -> int:
     """From where the text before `high` is only running text of the section of `first`.
 
     It is not followed back past `low`, and the result may then be anything up to that.
@@ -95,7 +97,7 @@ def running_text_from(ruler: Ruler, parts: list[Part], first: Part, low: int, hi
     return floor
 
 
-def _top_level_items(text: str, part: Part) -> list[Part]:
+def _top_level_items(text: str, part: BlockPart) -> list[BlockPart]:
     """Nothing inside an item is indented as little as the outermost markers, so no parse is due."""
     body = "\n" + text[part.start : part.end]
     for pattern in _ITEM_AT_INDENT:
@@ -104,19 +106,21 @@ def _top_level_items(text: str, part: Part) -> list[Part]:
     if starts[:1] != [0]:
         return []
     return [
-        Part(kinds.LIST, part.start + low, part.start + low + len(item), part.section, part.above)
+        BlockPart(
+            kinds.LIST, part.start + low, part.start + low + len(item), part.section, part.above
+        )
         for low, high in pairwise([*starts, len(body)])
         if (item := body[low + 1 : high].rstrip())
     ]
 
 
-def _leaves(document: Document, part: Part) -> list[Part]:
+def _leaves(document: Document, part: BlockPart) -> list[BlockPart]:
     """The container's paragraphs, marks and protected blocks, each with the depth of its start."""
     text, wrappers = document.source.text, document.wrappers_in(part.start, part.end)
     kinds_at = _kinds_at(document, part, wrappers)
     openings = [wrapper.start for wrapper in wrappers]
     ends = sorted([wrapper.end for wrapper in wrappers])
-    leaves: list[Part] = []
+    leaves: list[BlockPart] = []
     starts = sorted(start for start in kinds_at if part.start <= start < part.end)
     for start, stop in zip(starts, [*starts[1:], part.end], strict=True):
         kind, body = kinds_at[start], text[start:stop].rstrip()
@@ -125,18 +129,18 @@ def _leaves(document: Document, part: Part) -> list[Part]:
             continue
         if not body.strip("> \t\n") and leaves and leaves[-1].kind not in kinds.PROTECTED:
             last = leaves.pop()
-            leaves.append(Part(last.kind, last.start, start + len(body), last.section))
+            leaves.append(BlockPart(last.kind, last.start, start + len(body), last.section))
             leaves[-1].depth = last.depth
             continue
         # Stripping may leave a wrapper's start in the blank lines above its first text.
         opened = bisect_right(openings, leaves[-1].end - 1) if leaves else 0
         inside = min(max(opened - bisect_right(ends, start), 0), _DEEPEST_WRAPPER)
-        leaves.append(Part(kind, start, start + len(body), part.section))
+        leaves.append(BlockPart(kind, start, start + len(body), part.section))
         leaves[-1].depth = inside * _WRAPPER_DEPTH + 2 * prefix.end() + (kind == ITEM)
     return leaves
 
 
-def _kinds_at(document: Document, part: Part, wrappers: list[Wrapper]) -> dict[int, str]:
+def _kinds_at(document: Document, part: BlockPart, wrappers: list[Wrapper]) -> dict[int, str]:
     """Where each leaf starts, and its kind."""
     text, protected = document.source.text, document.protected_in(part)
     kinds_at = {part.start: kinds.PARAGRAPH}

@@ -1,7 +1,7 @@
 """All measuring: the size of a range, and whether a chunk fits with its context line."""
 
 from crumbsplit.markdown.document import JOINT, Document
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.headings.outline import TreeSection
 from crumbsplit.options import Options
 from crumbsplit.packing.draft import CLASSIC_LABEL, ELLIPSIS, context_line, context_lines
 from crumbsplit.sizing import counter_for
@@ -26,8 +26,8 @@ class Ruler:
         self.longest_opener = (
             options.max_size * (1 if self.counts_chars else _CHARS_PER_TOKEN) // 6 + 8
         )
-        self._contexts: dict[Section, str] = {}
-        self._rooms: dict[Section, int] = {}
+        self._contexts: dict[TreeSection, str] = {}
+        self._rooms: dict[TreeSection, int] = {}
 
     def is_range_within(self, start: int, end: int, limit: int) -> bool:
         """Whether a range's size is at most `limit`, which often takes less counting to tell."""
@@ -38,7 +38,7 @@ class Ruler:
     def size_of(self, text: str) -> int:
         return self._counter.count(text) - self._base if text else 0
 
-    def context(self, section: Section) -> str:
+    def context(self, section: TreeSection) -> str:
         line = self._contexts.get(section)
         if line is None:
             line = ""
@@ -47,12 +47,12 @@ class Ruler:
             self._contexts[section] = line
         return line
 
-    def shortens(self, section: Section) -> bool:
+    def shortens(self, section: TreeSection) -> bool:
         """Whether the section's context line leaves out words of its path."""
         line = self.context(section)
         return self.options.context and bool(section.path) and (not line or ELLIPSIS in line)
 
-    def room(self, section: Section) -> int:
+    def room(self, section: TreeSection) -> int:
         """How much content a chunk under `section` can hold."""
         room = self._rooms.get(section)
         if room is None:
@@ -60,14 +60,14 @@ class Ruler:
             room = self._rooms[section] = self.options.max_size - taken
         return room
 
-    def size(self, section: Section, content: str) -> int:
+    def size(self, section: TreeSection, content: str) -> int:
         """What the content takes of that room, by a count of the final text."""
         if self.counts_chars:
             return len(content)
         text = self.options.prefix + context_lines(self.context(section)) + content
         return self._counter.count(text) - self.options.max_size + self.room(section)
 
-    def fits(self, section: Section, content: str, spare: int = 0) -> bool:
+    def fits(self, section: TreeSection, content: str, spare: int = 0) -> bool:
         """Whether the final text is within the limit, with so much to spare."""
         if self.counts_chars:
             size = len(content) + spare

@@ -6,7 +6,7 @@ from typing import Final
 
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.document import Document
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.headings.outline import TreeSection
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.stripping import Stripper
 from crumbsplit.markdown.wrappers import dividers
@@ -38,7 +38,7 @@ def wrappers_to_open(document: Document, options: Options) -> list[Wrapper]:
     text, blocks = document.source.text, document.blocks
     ruler, stripper = Ruler(document, options), Stripper(document)
 
-    def fits(section: Section, start: int, end: int) -> bool:
+    def fits(section: TreeSection, start: int, end: int) -> bool:
         return ruler.fits(section, text[start:end]) or (
             options.markup == "strip" and ruler.fits(section, stripper.text_of(start, end))
         )

@@ -14,7 +14,7 @@ from crumbsplit.packing.citations import CHUNK_KEY, FOLLOWS, SEAM, Adjacency
 ALSO_IN, CITATION, PARTIAL = "also_in", "citation", "partial"
 SECTION_KEY = "section_key"
 
-Link = Callable[[str], str]
+LinkFunction = Callable[[str], str]
 
 _URL = re.compile("https?://", re.IGNORECASE)
 _PDF = re.compile(r"\.pdf(?:[?#]|\Z)", re.IGNORECASE)
@@ -90,7 +90,7 @@ class Candidate(NamedTuple):
     sources: set[str]  # of all its copies
 
 
-def join(run: Sequence[Candidate], link: Link | None) -> Passage:
+def join(run: Sequence[Candidate], link: LinkFunction | None) -> Passage:
     best = max(run, key=lambda one: (one.score, -one.rank))
     metadata = {k: v for k, v in best.hit.metadata.items() if k not in (CHUNK_KEY, FOLLOWS, SEAM)}
     if len(run) > 1:
@@ -129,7 +129,7 @@ def _extent(metadatas: list[Mapping[str, Any]]) -> dict[str, Any]:
     return extent
 
 
-def citation(hit: Hit, link: Link | None) -> str:
+def citation(hit: Hit, link: LinkFunction | None) -> str:
     if hit.source is None:
         return ""
     address = link(hit.source) if link else hit.source

@@ -14,7 +14,7 @@ from crumbsplit.passages.hits import (
     SECTION_KEY,
     Candidate,
     Hit,
-    Link,
+    LinkFunction,
     Passage,
     fold,
     hit_of,
@@ -53,7 +53,7 @@ def select_passages(
     floor: float = DEFAULT_FLOOR,
     reranker: Reranker | None = None,
     length_function: Callable[[str], int] = len,
-    link: Link | None = None,
+    link: LinkFunction | None = None,
     source_key: str | None = None,
 ) -> list[Passage]:
     """The passages that best answer a question within a budget, best first.
@@ -109,7 +109,7 @@ def choose(
     budget: int,
     floor: float,
     size_of: Callable[[Passage], int],
-    link: Link | None,
+    link: LinkFunction | None,
 ) -> list[Passage]:
     """`size_of` gets a whole passage, since LlamaIndex shows the model its metadata too."""
     least = floor * candidates[0][0].score if candidates else 0

@@ -13,7 +13,7 @@ from crumbsplit.markdown.document import Document, whole_lines
 from crumbsplit.markdown.files import file_name, file_suffix, root_title
 from crumbsplit.markdown.front_matter import title_of
 from crumbsplit.markdown.headings.anchors import give_anchors, give_spans
-from crumbsplit.markdown.headings.outline import Headings, Outline, Section, Trail
+from crumbsplit.markdown.headings.outline import Headings, Outline, Trail, TreeSection
 from crumbsplit.markdown.pages.markers import PageNumbers, find_markers
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import read_source, storable
@@ -75,7 +75,7 @@ def _blocks(text: str, kind: str, headings: list[Block]) -> list[Block]:
     return blocks
 
 
-def _with_title_lines(sections: list[Section], kind: str) -> list[Block]:
+def _with_title_lines(sections: list[TreeSection], kind: str) -> list[Block]:
     """Make each title's lines part of the text below them, and return the new blocks.
 
     A heading is then only the place where that text starts.

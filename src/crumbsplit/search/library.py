@@ -23,7 +23,7 @@ from crumbsplit.passages.hits import (
     PARTIAL,
     Candidate,
     Hit,
-    Link,
+    LinkFunction,
     Passage,
     citation,
     join,
@@ -129,7 +129,7 @@ class Library:
     _: KW_ONLY
     namespace: str = "default"
     where: Mapping[str, Any] | None = None
-    link: Link | None = None
+    link: LinkFunction | None = None
     reranker: Reranker | None = None
 
     def __post_init__(self) -> None:
@@ -295,7 +295,7 @@ def _checked_where(where: object) -> dict[str, list[Any]]:
     return checked
 
 
-def _text(lookup: Lookup, link: Link | None, source: str) -> SourceText | None:
+def _text(lookup: Lookup, link: LinkFunction | None, source: str) -> SourceText | None:
     saved = lookup.documents(source)
     return None if saved is None else SourceText(source, saved, link)
 
@@ -321,7 +321,7 @@ class _Placing:
     """Finds rows in their sources. A source is loaded only once one of its rows is to be shown."""
 
     def __init__(
-        self, lookup: Lookup, rows: list[Match], link: Link | None, only_hits: bool
+        self, lookup: Lookup, rows: list[Match], link: LinkFunction | None, only_hits: bool
     ) -> None:
         self._lookup, self._rows, self._link, self._only_hits = lookup, rows, link, only_hits
         self._text_of: Callable[[str], Any] = cache(partial(_text, lookup, link))

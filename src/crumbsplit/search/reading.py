@@ -18,7 +18,7 @@ from crumbsplit.errors import OptionError
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.markdown.source import Move, Source, storable
 from crumbsplit.packing.draft import SEPARATOR
-from crumbsplit.passages.hits import Hit, Link, citation
+from crumbsplit.passages.hits import Hit, LinkFunction, citation
 from crumbsplit.sync.contents import BLANK_LINES, Contents
 
 _LONGEST_PATH = 100
@@ -71,7 +71,7 @@ class SourceText:
     """Offsets count in `text`, which has only the documents that a reader may see."""
 
     def __init__(
-        self, source: str, documents: list[tuple[int, str, Contents]], link: Link | None
+        self, source: str, documents: list[tuple[int, str, Contents]], link: LinkFunction | None
     ) -> None:
         self._source, self._link = source, link
         self._headings: list[_Range] = []

@@ -171,7 +171,11 @@ class Checker:
         return VerifyReport(rows, found["missing"], found["wrong"], undeleted, found["unsure"])
 
     def _in_order(self, entries: list[Entry], *, present: bool) -> tuple[list[Entry], int]:
-        """Searches reach only the first rows: the doubted, the newest, then any. Counts doubts."""
+        """The rows in the order to check them, and how many of them are in doubt.
+
+        A store that cannot fetch by id is searched for only the first few rows. So those in doubt
+        come first, then the newest, and then the rest at random.
+        """
         doubted = self._ledger.doubts_among(entries, present=present)
         ordered = sorted(
             entries,

@@ -72,7 +72,7 @@ def check_identity(ledger: Ledger, identity: str, embed: Embed) -> None:
     ledger.save_model_identity(identity)
 
 
-class Embedder:
+class BatchEmbedder:
     """Only the model is called on other threads. The ledger and the store stay on the run's."""
 
     def __init__(self, ledger: Ledger, embed: Embed, concurrency: int, advance: Advance) -> None:

@@ -21,7 +21,7 @@ from crumbsplit.sync.run import Flags, Run
 from crumbsplit.sync.sources import LazySource, Splitter, with_sources
 from crumbsplit.sync.store import Store
 
-Document = TypeVar("Document")
+TheirDocument = TypeVar("TheirDocument")
 Target = TypeVar("Target")
 TheirSplitter = TypeVar("TheirSplitter")
 Name = str | PathLike[str]
@@ -30,7 +30,7 @@ Name = str | PathLike[str]
 _QUEUES: WeakKeyDictionary[object, Queue] = WeakKeyDictionary()
 
 
-class Index(Generic[Document, Target, TheirSplitter]):
+class Index(Generic[TheirDocument, Target, TheirSplitter]):
     """With no store, rows are kept in the ledger alone. With no model, they have no vectors."""
 
     def __init__(
@@ -63,7 +63,7 @@ class Index(Generic[Document, Target, TheirSplitter]):
 
     def sync(
         self,
-        documents: Iterable[Document | LazySource],
+        documents: Iterable[TheirDocument | LazySource],
         store: Target,
         splitter: TheirSplitter | None = None,
         **flags: Unpack[Flags],
@@ -84,7 +84,7 @@ class Index(Generic[Document, Target, TheirSplitter]):
 
     async def async_sync(
         self,
-        documents: Iterable[Document | LazySource] | AsyncIterable[Document | LazySource],
+        documents: Iterable[TheirDocument | LazySource] | AsyncIterable[TheirDocument | LazySource],
         store: Target,
         splitter: TheirSplitter | None = None,
         **flags: Unpack[Flags],

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
-from crumbsplit.adapters.inputs import BREADCRUMBS, Input, page_groups, page_numbers
-from crumbsplit.adapters.splitting import Heard, listening
+from crumbsplit.adapters.inputs import BREADCRUMBS, Input, loader_numbers, page_groups
+from crumbsplit.adapters.splitting import PlacedChunks
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.document import JOINT
 from crumbsplit.options import Format
@@ -26,7 +26,7 @@ _FARTHEST = 100_000  # characters from one row to the next, so that searching st
 _HEADING_LINES = re.compile(r"(?:\s++|#{1,6}+[ \t].*+)*+")
 
 
-class Place(NamedTuple):
+class RowPlace(NamedTuple):
     spans: list[Span]  # in the source's documents, joined by one character each
     seam: tuple[int, str] | None = None  # to join the row before: what to skip, and put between
     # The documents that it draws on, if they are more than one. Formats 1 and 2 did not note them.
@@ -50,7 +50,7 @@ class Text(NamedTuple):
 
 class Split(NamedTuple):
     rows: list[Row]
-    places: list[Place]
+    places: list[RowPlace]
     text: str | None  # a `Text` as JSON. Formats 1 and 2 kept none.
 
 
@@ -66,22 +66,21 @@ _Known = dict[str, deque[tuple[list[Span], int]]]  # by a chunk's text: its span
 def split_source(splitter: Splitter, source: str, documents: list[Any], hidden: list[str]) -> Split:
     """The metadata keys in `hidden` must not reach the model."""
     inputs = [Input(splitter.text(one), dict(one.metadata)) for one in documents]
-    with listening() as heard:
-        rows = splitter.rows(source, documents, hidden)
+    rows, placed = splitter.split(source, documents, hidden)
     text = "\f".join([one.text for one in inputs])
     starts = starts_of(one.text for one in inputs)
-    found = list(_find(rows, text, _known(heard, inputs, starts)))
-    places = [Place(found[0].spans)] if rows else []
+    found = list(_find(rows, text, _known(placed, inputs, starts)))
+    places = [RowPlace(found[0].spans)] if rows else []
     for before, one in pairwise(found):
         documents = [bisect_right(starts, at.spans[0][0]) for at in (before, one) if at.spans]
         is_near = len(documents) == 2 and documents[0] == documents[1]
-        places.append(Place(one.spans, _seam(before, one, text) if is_near else None))
-    numbers = page_numbers(list(page_groups(inputs, None)), splitter.first_page)
+        places.append(RowPlace(one.spans, _seam(before, one, text) if is_near else None))
+    numbers = loader_numbers(list(page_groups(inputs, None)), splitter.first_page)
     saved = [
         (one.text, one.metadata, None if one.page is None else page)
         for one, page in zip(inputs, (n for run in numbers for n in run), strict=True)
     ]
-    settings = heard[0].settings if heard else None
+    settings = splitter.settings
     options = {name: getattr(settings.chunker.options, name) for name in _READING if settings}
     runs = list(page_groups(inputs, settings.own["group_by"] if settings else None))
     is_ours = splitter.description.is_ours and all(one.prefix is not None for one in found)
@@ -129,7 +128,11 @@ def with_metadata(split: Split, given: Mapping[str, Any]) -> Split:
 
 
 def _guarded(
-    source: str, rows: list[Row], places: list[Place], text: Text, runs: Sequence[Sequence[Input]]
+    source: str,
+    rows: list[Row],
+    places: list[RowPlace],
+    text: Text,
+    runs: Sequence[Sequence[Input]],
 ) -> Split:
     """Note each row's pages, and leave out any text that another splitter may have withheld."""
     inputs, pages = list(chain(*runs)), list[Pages]()
@@ -165,8 +168,8 @@ def _home(row: Input, inputs: list[Input], likely: int) -> int:
 
 
 def _from_rows(
-    rows: list[Row], places: list[Place], text: Text, homes: list[int]
-) -> tuple[list[Place], Text]:
+    rows: list[Row], places: list[RowPlace], text: Text, homes: list[int]
+) -> tuple[list[RowPlace], Text]:
     """Put the documents together again from the rows, and the white space between them."""
     contents = [content for content, *_ in text.documents]
     starts, cuts, at = starts_of(contents), [], 0
@@ -209,10 +212,10 @@ def _from_rows(
     return places, text._replace(documents=documents)
 
 
-def _known(heard: list[Heard], inputs: list[Input], starts: list[int]) -> _Known:
+def _known(placed: list[PlacedChunks], inputs: list[Input], starts: list[int]) -> _Known:
     """A subclass may have given our splitter other texts than the source's."""
     known: _Known = defaultdict(deque)
-    for index, given, chunks, offset, _ in heard:
+    for index, given, chunks, offset in placed:
         if index < len(inputs) and inputs[index].text == given:
             shift = starts[index] - offset
             for chunk in chunks:

@@ -19,7 +19,13 @@ from crumbsplit.adapters.digests import code_digest
 from crumbsplit.progress import NewBar, progress
 from crumbsplit.sync.calls import Calls
 from crumbsplit.sync.checks import Checker
-from crumbsplit.sync.embedding import Embedder, Model, check_identity, check_model, model_identity
+from crumbsplit.sync.embedding import (
+    BatchEmbedder,
+    Model,
+    check_identity,
+    check_model,
+    model_identity,
+)
 from crumbsplit.sync.ledger.keywords import update_words
 from crumbsplit.sync.ledger.namespace import Ledger
 from crumbsplit.sync.ledger.plan import Plan
@@ -86,7 +92,7 @@ class Run:
                 embedder = None
                 if embed:
                     advance = new_bar("Embed texts", report.texts_embedded)
-                    embedder = Embedder(ledger, embed, concurrency, advance)
+                    embedder = BatchEmbedder(ledger, embed, concurrency, advance)
                 self._carry_out(report, embedder, writer, batch_size, new_bar)
         if self._errors:
             error = SyncError(self._failure())
@@ -204,7 +210,7 @@ class Run:
     def _carry_out(
         self,
         report: SyncReport,
-        embedder: Embedder | None,
+        embedder: BatchEmbedder | None,
         writer: Writer | None,
         batch_size: int,
         new_bar: NewBar,

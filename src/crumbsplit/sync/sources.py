@@ -13,7 +13,7 @@ from typing import Any, ClassVar, TypeVar
 from crumbsplit.adapters.digests import all_settings, describe_splitter
 from crumbsplit.adapters.inputs import SYNC_SOURCE_KEYS, URL_KEYS, Input, SourceKey, source_of
 from crumbsplit.adapters.settings import Settings
-from crumbsplit.adapters.splitting import split_inputs
+from crumbsplit.adapters.splitting import PlacedChunks, split_inputs
 from crumbsplit.errors import OptionError, check_type
 from crumbsplit.sync.calls import Calls
 from crumbsplit.sync.report import SyncError
@@ -21,6 +21,7 @@ from crumbsplit.sync.rows import Row, plain_metadata
 
 Version = str | bytes | int | float | date | None
 File = TypeVar("File", bound=str | PathLike[str])
+RowsAndChunks = tuple[list[Row], list[PlacedChunks]]  # only our own splitters give the chunks
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,23 +105,24 @@ def _required_source(document: Any, key: SourceKey, number: int) -> str:
 
 
 @dataclass
-class Document:
+class PlainDocument:
     text: str
     metadata: dict[str, Any] = field(default_factory=dict)
 
 
 class Splitter:
-    """Makes rows of plain `Document`s. Each framework has a subclass for its own documents."""
+    """Makes rows of plain `PlainDocument`s. Each framework has a subclass for its own documents."""
 
     first_page = 1  # what loaders put in `page` for the first page of a file
+    settings: Settings | None = None  # None unless our own code cuts the text
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         self.description = describe_splitter(self, all_settings(settings))
 
     def document(self, loaded: object) -> Any:
         """What a load function gave, as a document. None if it is not one."""
-        return Document(loaded) if isinstance(loaded, str) else None
+        return PlainDocument(loaded) if isinstance(loaded, str) else None
 
     def text(self, document: Any) -> str:
         return str(document.text)
@@ -129,14 +131,18 @@ class Splitter:
         """All that a document's rows are made from, as JSON. That is never its random id."""
         return document.text, document.metadata
 
-    def rows(self, source: str, documents: list[Any], unembedded: list[str]) -> list[Row]:
+    def split(self, source: str, documents: list[Any], unembedded: list[str]) -> RowsAndChunks:
         """The documents are copies. The metadata keys in `unembedded` must not reach the model."""
+        assert self.settings
         inputs = [Input(document.text, document.metadata) for document in documents]
-        return [
+        placed: list[PlacedChunks] = []
+        outputs_by_input = split_inputs(inputs, self.settings, self.first_page, placed)
+        rows = [
             Row(output.text, output.text, {"metadata": {**item.metadata, **output.metadata}})
-            for item, outputs in zip(inputs, split_inputs(inputs, self._settings, 1), strict=True)
+            for item, outputs in zip(inputs, outputs_by_input, strict=True)
             for output in outputs
         ]
+        return rows, placed
 
 
 def with_sources(documents: Iterable[Any], key: SourceKey) -> Iterator[tuple[str, Any]]:

@@ -150,7 +150,11 @@ class Writer:
         return added
 
     def _erase(self, entries: list[Entry], *, is_add_unfinished: bool) -> list[Entry]:
-        """Only an add tells a row's id. Format 1 kept none, and nor does a run that dies in one."""
+        """Delete rows from the store, even those whose id in the store is unknown.
+
+        A store tells its id for a row only when the row is added. The ledger lacks that id if a run
+        died during the add, or if format 1 wrote it. Such a row is added again to learn its id.
+        """
         unknown = [entry for entry in entries if entry.store_id is None]
         if unknown and (is_add_unfinished or self._ledger.has_changed_ids()):
             with _tolerated():  # a row that the store rejects must not block other runs

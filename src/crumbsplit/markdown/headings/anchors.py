@@ -8,7 +8,7 @@ from unicodedata import category, normalize
 
 from crumbsplit.markdown.blocks.kinds import Block
 from crumbsplit.markdown.blocks.nested import NESTING_KINDS, protected_inside
-from crumbsplit.markdown.headings.outline import Section
+from crumbsplit.markdown.headings.outline import TreeSection
 from crumbsplit.markdown.headings.titles import read_heading, rendered_title
 from crumbsplit.markdown.inline.reader import OTHER_ID
 from crumbsplit.markdown.patterns import compile_pattern
@@ -96,8 +96,8 @@ _SITES: Final = {
 }
 
 
-def give_spans(sections: list[Section], source: Source) -> None:
-    ends: dict[Section | None, int] = {}
+def give_spans(sections: list[TreeSection], source: Source) -> None:
+    ends: dict[TreeSection | None, int] = {}
     for section in reversed(sections):  # so that a section's last subsection comes first
         if first := section.heading or (section.body[0] if section.body else None):
             own_end = section.body[-1].end if section.body else first.end
@@ -111,7 +111,7 @@ def give_spans(sections: list[Section], source: Source) -> None:
             section.span = section.parent.span  # after a wrapper
 
 
-def give_anchors(sections: list[Section], text: str, site_name: str) -> None:
+def give_anchors(sections: list[TreeSection], text: str, site_name: str) -> None:
     site = _SITES[site_name]
     own_ids, slugs = {}, {}
     above: Block | None = None

@@ -26,7 +26,7 @@ _FOOTNOTE = compile_pattern(r"(?m)^\[\^([^\]\s]{1,100}+)\]:")
 _REFERENCE = compile_pattern(r"`[^`\n]++`|\[\^([^\]\s]{1,100}+)\]")
 
 
-class Section:
+class TreeSection:
     """A heading and the blocks up to the next heading of any level.
 
     One of level 0 has no heading: it is a file, a labelled wrapper, a slide, a footnote, or
@@ -48,7 +48,7 @@ class Section:
 
     def __init__(
         self,
-        parent: "Section | None",
+        parent: "TreeSection | None",
         level: int,
         title: str,
         heading: Block | None,
@@ -66,7 +66,7 @@ class Section:
         above = parent.path if parent else ()
         self.path: Final[tuple[str, ...]] = (*above, title) if title else above
 
-    def shared_with(self, other: "Section") -> "Section":
+    def shared_with(self, other: "TreeSection") -> "TreeSection":
         """The innermost section that covers both."""
         mine = self
         while mine is not other:
@@ -147,17 +147,19 @@ class Outline:
         turns: Sequence[Divider],
         footnotes: dict[Block, int],
     ) -> None:
-        self._current = self._root = Section(None, -1, "", None, [])
+        self._current = self._root = TreeSection(None, -1, "", None, [])
         for level, title in trail:
-            self._current = Section(self._current, level, title, None, [])
+            self._current = TreeSection(self._current, level, title, None, [])
         self.sections: Final = [self._current]
-        self._outside: list[Section] = []  # of each wrapper that is open
+        self._outside: list[TreeSection] = []  # of each wrapper that is open
         self._labels: list[str] = []  # of the conditions that are open
-        self._bullets: set[Section] = set()  # headings that only the end of their list item ends
+        self._bullets: set[TreeSection] = (
+            set()
+        )  # headings that only the end of their list item ends
         self._in_bullet = False
         body = self._current.body
         to_come = list(reversed(turns))
-        filed: list[Section] = []  # of each block, if there are footnotes
+        filed: list[TreeSection] = []  # of each block, if there are footnotes
         for block in blocks:
             while to_come and _comes_before(to_come[-1], block):
                 body = self._enter(self._turn(to_come.pop()))
@@ -173,38 +175,38 @@ class Outline:
             self._turn(to_come.pop())
         self.trail: Final = self._current.trail()  # for a text that continues this one
 
-    def _heading(self, heading: tuple[int, str], block: Block) -> Section:
+    def _heading(self, heading: tuple[int, str], block: Block) -> TreeSection:
         (level, title), above = heading, self._current
         while above.level >= level and above.parent and above not in self._bullets:
             above = above.parent
-        self._current = Section(above, level, title, block, [])
+        self._current = TreeSection(above, level, title, block, [])
         if self._in_bullet:
             self._outside[-1], self._in_bullet = above, False
             self._bullets.add(self._current)
         return self._current
 
-    def _body_under(self, owner: Section | None) -> list[Block]:
+    def _body_under(self, owner: TreeSection | None) -> list[Block]:
         """For a footnote that `owner` refers to, or for other text."""
         last = self.sections[-1]
         if owner is None or owner.path == self._current.path:
             return (
-                self._enter(Section(self._current, 0, "", None, []))
+                self._enter(TreeSection(self._current, 0, "", None, []))
                 if last.is_footnote
                 else last.body
             )
         if not (last.is_footnote and last.parent is owner):
-            self.sections.append(Section(owner, 0, "", None, []))
+            self.sections.append(TreeSection(owner, 0, "", None, []))
             self.sections[-1].is_footnote = True
         return self.sections[-1].body
 
-    def _turn(self, divider: Divider) -> Section:
+    def _turn(self, divider: Divider) -> TreeSection:
         if divider.turn == RESTARTS:
             self._outside, self._labels = [], []
-            self._current = Section(self._root, 0, divider.title, None, [])
+            self._current = TreeSection(self._root, 0, divider.title, None, [])
             return self._current
         if divider.turn == OPENS:
             self._outside.append(self._current)
-            self._current = Section(self._current, 0, divider.title, None, [])
+            self._current = TreeSection(self._current, 0, divider.title, None, [])
             return self._current
         if divider.turn == BULLET:
             self._outside.append(self._current)
@@ -215,13 +217,13 @@ class Outline:
             self._labels.pop()
         elif divider.turn == CLOSES and self._outside:
             self._current, self._in_bullet = self._outside.pop(), False
-        return Section(self._current, 0, "", None, [])
+        return TreeSection(self._current, 0, "", None, [])
 
-    def _enter(self, section: Section) -> list[Block]:
+    def _enter(self, section: TreeSection) -> list[Block]:
         """Returns the body for the blocks that follow. A condition's label ends every path."""
         self.sections.append(section)
         for label in self._labels:
-            section = Section(section, 0, label, None, [])
+            section = TreeSection(section, 0, label, None, [])
             self.sections.append(section)
         return section.body
 

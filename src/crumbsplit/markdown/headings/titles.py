@@ -4,10 +4,8 @@ import re
 from functools import cache
 from typing import Any, Final
 
-from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.blocks.html import HTML_HEADING
 from crumbsplit.markdown.inline.reader import HEADING_ID, PERMALINK, Inline
-from crumbsplit.markdown.inline.shortcuts import inline_shortcut
 from crumbsplit.markdown.inline.spacing import SPACE, settle
 from crumbsplit.markdown.inline.tags import Components
 from crumbsplit.markdown.patterns import compile_pattern
@@ -26,7 +24,6 @@ _PLAIN = compile_pattern(
     rf"{_WORDS}(?:(?:`[^` ][^`]*+(?<![ ])`(?!`)|(?<=[^\W_])_(?=[^\W_])|&(?=[ ])){_WORDS})*+"
 )
 _OUTSIDE_CODE = compile_pattern(r"(?:[^`<]++|`[^`]++`)*+.")  # matches if a tag or a stray tick is
-_MAY_HAVE_PLUMBING = compile_pattern(r"\[[ ]?\W|edit|<|¶")
 _CODE_SPAN = compile_pattern(r"(?<!`)(`++)(?:[ ](.+?)[ ]|(.+?))(?<!`)\1(?!`)")
 _REFERENCE = compile_pattern(r"(?<!!)\[([^\[\]]++)\](?:\[[^\[\]]*+\])?+(?!\()")
 _NAMES_SOMETHING = compile_pattern(r"<[A-Z]|\A<\w++[ /]*+>\Z|!\[[^\]]|\A\{")
@@ -81,15 +78,9 @@ def _without_id(title: str) -> str:
 
 
 def _stripped(title: str, labels: dict[str, str]) -> str:
-    is_simple = not _MAY_HAVE_PLUMBING.search(title)
-    edits = (
-        inline_shortcut(title, kinds.PARAGRAPH, 0, len(title), labels, []) if is_simple else None
-    )
-    if edits is None:
-        inline = Inline(title, labels, Components(title), SPACE)
-        inline.title(0, len(title))
-        edits = settle(title, inline.edits)
-    return apply_edits(title, 0, len(title), edits)
+    inline = Inline(title, labels, Components(title), SPACE)
+    inline.title(0, len(title))
+    return apply_edits(title, 0, len(title), settle(title, inline.edits))
 
 
 def rendered_title(line: str, title: str) -> str:

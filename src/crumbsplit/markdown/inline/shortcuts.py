@@ -20,6 +20,7 @@ from crumbsplit.markdown.wrappers.dialects import mark_at
 from crumbsplit.markdown.wrappers.labels import attributes
 
 INDENTED: Final = "indented"  # a body of this kind stands four spaces deep under its label
+_PLAIN_TEXT: Final = 1  # the group of `_pattern` that ends where a piece of markup starts
 
 _MARKS = r"\\`*_\[\]<&${¶"
 _WORD = r"[^\W_]"
@@ -85,7 +86,11 @@ def _pattern(kind: str, has_labels: bool) -> re.Pattern[str]:
 
 
 def _pieces(kind: str, words: str) -> list[str]:
-    """Empty groups mark where the text of a piece starts and ends, and one may name the piece."""
+    """A pattern for each kind of markup.
+
+    One that needs its own handling ends in a group with its name. The others only lose their
+    marks, and their last two groups are empty ones, on either side of the text that stays.
+    """
     tight = "" if kind == kinds.TABLE else r"(?<![ \t][ ]..)(?<!\t..)"  # looks behind `<a` or `![`
     stars = (
         rf"(?:(?<![^ \n(\"'|>])|(?<=[^\x00-\x7f])(?=\*\*?{_WORD}))(?P<stars>\*\*?+)"
@@ -93,19 +98,22 @@ def _pieces(kind: str, words: str) -> list[str]:
         rf"(?:(?<={_WORD})(?P=stars)(?![*{{])|(?P=stars)(?={_PUNCTUATION}|\Z))"
     )
     underscores = rf"(?<![^ \n(|])_(){words}()_(?={_PUNCTUATION}|\Z)"
-    link_text = rf"(?<![!A-Za-z0-9])\[(?!\d{{1,3}}+\])(){words}()\]"
-    link = rf"{link_text}{_TARGET}(?:{ATTRIBUTES.pattern})?+(?![\[{{])"
+    bracket = r"(?<![!A-Za-z0-9])\[(?!\d{1,3}+\])"
+    link = rf"{bracket}(){words}()\]{_TARGET}(?:{ATTRIBUTES.pattern})?+(?![\[{{])"
     plain_words = rf"(?:[^{_MARKS}\s|]++(?:[ ](?![ \]]))?+)++"
     padded_link = rf"(?<![^ \n])(?<![ \t][ ])\[[ ](){plain_words}()[ ]\]{_TARGET}(?![^\n])"
     properties = rf'(?:[ ][a-z]++="{_NO_ADDRESS}[^"\n|]*+")++'
     anchor = rf"<a(?<!\d..){tight}{properties}>(){words}()</a>(?!\d){_TIGHT}"
     escape = rf"(?!{MATHS.pattern})\\()[\"-/:-@\[-`{{}}~]()"
     image = (
-        rf"(?:(?<=[ \n]!)|(?<=\A!))\[{tight}(){words}()\]{_TARGET}"
+        rf"(?:(?<=[ \n]!)|(?<=\A!))\[{tight}(?P<alt>{words})\]{_TARGET}"
         rf"(?:(?![^ \n]){_TIGHT}|(?=<br>{_WORD}))(?P<image>)"
     )
     line_break = r"(?<=[^\s|>\]*_;])<br[ ]?/?>(?=[^\s|<&\[*_{!])(?P<line_break>)"
-    reference = rf"{link_text}(?:\[(?P<label>[^\[\]\\|]*+)\])?+(?![(\[{{:])(?P<reference>)"
+    reference = (
+        rf"{bracket}(?P<shown>{words})\]"
+        r"(?:\[(?P<label>[^\[\]\\|]*+)\])?+(?![(\[{:])(?P<reference>)"
+    )
     inner_aside = r"\n++[ ]{4}!!![ ](?=(?:tip|note|info|warning)\n[ ]{8}\S)(?P<inner_aside>)"
     number = r"\[(?P<number>\d{1,3}+)\](?![(\[{:])"
     pieces = [stars, underscores, link, padded_link, anchor, escape, image, line_break]
@@ -113,7 +121,7 @@ def _pieces(kind: str, words: str) -> list[str]:
     return [*pieces, inner_aside] if kind == INDENTED else pieces
 
 
-def inline_shortcut(
+def _inline(
     text: str, kind: str, start: int, end: int, labels: dict[str, str], links: list[Link]
 ) -> list[Edit] | None:
     """The edits for a range, or None if in doubt. If it nests, it starts with a line's end.
@@ -122,16 +130,13 @@ def inline_shortcut(
     """
     edits: list[Edit] = []
     for found in _pattern(kind, bool(labels)).finditer(text, start, end):
-        piece, last = found.lastgroup, found.lastindex or 0
+        piece = found.lastgroup
         if piece is None:
-            if text[found.end(1)] == "\\" and is_in_path(text, found.end(1)):
+            opener, stop = found.end(_PLAIN_TEXT), found.end()
+            if text[opener] == "\\" and is_in_path(text, opener):
                 return None
-            opener, low, high, stop = (
-                found.end(1),
-                found.end(last - 1),
-                found.end(last),
-                found.end(),
-            )
+            after_text = found.lastindex or 0
+            low, high = found.end(after_text - 1), found.end(after_text)
             if text[opener] == "*" and POINTERS.match(text, opener, high):
                 return None
             edits.append((opener, low, ""))
@@ -142,16 +147,16 @@ def inline_shortcut(
         elif piece == "end":
             break
         elif piece == "image":
-            if "." in (alt := text[found.end(last - 2) : found.end(last - 1)]) or len(alt) < 5:
+            if "." in (alt := found["alt"]) or len(alt) < 5:
                 return None  # it may be a file's name or format
-            edits.append((found.end(1) - 1, found.end(last - 2), ""))
-            edits.append((found.end(last - 1), found.end(), ""))
+            edits.append((found.end(_PLAIN_TEXT) - len("!"), found.start("alt"), ""))
+            edits.append((found.end("alt"), found.end(), ""))
         elif piece == "inner_aside":
-            edits.append((found.end() - 4, found.end(), "- "))
+            edits.append((found.end() - len("!!! "), found.end(), "- "))
         elif piece == "line_break":
-            edits.append((found.end(1), found.end(), " "))
+            edits.append((found.end(_PLAIN_TEXT), found.end(), " "))
         elif piece == "reference":
-            low, high = found.end(last - 3), found.end(last - 2)
+            low, high = found.span("shown")
             if (target := labels.get(normal_label(found["label"] or text[low:high]))) is not None:
                 if address_behind(target, ""):
                     return None
@@ -176,14 +181,14 @@ def shortcut(
 ) -> list[Edit] | None:
     """The edits for a block, or None if it must take the general path."""
     if kind in (kinds.PARAGRAPH, kinds.DESCRIPTION) or (kind == kinds.IMAGE and text[start] == "!"):
-        return inline_shortcut(text, kinds.PARAGRAPH, start, end, labels, links)
+        return _inline(text, kinds.PARAGRAPH, start, end, labels, links)
     if kind == kinds.HEADING:
         return _heading(text, start, end, labels, links)
     if kind == kinds.QUOTE and (alert := _ALERT.match(text, start, end)):
-        edits = inline_shortcut(text, kind, alert.end(), end, labels, links)
+        edits = _inline(text, kind, alert.end(), end, labels, links)
         return None if edits is None else [(start + 2, alert.end(), alert[1]), *edits]
     if kind == kinds.LIST or kind == kinds.QUOTE:
-        return inline_shortcut(text, kind, start - 1, end, labels, links) if start else None
+        return _inline(text, kind, start - 1, end, labels, links) if start else None
     if kind == kinds.TABLE:
         return (
             []
@@ -202,7 +207,7 @@ def _heading(
     words = "".join(title.split("`")[::2]) if title.count("`") == 2 else title
     if title[-1] in "#}]> \t\\" or "\n" in title or "[" in words or "<" in words:
         return None
-    edits = inline_shortcut(text, kinds.PARAGRAPH, start, stop, labels, links)
+    edits = _inline(text, kinds.PARAGRAPH, start, stop, labels, links)
     return [*edits, (stop, end, "")] if anchor and edits is not None else edits
 
 
@@ -210,7 +215,7 @@ def _table(
     text: str, start: int, end: int, labels: dict[str, str], links: list[Link]
 ) -> list[Edit] | None:
     row = DELIMITER_ROW.match(text, max(text.find("\n", start, end), start), end)
-    edits = inline_shortcut(text, kinds.TABLE, start, end, labels, links) if row else None
+    edits = _inline(text, kinds.TABLE, start, end, labels, links) if row else None
     if not row or edits is None:
         return None
     if (short := short_delimiter_row(row[1])) != row[1]:
@@ -238,7 +243,7 @@ def _container(
         kind, stop = kinds.CONTAINER, line.end() + len(body.rstrip("\n"))
     elif not _INDENTED_TEXT.match(text, line.end(), end):
         return None
-    edits = inline_shortcut(text, kind, line.end(), stop, labels, links)
+    edits = _inline(text, kind, line.end(), stop, labels, links)
     if edits is None:
         return None
     edits[:0] = [(start + low, start + high, new) for low, high, new in head]

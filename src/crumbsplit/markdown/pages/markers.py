@@ -78,7 +78,7 @@ def _ended_number(match: re.Match[str]) -> int | None:
     return int(match["ended"]) + (not match["from_one"]) if match.re is _PYMUPDF_MARKER else None
 
 
-def page_numbers(markers: list[Marker], opens_with_marker: bool) -> list[int]:
+def marked_numbers(markers: list[Marker], opens_with_marker: bool) -> list[int]:
     """Count from 1, unless the markers number every page, as in a converted page range."""
     if len(ended := [m.ended for m in markers if m.ended is not None]) == len(markers):
         return [*ended, ended[-1] + 1]

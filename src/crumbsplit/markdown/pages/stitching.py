@@ -9,7 +9,7 @@ from crumbsplit.markdown.pages.furniture import strip_furniture, strip_page_comm
 from crumbsplit.markdown.pages.markers import (
     Marker,
     PageNumbers,
-    page_numbers,
+    marked_numbers,
 )
 from crumbsplit.markdown.pages.seams import Page, close_seams, gaps_between, prose_joint
 from crumbsplit.markdown.pages.tables import join_tables, join_unpaged_tables
@@ -61,7 +61,7 @@ def _join_at_markers(
     ]
     numbers = PageNumbers(
         [0, *(source.extent(marker.start, marker.end)[1] for marker in markers)],
-        page_numbers(markers, opens_with_marker=pages[0].is_blank),
+        marked_numbers(markers, opens_with_marker=pages[0].is_blank),
     )
     marks = [
         Removed(m.start, m.end, "page_marker") for m in markers if text[m.start : m.end].strip()

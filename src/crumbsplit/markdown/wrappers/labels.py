@@ -60,7 +60,7 @@ _EXPRESSION_MARKS = compile_pattern(r"""["'`\[\]{}]""")
 _TABS = compile_pattern(r"(?i)\btab(?:s|set|bed)?\b")
 
 
-class Label(NamedTuple):
+class WrapperLabel(NamedTuple):
     shown: str  # what stands for the mark in stripped text
     title: str  # its name in the breadcrumbs, still as Markdown. Empty if it has none
     has_more: bool = False  # the mark holds facts that the title lacks
@@ -85,25 +85,25 @@ def is_aside_or_tabs(mark: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def read_label(written: str) -> Label:
+def read_label(written: str) -> WrapperLabel:
     """The label of an opening mark, such as `:::tip Glaze` or `<Tab title="Linux">`."""
     mark = mark_at(written, 0, len(written))
     if not mark:
-        return Label("", "", True, (0, len(written)))
+        return WrapperLabel("", "", True, (0, len(written)))
     if mark.dialect is dialects.TEMPLATE_IF:
-        return Label(written, " ".join(written.strip("{%-}").split())[:_LONGEST_TITLE])
+        return WrapperLabel(written, " ".join(written.strip("{%-}").split())[:_LONGEST_TITLE])
     if mark.dialect is dialects.PLATFORM:
-        return Label(mark.name, mark.name)
+        return WrapperLabel(mark.name, mark.name)
     if mark.dialect is dialects.FENCE or mark.dialect is dialects.INDENTED:
         return _fenced(written, mark)
     summary = mark.found["summary"] if mark.dialect is dialects.COMPONENT else None
     return _label(mark, mark.name, mark.found["attributes"].rstrip("-"), summary or "")
 
 
-def _fenced(line: str, mark: Mark) -> Label:
+def _fenced(line: str, mark: Mark) -> WrapperLabel:
     found = _AFTER_FENCE.match(line.rstrip()) if len(line) < _LONGEST_LINE else None
     if not found:
-        return Label("", "", True, (0, len(line)))
+        return WrapperLabel("", "", True, (0, len(line)))
     name, source = found["name"] or found["role"] or "", found["attributes"] or found["bare"] or ""
     group = next((group for group in "abcd" if found[group]), None)
     label = _label(mark, name, source, found[group] if group else "")
@@ -113,7 +113,7 @@ def _fenced(line: str, mark: Mark) -> Label:
     return label._replace(shown=prefix, written=found.span(group))
 
 
-def _label(mark: Mark, name: str, source: str, title: str) -> Label:
+def _label(mark: Mark, name: str, source: str, title: str) -> WrapperLabel:
     """`title` is one that is written beside the attributes."""
     dialect, key = mark.dialect, name.lower()
     is_layout = key in _LAYOUTS or bool(dialect.naming) or not name
@@ -164,7 +164,7 @@ def _label(mark: Mark, name: str, source: str, title: str) -> Label:
     tabs = _listed_tabs(listed[0]) if listed else ()
     if listed and not any(name for _, name in tabs):
         shown = f"{shown} {listed[0]}".strip()  # what we cannot read stays
-    return Label(shown, title, has_more, None, tabs)
+    return WrapperLabel(shown, title, has_more, None, tabs)
 
 
 def _listed_tabs(items: str) -> tuple[tuple[str, str], ...]:

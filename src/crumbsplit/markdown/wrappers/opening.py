@@ -34,7 +34,7 @@ _STANDS_APART = compile_pattern(
 _INDENT = compile_pattern(r"\n[ \t]++")
 
 
-class Structure:
+class BlockStructure:
     """Most texts have no dividers and no wrapper to open, and are parsed once."""
 
     def __init__(

@@ -11,7 +11,7 @@ from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.source import Move
 from crumbsplit.markdown.wrappers import dialects
 from crumbsplit.markdown.wrappers.dialects import Mark, mark_at
-from crumbsplit.markdown.wrappers.labels import Label, is_aside, read_label
+from crumbsplit.markdown.wrappers.labels import WrapperLabel, is_aside, read_label
 
 _PAD = r"[ \t>]*+(?:(?:[-+*]|\d++[.)])[ ]++)?+"
 _OPENS_LINE = rf"(?:{dialects.MARKER_LINE}|{dialects.INDENTED_LABEL}|<[A-Z][a-z]|\{{[{{%]|\[!)"
@@ -58,9 +58,11 @@ class Wrapper:
         self.is_open = False  # its body has been made blocks, under a section of its own
 
     @property
-    def label(self) -> Label:
+    def label(self) -> WrapperLabel:
         return (
-            read_label(self.mark) if self.mark and not self.given else Label(self.given, self.given)
+            read_label(self.mark)
+            if self.mark and not self.given
+            else WrapperLabel(self.given, self.given)
         )
 
     @property

@@ -35,7 +35,7 @@ class Match(NamedTuple):
     metadata: dict[str, Any]
     spans: list[Span]
     follows: tuple[str, int, str] | None  # the row before, what to skip, and what to put between
-    pages: list[int] | None  # see `Place`. None if an older release did not note its place.
+    pages: list[int] | None  # see `RowPlace`. None if an older release did not note its place.
 
 
 class Lookup:

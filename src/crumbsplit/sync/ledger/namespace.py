@@ -20,7 +20,7 @@ from typing import Any
 
 from crumbsplit.sync.ledger.connection import Database
 from crumbsplit.sync.ledger.database import read_database
-from crumbsplit.sync.places import Place, Split
+from crumbsplit.sync.places import RowPlace, Split
 from crumbsplit.sync.rows import Entry, Row, Vector, pack, to_json, unpack, vector_key
 
 ROWS_AT_ONCE = 256
@@ -102,7 +102,7 @@ class Ledger:
         )
         with self.database.decoding():
             for rows, places, text in map(json.loads, saved):
-                return Split([Row(*row) for row in rows], [Place(*one) for one in places], text)
+                return Split([Row(*row) for row in rows], [RowPlace(*one) for one in places], text)
         return None
 
     def states(self, source: str) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import json
 
 from crumbsplit.sync.ledger.connection import Database
-from crumbsplit.sync.places import Place, Split, migrated
+from crumbsplit.sync.places import RowPlace, Split, migrated
 from crumbsplit.sync.rows import Row, to_json
 
 _OF_SOURCE = "WHERE namespace = ? AND source = ?"
@@ -24,12 +24,12 @@ def saved_split(database: Database, namespace: str, source: str) -> tuple[list[s
             seam = follows[1:] if follows and follows[:1] == ids[-1:] else None
             ids.append(id)
             rows.append(Row(text, embedded, json.loads(fields)))
-            places.append(Place(spans, seam, pages))
+            places.append(RowPlace(spans, seam, pages))
     texts = database.run(f"SELECT text FROM texts {_OF_SOURCE}", [namespace, source])
     return ids, Split(rows, places, texts[0][0] if texts else None)
 
 
-def place_records(ids: list[str], places: list[Place]) -> list[tuple[str, str]]:
+def place_records(ids: list[str], places: list[RowPlace]) -> list[tuple[str, str]]:
     return [
         (ids[at], to_json([spans, seam and [ids[at - 1], *seam], pages]))
         for at, (spans, seam, pages) in enumerate(places)
