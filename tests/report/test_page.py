@@ -99,7 +99,7 @@ def test_search_and_filters_narrow_the_chunks_together(show):
         ("flush", ""),
         ("codes?", "Code"),
         ("“small kiln”", "Note"),
-        ("aside", ""),
+        ("aside", "Note"),
         ("mall", ""),
     ):
         search.fill(text)
@@ -148,7 +148,8 @@ def site(browser, tmp_path):
     assert run("view", folder, "--drop-boilerplate", "-o", tmp_path / "site.html").returncode == 0
     page = browser.new_page(viewport={"width": 360, "height": 640})
     page.goto((tmp_path / "site.html").as_uri())
-    return page
+    yield page
+    page.close()
 
 
 def listed(page):
@@ -204,6 +205,108 @@ def test_boilerplate_links_to_its_copy_and_neither_that_nor_back_loses_the_filte
     expect(site.locator(".row:target")).to_be_visible()
     site.get_by_label("Search").fill("zebra d.md")
     assert "a › Legal" not in shown(site)
+
+
+def test_search_finds_and_marks_removed_text_after_the_copy_that_stays(show, tmp_path):
+    (tmp_path / "0.md").write_text(blocks("# One", "<!-- Glaze the pots. -->", "Other."))
+    (tmp_path / "1.md").write_text(blocks("# Two", "Glaze the pots."))
+    page = show(blocks("# Two", "Glaze the pots."), "0.md", "1.md", "--dedup-scope=corpus")
+    for query in ("glaze pots", '"glaze the pots"'):
+        page.get_by_label("Search").fill(query)
+        assert sorted(shown(page)) == ["One", "Two", "Two"]
+        expect(page.locator(".row:visible").first.locator("mark")).to_have_text("Glaze the pots.")
+    marked = "[...CSS.highlights.get('found')].map((one) => one.startContainer.parentNode.tagName)"
+    assert page.evaluate(marked) == ["MARK", "DEL", "DEL"]
+
+
+@pytest.mark.parametrize(
+    ("query", "written"),
+    [
+        ("KILN_NAME", "`KILN_NAME`"),
+        ("what is kiln_name?", r"KILN\_NAME"),
+        ("--kiln-name", "`--kiln-name=a`"),
+        ("--name", "`--name`"),
+        ("kiln.name", "`kiln.name()`"),
+    ],
+)
+def test_an_identifier_comes_before_its_words(show, query, written):
+    near = "Run kiln name, KILN_NAMES, MYKILN_NAME or --kiln-names."
+    page = show(blocks("# Kiln name", near, "# Flags", f"Set {written}.", "# Other", "Text."))
+    page.get_by_label("Search").fill(query)
+    assert shown(page)[0] == "<i> › Flags"
+
+
+def go_to(page, row):
+    page.evaluate("(row) => document.querySelector(row).scrollIntoView()", row)
+    return gap_to_bar(page, row)
+
+
+def follow_link(page, row):
+    """Returns where the row stood."""
+    link = page.locator(f"{row} a").last
+    link.scroll_into_view_if_needed()
+    gap = gap_to_bar(page, row)
+    link.click()
+    assert abs(gap_to_bar(page, ".row:target")) < 2
+    return gap
+
+
+def test_back_retraces_two_links_to_the_same_copy(site):
+    gaps = {row: follow_link(site, row) for row in ("#d2-9", "#d4-9")}
+    for row in reversed(gaps):
+        site.go_back()
+        assert abs(gap_to_bar(site, row) - gaps[row]) < 2
+        expect(site.get_by_label("File", exact=True)).to_have_value(row[1:3])
+
+
+@pytest.mark.parametrize(("before", "after"), [("zebra", ""), ("zebra", "mule")])
+def test_back_returns_to_the_link_though_the_filters_have_changed(site, before, after):
+    site.get_by_label("Search").fill(before)
+    gap = follow_link(site, "#d2-9")
+    site.get_by_label("Search").fill(after)
+    site.go_back()
+    expect(site.locator("#d2-9 a").last).to_be_in_viewport()
+    if not after:  # a filtered page may be too short to put the row where it was
+        assert abs(gap_to_bar(site, "#d2-9") - gap) < 2
+
+
+def test_forward_and_reload_return_to_where_the_reader_scrolled(site):
+    follow_link(site, "#d4-9")
+    gap = go_to(site, "#d3-4")
+    site.wait_for_function("() => history.state?.id === 'd3-4'")
+    site.go_back()
+    site.go_forward()
+    assert abs(gap_to_bar(site, "#d3-4") - gap) < 2
+    site.reload()
+    assert abs(gap_to_bar(site, "#d3-4") - gap) < 2
+
+
+@pytest.mark.parametrize("how", ["at once", "by letters"])
+def test_clearing_a_search_without_matches_returns_to_where_it_began(site, how):
+    search, gap = site.get_by_label("Search"), go_to(site, "#d3-4")
+    site.keyboard.press("/")
+    site.keyboard.type("zebraqq")  # on the way, "zebra" has matches
+    expect(site.locator("output")).to_have_text("Nothing matches")
+    if how == "at once":
+        search.clear()
+    while search.input_value():
+        site.keyboard.press("Backspace")
+    assert abs(gap_to_bar(site, "#d3-4") - gap) < 2
+
+
+def test_clearing_a_search_with_matches_stays_on_the_first(site):
+    go_to(site, "#d3-4")
+    site.get_by_label("Search").fill("zebra")
+    site.get_by_label("Search").clear()
+    expect(site.locator("#d2-9")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("place", ["#d3-4", "#d2"])
+def test_an_address_opened_afresh_lands_below_the_bar(site, place):
+    address = site.url + place
+    site.goto("about:blank")
+    site.goto(address)
+    assert abs(gap_to_bar(site, place)) < 2
 
 
 @pytest.fixture(scope="module")
@@ -372,13 +475,15 @@ def test_a_megabyte_can_be_read_to_its_end(show):
 
 
 def test_a_result_shows_itself_in_a_notebook(browser):
-    page = browser.new_page()
+    page, errors = browser.new_page(), []
+    page.on("pageerror", lambda error: errors.append(error))
     page.set_content(
         Chunker().split(blocks("# A", HOSTILE, "# B", HOSTILE, "# C", "End."))._repr_html_()
     )
     frame = page.frame_locator("iframe")
-    frame.locator(".why a").click()
+    for _ in range(2):  # the second click writes to the history, which a sandbox could refuse
+        frame.locator(".why a").click()
     expect(frame.locator(".row:target mark")).to_have_text(HOSTILE)
     frame.get_by_label("Search").fill("no such words")
     expect(frame.locator("output")).to_have_text("Nothing matches")
-    assert page.frames[1].evaluate("origin") == "null"
+    assert page.frames[1].evaluate("origin") == "null" and not errors

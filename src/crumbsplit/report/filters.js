@@ -4,11 +4,14 @@ const { search, file, type, reason, oversized, tiny, count } = form.elements;
 const MOST_HIGHLIGHTS = 2000;
 const LEAST_SHARE = 0.5; // of the best score, for a chunk to be shown
 const SHORTEST_STEM = 4; // a shorter term must be a whole word
+const SCROLL_PAUSE_MS = 200; // browsers limit how often the history may be written
 const LETTER = "[\\p{L}\\p{M}\\p{N}]";
 // No space marks where a word ends in these scripts, so each character is taken as one.
 const UNSPACED = "[\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}]";
 const SPACED = `(?:(?!${UNSPACED})${LETTER})`;
 const WORD = new RegExp(`${UNSPACED}|${SPACED}+`, "gu");
+// A name from code, such as ETCD_NAME, --data-dir or os.path.
+const IDENTIFIER = new RegExp(`${SPACED}*(?:[-_.:/]+${SPACED}+)+`, "gu");
 // These are rare in a manual, and would lead every question to its FAQ.
 const ASKING = new Set("a an are can do does how i is it me my of should the to what when where which who why".split(" "));
 
@@ -19,8 +22,12 @@ const documents = [...main.children].map((article) => {
   const rows = [...article.querySelectorAll(".row")].map((row) => {
     const headings = [heading, ...row.querySelectorAll(".crumbs, .anchor")];
     const body = [...row.querySelectorAll(".source > :not(.why, del), .embedded")];
+    const struck = [...row.querySelectorAll("del")];
+    const parts = [...headings, ...body, ...struck];
     const title = spaced([row.querySelector(".crumbs")?.textContent.split(" › ").pop()]);
-    return { row, parts: [...headings, ...body], title, path: spaced(headings), text: spaced(body), score: 0 };
+    // Markdown may spell ETCD_NAME as ETCD\_NAME.
+    const written = parts.map((part) => part.textContent).join(" ").replaceAll("\\", "");
+    return { row, parts, title, path: spaced(headings), text: spaced(body), removed: spaced(struck), written, score: 0 };
   });
   return { article, name: heading.textContent, rows };
 });
@@ -34,20 +41,31 @@ function termsOf(query) {
   const telling = words.filter((word) => !ASKING.has(word));
   const stem = (word) => (word.length < SHORTEST_STEM ? `${word} ` : word.replace(/(?<=.{4})(?:ing|ed|e?s)$/, ""));
   const stems = (telling.length || phrases.length ? telling : words).map(stem);
-  return { phrases: phrases.filter(Boolean).map((phrase) => `${phrase} `), stems: [...new Set(stems)] };
+  const identifiers = query.match(IDENTIFIER) ?? [];
+  return { phrases: phrases.filter(Boolean).map((phrase) => `${phrase} `), stems: [...new Set(stems)], identifiers };
 }
 
-// A chunk needs every phrase. Rare terms weigh most, and weigh more in its headings.
-function rank({ phrases, stems }) {
+const rarityOf = (holders) => Math.log((entries.length + 1) / (holders + 0.5));
+
+// A chunk needs every phrase. Rare terms weigh most: more in its headings, and least in removed text.
+function rank({ phrases, stems, identifiers }) {
   const terms = [...phrases, ...stems];
   for (const entry of entries) entry.score = terms.length ? 0 : 1;
   for (const term of terms) {
-    const weights = entries.map(({ title, path, text }) => {
+    const weights = entries.map(({ title, path, text, removed }) => {
+      if (title.includes(` ${term}`)) return 2;
+      if (path.includes(` ${term}`)) return 1.5;
       const times = text.split(` ${term}`, 5).length - 1;
-      return title.includes(` ${term}`) ? 2 : path.includes(` ${term}`) ? 1.5 : times && 1 + (times - 1) / 10;
+      return times ? 1 + times / 10 : Number(removed.includes(` ${term}`));
     });
-    const rarity = Math.log((entries.length + 1) / (weights.filter(Boolean).length + 0.5));
+    const rarity = rarityOf(weights.filter(Boolean).length);
     weights.forEach((weight, at) => (entries[at].score += weight || !phrases.includes(term) ? weight * rarity : -Infinity));
+  }
+  // An identifier counts again for each of its words, which lifts it over a title that has them apart.
+  for (const identifier of identifiers) {
+    const pattern = new RegExp(`(?<!${SPACED})${identifier.replaceAll(".", "\\.")}(?!${SPACED})`, "iu");
+    const holders = entries.filter(({ written }) => pattern.test(written));
+    for (const entry of holders) entry.score += wordsOf(identifier).length * rarityOf(holders.length);
   }
   return terms;
 }
@@ -85,6 +103,12 @@ function arrange(parent, elements) {
   if (elements.some((element, at) => element !== now[at])) parent.append(...elements);
 }
 
+// The styles show the pinned chunk whatever the filters say.
+function pin(row) {
+  main.querySelector(".pinned")?.classList.remove("pinned");
+  row?.classList.add("pinned");
+}
+
 function filter() {
   const terms = rank(termsOf(search.value));
   const passing = entries.filter(({ row, score }) => score > 0 && passes(row));
@@ -107,7 +131,7 @@ function filter() {
   }
   arrange(main, ranked.map(({ article }) => article));
   count.value = shown.size === entries.length ? "" : shown.size ? `${shown.size} shown` : "Nothing matches";
-  main.classList.remove("following");
+  pin(null);
   highlight(ranked.flatMap(({ rows }) => rows.filter((entry) => shown.has(entry))), terms);
 }
 
@@ -122,28 +146,57 @@ function nameCurrentFile() {
 
 const rowInView = () => firstInView(firstInView(main.children)?.querySelectorAll(".row") ?? []);
 
-// The chunk that the reader is on. It is held while a search is deleted letter by letter.
+// The chunk that the reader is on. It outlasts the results that pass by while a search is typed
+// or deleted, so clearing a search that found nothing returns to where it began.
 let held = null;
+let wasTyping = false;
 form.addEventListener("input", ({ target, inputType }) => {
   if (target === file) return scrollBy(0, gapToBar(document.getElementById(file.value)));
   const row = rowInView();
-  if (held?.scrollY !== scrollY || (row && target !== search)) held = row && { row, gap: gapToBar(row) };
+  const isTyping = target === search && search.value !== "" && !inputType?.startsWith("delete");
+  const hasMoved = held?.scrollY !== scrollY;
+  if (row && (hasMoved || target !== search || (wasTyping && !isTyping))) held = { row, gap: gapToBar(row) };
+  wasTyping = isTyping;
   filter();
-  const isNewSearch = target === search && search.value && !inputType?.startsWith("delete");
-  if (isNewSearch) held = null;
-  if (held && !held.row.matches(".out")) scrollBy(0, gapToBar(held.row) - held.gap);
+  if (held && !isTyping && !held.row.matches(".out")) scrollBy(0, gapToBar(held.row) - held.gap);
   else scrollBy(0, Math.min(gapToBar(main), 0));
   if (held) held.scrollY = scrollY;
   nameCurrentFile();
 });
 form.addEventListener("submit", (event) => event.preventDefault());
-addEventListener("scroll", nameCurrentFile);
 
-// The styles show a link's target while `following` is set. Back and Forward are links too.
-main.addEventListener("click", ({ target }) => target.hash && main.classList.add("following"));
-addEventListener("hashchange", () => {
-  main.classList.add("following");
+// The browser's history keeps places in pixels, which a filter makes wrong. Ours keeps a chunk.
+history.scrollRestoration = "manual";
+const remember = (row) => row && history.replaceState({ id: row.id, gap: gapToBar(row) }, "");
+
+function arrive() {
+  const { id, gap } = history.state ?? { id: location.hash.slice(1), gap: 0 };
+  const place = document.getElementById(id);
+  pin(place);
+  held = null;
+  if (place) scrollBy(0, gapToBar(place) - gap);
   nameCurrentFile();
+}
+
+function rememberView() {
+  const pinned = main.querySelector(".row.pinned");
+  const isInView = pinned && firstInView([pinned]) && pinned.getBoundingClientRect().top < innerHeight;
+  remember(isInView ? pinned : rowInView());
+}
+
+let scrollTimer;
+addEventListener("scroll", () => {
+  nameCurrentFile();
+  clearTimeout(scrollTimer);
+  scrollTimer = setTimeout(rememberView, SCROLL_PAUSE_MS);
+});
+addEventListener("popstate", arrive);
+main.addEventListener("click", ({ target, ctrlKey, metaKey, shiftKey }) => {
+  if (!target.hash || ctrlKey || metaKey || shiftKey) return;
+  remember(target.closest(".row"));
+  // A link to the current address replaces its entry in the history, so give it one to replace.
+  if (target.hash === location.hash) history.pushState(null, "");
+  pin(document.querySelector(target.hash));
 });
 
 addEventListener("keydown", (event) => {
@@ -162,6 +215,9 @@ addEventListener("keydown", (event) => {
   }
 });
 
-new ResizeObserver(() => document.documentElement.style.setProperty("--bar", `${form.offsetHeight}px`)).observe(form);
+const measureBar = () => document.documentElement.style.setProperty("--bar", `${form.offsetHeight}px`);
+new ResizeObserver(measureBar).observe(form);
 form.hidden = false;
 filter();
+measureBar(); // the browser scrolls to the address before the observer first runs
+arrive();
