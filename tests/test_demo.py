@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 from tests.helpers import ROOT
+from tests.portable import not_on_windows
 
 
 def test_the_demo_syncs_an_edit_and_cites_its_answer(tmp_path):
@@ -16,6 +17,7 @@ def test_the_demo_syncs_an_edit_and_cites_its_answer(tmp_path):
     assert "Never open a kiln above 100 °C." in first
 
 
+@not_on_windows("a POSIX shell")
 def test_a_users_folder_and_question_stay_text(tmp_path):
     folder = tmp_path / 'it\'s "$HOME" `id`'
     folder.mkdir()

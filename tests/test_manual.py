@@ -2,27 +2,29 @@
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import nbformat
 import pytest
-from huggingface_hub.constants import HF_HOME
 from nbclient import NotebookClient
 
 from tests.helpers import ROOT, read, run, samples
+from tests.portable import move_cache, not_on_windows
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BESIDE_THE_MANUAL = [ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"]
 SCRIPTS = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HOME", HF_HOME)  # or it would move with the cache
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    move_cache(monkeypatch, tmp_path / "cache")
 
 
 def commands(page):
@@ -42,6 +44,7 @@ REFERENCE = [page for page in PAGES if page.name not in ("README.md", "guide.md"
 @pytest.mark.parametrize(
     "page", [p for p in REFERENCE if python_samples(p) or commands(p)], ids=lambda p: p.name
 )
+@not_on_windows("a POSIX shell")
 def test_samples_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "sample.py").write_text("\n".join(python_samples(page)))
@@ -51,7 +54,7 @@ def test_samples_run(page, tmp_path):
     assert done.returncode == 0, done.stderr.decode()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *BESIDE_THE_MANUAL], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`.*?`", "", read(page), flags=re.DOTALL)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
@@ -66,6 +69,19 @@ def test_links_lead_somewhere(page):
 def test_the_readme_leads_to_every_page():
     linked = set(re.findall(r"\]\((docs/[\w-]+\.md)", read(PAGES[0])))
     assert linked == {f"docs/{page.name}" for page in PAGES[1:]}
+
+
+def test_the_picture_shows_what_the_splitters_give():
+    draw = runpy.run_path(str(ROOT / "docs/tools/picture.py"))["draw"]
+    assert draw() == read(ROOT / "docs/cuts.svg"), "Run python docs/tools/picture.py."
+
+
+@pytest.mark.parametrize(
+    "module", ["sizing", "corpus", "passages", "search", "sync", "langchain", "llama_index"]
+)
+def test_the_reference_has_every_public_name(module):
+    listed = re.findall(rf"^::: crumbsplit\.{module}\.(\w+)$", read(ROOT / "docs/api.md"), re.M)
+    assert sorted(listed) == sorted(import_module(f"crumbsplit.{module}").__all__)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if samples(p, "console")], ids=lambda p: p.name)

@@ -10,7 +10,7 @@ from benchmarks.changes import changed_files, outputs_of
 from benchmarks.corpora import corpus_folders
 from benchmarks.outputs import SETTINGS
 from tests.helpers import DATA, EXAMPLES, ROOT, records
-from tests.installed.test_packaging import UV, call
+from tests.installed.test_packaging import SCRIPTS, UV, call
 
 (WHEEL,) = ROOT.glob("dist/*.whl")
 
@@ -28,7 +28,7 @@ def printed_by(build, code):
 
 
 def test_it_runs_with_only_its_own_dependencies(tmp_path):
-    scripts = tmp_path / "bin"
+    scripts = tmp_path / SCRIPTS
     call(sys.executable, "-m", "venv", "--without-pip", tmp_path)
     call(UV, "pip", "install", "--python", scripts / "python", WHEEL)
     output = call(scripts / "crumbsplit", "split", "-", input=b"# A\n\nText.", cwd=tmp_path, env={})

@@ -102,6 +102,8 @@ importlib.import_module(sys.argv[1])
     ],
 )
 def test_telemetry_is_off_before_onnx_runtime_loads_unless_the_user_set_it(module, setting):
+    if not module.startswith("crumbsplit."):
+        pytest.importorskip("onnx", reason="the demo and the benchmarks need the `dev` group")
     env = {key: value for key, value in os.environ.items() if key != "ORT_DISABLE_TELEMETRY"}
     env |= {"ORT_DISABLE_TELEMETRY": setting} if setting else {}
     script, root = [sys.executable, "-c", SPY, module], Path(__file__).parents[2]

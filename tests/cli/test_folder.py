@@ -7,21 +7,19 @@ from contextlib import ExitStack
 from unittest.mock import Mock
 
 import pytest
-from huggingface_hub.constants import HF_HOME
 
 from crumbsplit.cli.search import _Documents
-from crumbsplit.search import converters
 from crumbsplit.search import folder as folders
 from crumbsplit.search.folder import Folder
 from tests.helpers import MODEL, run
+from tests.portable import move_cache, needs_convert, needs_models, not_on_windows
 
 SECRET = "ninetythousand"
 
 
 @pytest.fixture
 def docs(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HOME", HF_HOME)  # or it would move with the cache
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    move_cache(monkeypatch, tmp_path / "cache")
     (tmp_path / "docs/private").mkdir(parents=True)
     (tmp_path / "docs/guide.md").write_text("# Guide\n\nAsk about your salary.")
     (tmp_path / "docs/private/pay.md").write_text(f"# Pay\n\nThe salary is {SECRET}.")
@@ -50,6 +48,7 @@ def test_ignore_files_hold_unless_the_user_says_otherwise(docs):
     assert not shows(command(docs)) and not is_cached(docs)
 
 
+@not_on_windows("mkfifo")
 def test_no_link_leads_to_what_would_be_skipped(docs, caplog):
     (docs.parent / "home").mkdir()
     (docs / ".ignore").write_text("ignored.md")
@@ -67,6 +66,7 @@ def test_no_link_leads_to_what_would_be_skipped(docs, caplog):
 
 @pytest.mark.parametrize("models", [(None, None), (MODEL, None), (None, MODEL)])
 @pytest.mark.parametrize("change", ["exclude", "edit", "delete"])
+@needs_models
 def test_text_leaves_the_cache_whichever_flags_put_it_there(docs, models, change):
     assert shows(command(docs, models[0])) and is_cached(docs)
     if change == "edit":
@@ -78,6 +78,7 @@ def test_text_leaves_the_cache_whichever_flags_put_it_there(docs, models, change
 
 
 @pytest.mark.parametrize("mishap", ["interruption", "lost versions"])
+@needs_models
 def test_text_leaves_the_cache_after_a_mishap(docs, monkeypatch, mishap):
     assert shows(command(docs, MODEL))
     if mishap == "lost versions":
@@ -89,6 +90,7 @@ def test_text_leaves_the_cache_after_a_mishap(docs, monkeypatch, mishap):
     assert not shows(command(docs, None, ["private"])) and not is_cached(docs)
 
 
+@needs_models
 def test_a_search_without_the_model_keeps_the_vectors_of_unchanged_files(docs, monkeypatch):
     with_model = command(docs, MODEL)
     assert shows(with_model)
@@ -139,14 +141,17 @@ def test_another_file_of_the_same_size_and_times_is_read(docs, monkeypatch):
     assert not shows(command(docs))
 
 
+@needs_convert
 def test_a_pdf_keeps_its_pages_and_its_scans_are_reported_each_time(docs, caplog):
+    from crumbsplit.search.converters import read_pdf
+
     pymupdf = pytest.importorskip("pymupdf")
     file = pymupdf.open()
     for text in ("Part   Price\nBolt   12", "", "", "A hyphen-\nated ferret"):
         file.new_page().insert_text((72, 72), text)
     file[2].insert_image(file[2].rect, pixmap=file[0].get_pixmap(dpi=20))
     file.save(docs / "a.pdf")
-    text, _ = converters.read_pdf(docs / "a.pdf")
+    text, _ = read_pdf(docs / "a.pdf")
     assert text.split("\f")[1:] == ["\n", "\n", "A hyphen-\nated ferret\n"]
     for _ in range(2):
         caplog.clear()
@@ -155,6 +160,7 @@ def test_a_pdf_keeps_its_pages_and_its_scans_are_reported_each_time(docs, caplog
         assert "1 page(s) with no text, from page 3" in caplog.text
 
 
+@needs_convert
 def test_a_notebook_is_utf_8_whatever_it_starts_with(docs):
     cells = [{"outputs": "A" * 90_000}, {"cell_type": "markdown", "source": ["A tapir é."]}]
     (docs / "a.ipynb").write_text(json.dumps({"cells": cells}, ensure_ascii=False), "utf-8")
@@ -162,9 +168,10 @@ def test_a_notebook_is_utf_8_whatever_it_starts_with(docs):
 
 
 @pytest.mark.parametrize(("error", "tries"), [(ValueError, 1), (ImportError, 2)])
+@needs_convert
 def test_a_file_s_own_failure_is_remembered_until_it_changes(docs, monkeypatch, error, tries):
     convert = Mock(side_effect=error(SECRET))
-    monkeypatch.setattr(converters, "to_markdown", convert)
+    monkeypatch.setattr("crumbsplit.search.converters.to_markdown", convert)
     (docs / "private/pay.md").rename(docs / "a.html")
     assert [command(docs).search("yew").unread for _ in range(2)] == [["a.html"]] * 2
     assert convert.call_count == tries
@@ -173,6 +180,7 @@ def test_a_file_s_own_failure_is_remembered_until_it_changes(docs, monkeypatch, 
     assert command(docs).search("yew").passages and not is_cached(docs)
 
 
+@needs_convert
 def test_a_file_over_the_limit_is_not_converted(docs, monkeypatch, caplog):
     monkeypatch.setattr("crumbsplit.corpus.files._MOST_BYTES", 99)
     (docs / "a.html").write_text("A yew. " * 99)

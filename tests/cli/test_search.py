@@ -9,20 +9,19 @@ import threading
 from contextlib import closing
 
 import pytest
-from huggingface_hub.constants import HF_HOME
 from mcp import Client, StdioServerParameters
 
 from crumbsplit import __version__
 from crumbsplit.cli import search as command
 from crumbsplit.cli.server import mcp_server
 from tests.helpers import COMMAND, MODEL, run
+from tests.portable import move_cache, needs_convert, needs_models, not_on_windows
 from tests.sync.rigs import LangChainRig, page
 
 
 @pytest.fixture
 def docs(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HOME", HF_HOME)  # or it would move with the cache
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    move_cache(monkeypatch, tmp_path / "cache")
     (folder := tmp_path / "docs" / "trees").mkdir(parents=True)
     (folder / "a.md").write_text(page("ash", "elm"))
     return folder.parent
@@ -47,7 +46,7 @@ def test_a_folder_is_brought_up_to_date_before_each_answer(docs, tmp_path):
     part = json.loads(run("read", ".", "trees/a.md#on-oak", "--json", cwd=docs).stdout)
     assert (part["text"], part["next"]) == (page("oak").strip(), None)
     (private,) = {file.parent.parent for file in (tmp_path / "cache").rglob("*.db")}
-    assert stat.S_IMODE(private.stat().st_mode) == 0o700
+    assert os.name == "nt" or stat.S_IMODE(private.stat().st_mode) == 0o700
     assert len(list(private.rglob("*.db"))) == 1
 
 
@@ -73,12 +72,14 @@ def test_a_ledger_is_searched_as_it_is(tmp_path):
     assert found(rig.ledger, "elm", "--namespace", "v2") == ["a.md#on-elm"]
 
 
+@needs_models
 def test_a_model_finds_what_has_no_word_in_common(docs):
     (docs / "pets.md").write_text("# Animals\n\nDogs and cats may come aboard.")
     assert found(docs, "puppy boarding") == []
     assert found(docs, "puppy boarding", "--model", MODEL)[0] == "pets.md#animals"
 
 
+@needs_convert
 def test_documents_are_converted_and_those_that_fail_are_named(docs):
     from openpyxl import Workbook
 
@@ -107,6 +108,7 @@ def test_without_the_extra_documents_are_named_as_skipped(docs):
     assert b"#on-elm" in done.stdout
 
 
+@not_on_windows("control characters in file names")
 def test_text_stays_text_in_the_terminal(docs):
     (docs / "b\x1b[2J.md").write_text("# Yew\n\nThe \x1b]0;title\x07 yew [bold]\rwas\u202e here.")
     for done in (
@@ -135,6 +137,7 @@ def test_each_bad_input_gets_a_clear_message(docs, tmp_path):
 
 
 @pytest.mark.parametrize("over_a_pipe", [False, True])
+@needs_convert
 def test_the_mcp_server(docs, over_a_pipe):
     async def talk(server):
         async with Client(server) as client:
@@ -143,7 +146,8 @@ def test_the_mcp_server(docs, over_a_pipe):
             asks = (client.call_tool("search_docs", {"question": "elm"}) for _ in range(4))
             for reply in await asyncio.gather(*asks):
                 assert reply.content[0].text.startswith("[trees/a.md#on-elm]")
-            (docs / "caf\udce9.py").touch()
+            # macOS refuses a name that is not valid Unicode.
+            (docs / ("café.py" if sys.platform == "darwin" else "caf\udce9.py")).touch()
             reply = await client.call_tool("search_docs", {"question": "yew"})
             assert "caf" in reply.content[0].text
             (docs / "new.html").write_text("<h1>Yew</h1><p>New.</p>")
@@ -179,12 +183,14 @@ def test_a_path_narrows_a_search_and_a_passage_gives_its_lines(docs):
     assert (one["source"], one["end_line"]) == ("b.md", 7) and one["start_line"] >= 5
 
 
+@needs_models
 def test_a_model_searches_within_the_path(docs):
     for number in range(120):
         (docs / f"{number}.md").write_text(f"Dog {number} may come aboard.")
     assert found(docs, "puppy boarding", "--model", MODEL, "--path", "trees")
 
 
+@needs_convert
 def test_the_model_is_told_of_unread_files_but_not_of_hidden_ones(docs):
     (docs / ".ignore").write_text("ignored.*")
     for name in ("a.py", "b.odt", "trees/c.pdf", "d.png", "ignored.py", "ignored.pdf", "out.py"):

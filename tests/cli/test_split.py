@@ -12,6 +12,7 @@ from crumbsplit import Chunk, Chunker
 from crumbsplit.cli.flags import CHUNKER_FLAG_TYPES
 from crumbsplit.options import ChunkerOptions
 from tests.helpers import COMMAND, EXAMPLES, MODEL, blocks, prose, read, records, run
+from tests.portable import not_on_windows
 
 KILN = EXAMPLES / "kiln.md"
 
@@ -69,9 +70,10 @@ def test_records_can_carry_front_matter(tmp_path):
         "front_matter_tags": ["x", 1],
         "front_matter_odd": {"2024-01-02": "nan"},
     }
-    assert Chunk.from_dict(record).source == f"{tmp_path}/a.md"
+    assert Chunk.from_dict(record).source == f"{tmp_path.as_posix()}/a.md"
 
 
+@not_on_windows("openpty")
 def test_a_terminal_shows_progress_and_file_names_as_text(tmp_path):
     (tmp_path / "[red]a.md").write_bytes(bytes(range(256)))
     (tmp_path / "b.md").write_text("Text.")
@@ -107,6 +109,7 @@ def test_a_wrong_flag_is_one_line(flags, message):
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1) and message in done.stderr
 
 
+@not_on_windows("control characters in file names")
 def test_bad_files_are_named_and_the_others_go_on(tmp_path):
     (tmp_path / "binary.md").write_bytes(bytes(range(256)))
     (tmp_path / "[red]\x1b[2J.md").write_text(">" * 999 + " deep")
@@ -168,8 +171,10 @@ def test_a_closed_pipe_ends_quietly(many_files):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_an_interrupt_stops_the_workers_and_leaves_the_old_output(many_files, stop):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@not_on_windows("POSIX signals")
+def test_an_interrupt_stops_the_workers_and_leaves_the_old_output(many_files, name):
+    stop = signal.Signals[name]
     output = many_files.parent / "out.jsonl"
     output.write_text("old")
     with subprocess.Popen(
@@ -190,6 +195,7 @@ def test_an_interrupt_stops_the_workers_and_leaves_the_old_output(many_files, st
     assert sorted(output.parent.iterdir()) == [many_files, output] and read(output) == "old"
 
 
+@not_on_windows("POSIX signals")
 def test_under_nohup_a_hangup_is_ignored(many_files):
     def written():
         return sum(path.stat().st_size for path in many_files.parent.glob(".*"))

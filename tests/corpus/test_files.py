@@ -15,6 +15,7 @@ from crumbsplit.cli.output import overwrites
 from crumbsplit.corpus import CorpusError, split_corpus
 from crumbsplit.corpus.files import find_inputs
 from tests.helpers import EXAMPLES, read
+from tests.portable import not_on_windows
 
 KILN = read(EXAMPLES / "kiln.md")
 
@@ -128,6 +129,7 @@ def test_a_glob_that_matches_nothing_is_reported(tree, caplog):
     assert [record.args for record in caplog.records] == [("*.rst",), ("privte",)]
 
 
+@not_on_windows("mkfifo")
 def test_a_link_to_a_pipe_is_no_document(tree):
     os.mkfifo("pipe")
     Path("docs/log.txt").symlink_to("../pipe")

@@ -7,6 +7,7 @@ from benchmarks import models, passages, retrieval, swap
 from crumbsplit.evaluate.documents import Documents, ink_of
 from crumbsplit.evaluate.retrievers import Embedder
 from tests.helpers import EXAMPLES, prose
+from tests.portable import move_cache
 
 
 def test_each_group_gets_its_tables(tmp_path, monkeypatch, capsys):
@@ -40,7 +41,7 @@ def test_overlap_counts_as_found_text_on_both_sides_of_the_swap(chunks_of):
 
 
 def test_the_passages_table_with_the_models_in_8_bits(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    move_cache(monkeypatch, tmp_path)
     monkeypatch.setattr(passages, "TIMED_QUESTIONS", 1)
     monkeypatch.setattr(sys, "argv", ["retrieval", str(EXAMPLES.parent), "--passages"])
     retrieval.main()

@@ -10,13 +10,14 @@ from crumbsplit import OptionError
 from crumbsplit.evaluate.retrievers import Embedder, bm25
 from crumbsplit.sizing import model_file
 from tests.helpers import MODEL
+from tests.portable import move_cache
 
 TEXT = "Dogs are welcome."
 
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    move_cache(monkeypatch, tmp_path)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from crumbsplit.evaluate.retrievers import bm25
 from crumbsplit.evaluate.scoring import Returned, mean_interval, returned_recall, score
 from crumbsplit.evaluate.splitters import chunks_of, peer_chunks
 from tests.helpers import blocks, prose, run
+from tests.portable import move_cache
 
 TEXT = "# Fruit\n\napples pears\n\n# Tools\n\nrakes\n\n# Spare\n\nrakes\n"
 
@@ -150,7 +151,7 @@ def test_only_the_text_that_is_returned_counts(tmp_path):
 
 
 def test_the_dense_retriever_adds_a_row_for_passages(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    move_cache(monkeypatch, tmp_path)
     make(tmp_path, {"quote": "apples pears"})
     flags = ["eval", tmp_path, "-s", "defaults", "-s", "bind=false", "--retriever=dense"]
     assert re.search(rb"as passages +100.0 +\+0.0", run(*flags).stdout)

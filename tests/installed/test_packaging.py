@@ -8,6 +8,7 @@ import pytest
 from tests.helpers import ROOT, records
 
 UV = Path(sys.executable).with_name("uv")
+SCRIPTS = UV.parent.name  # "bin", or "Scripts" on Windows
 
 
 def call(*command, **options):
@@ -31,7 +32,7 @@ def test_importing_the_package_imports_no_framework():
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_install_runs_outside_the_checkout(tmp_path, origin):
-    project, scripts = tmp_path / "project", tmp_path / "env" / "bin"
+    project, scripts = tmp_path / "project", tmp_path / "env" / SCRIPTS
     shutil.copytree(ROOT / "src", project / "src")
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, project)
@@ -44,14 +45,14 @@ def test_an_install_runs_outside_the_checkout(tmp_path, origin):
             call("git", *arguments, cwd=project)
         requirement = f"git+{project.as_uri()}"
     call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
-    call(UV, "pip", "install", "--python", scripts / "python", requirement)
+    call(UV, "pip", "install", "--python", scripts.parent, requirement)
     shutil.rmtree(project)
 
     output = call(scripts / "crumbsplit", "split", "-", input=b"# A\n\nText.", cwd=tmp_path)
     assert records(output)[0]["text"] == "Context: A\n\nText."
     assert b"<mark>Text.</mark>" in call(scripts / "crumbsplit", "view", "-", input=b"Text.")
     assert b"Install langchain" in call(scripts / "crumbsplit", "eval", ROOT / "examples" / "docs")
-    assert list(tmp_path.glob("env/lib/*/site-packages/crumbsplit/py.typed"))
+    assert list(tmp_path.glob("env/**/site-packages/crumbsplit/py.typed"))
     for extra, arguments in (
         ("langchain", ["-c", "from crumbsplit import SemanticBufferSplitter"]),
         ("llama-index", ["-c", "import crumbsplit.llama_index"]),

@@ -12,6 +12,9 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import ROOT, read, samples
+from tests.portable import not_on_windows
+
+pytestmark = not_on_windows("a POSIX shell")
 
 README, GUIDE = ROOT / "README.md", ROOT / "docs" / "guide.md"
 UV = Path(sys.executable).with_name("uv")

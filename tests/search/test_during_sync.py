@@ -16,6 +16,7 @@ import pytest
 from crumbsplit import CrumbsplitError
 from crumbsplit.search import Library
 from crumbsplit.sync import SyncError
+from tests.portable import not_on_windows
 from tests.sync.faults import failing, small_batches
 from tests.sync.rigs import LangChainRig, page
 from tests.sync.test_ledger import SAMPLE, SAVED_FILES, open_saved
@@ -120,6 +121,7 @@ def test_an_older_ledger_is_searched_at_once_and_read_after_a_sync(rig, release)
 
 
 @pytest.mark.parametrize("is_old", [False, True])
+@not_on_windows("seteuid")
 def test_a_copy_in_a_read_only_folder_is_searched(tmp_path, is_old):
     rig, user = LangChainRig(tmp_path), os.geteuid()
     rig.new_index(namespace="langchain").sync(rig.documents(pages(BEFORE)), rig.store)

@@ -25,6 +25,8 @@ def postgres_programs():
 @pytest.fixture(scope="session")
 def postgres():
     """The port of a throwaway server on loopback."""
+    if os.name == "nt":
+        pytest.skip("needs POSIX users, which Windows lacks")
     programs = postgres_programs()
     user = "nobody" if os.geteuid() == 0 else None  # Postgres refuses to run as root
     with socket.create_server(("127.0.0.1", 0)) as free:

@@ -8,6 +8,7 @@ from itertools import count
 import pytest
 
 from crumbsplit import OptionError, langchain
+from tests.portable import not_on_windows
 from tests.sync.faults import small_batches
 from tests.sync.rigs import page, vector_of
 
@@ -59,6 +60,7 @@ def test_by_default_the_model_is_called_on_the_callers_thread(rig):
 
 
 @pytest.mark.parametrize("error", [ConnectionError, KeyboardInterrupt])
+@not_on_windows("pthread_kill")
 def test_after_a_failure_the_calls_under_way_are_saved_and_none_starts(rig, error, monkeypatch):
     def before_call(number):
         together.wait()

@@ -14,6 +14,7 @@ from unittest.mock import patch
 import pytest
 
 from crumbsplit.sync import SyncError
+from tests.portable import not_on_windows
 from tests.sync.faults import Fault, failing, small_batches
 from tests.sync.rigs import IN_MEMORY, ON_DISK, RIGS, titled
 
@@ -131,6 +132,7 @@ def recover_then_die(kind, folder, port, at):
 
 
 @pytest.mark.parametrize("name", ON_DISK)
+@not_on_windows("SIGKILL")
 def test_kill_9_at_each_point(name, recipe):
     """With no handler left to run, the point after one call is the point before the next."""
     processes = multiprocessing.get_context("forkserver")

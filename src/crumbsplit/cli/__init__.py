@@ -9,7 +9,7 @@ from importlib import import_module
 import typer
 
 from crumbsplit import __version__
-from crumbsplit.cli.flags import expand_paths
+from crumbsplit.cli.flags import expand_paths, with_verbose_flag
 from crumbsplit.cli.output import report_error, show_warnings
 from crumbsplit.errors import CrumbsplitError, OptionError
 
@@ -46,7 +46,8 @@ def _app(arguments: list[str]) -> typer.Typer:
     app.callback()(_about)
     for name in [name for name in _COMMANDS if [name] == arguments[:1]] or _COMMANDS:
         module, function = _COMMANDS[name]
-        app.command(name)(getattr(import_module(f"{__name__}.{module}"), function))
+        command = getattr(import_module(f"{__name__}.{module}"), function)
+        app.command(name)(with_verbose_flag(command))
     return app
 
 
@@ -66,7 +67,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python retries the flush on its way out
         sys.exit(1)
     except Exception as error:
-        report_error(f"failed with {type(error).__name__}: {error}")
+        report_error(f"failed with {type(error).__name__}: {error} (-v prints the traceback)")
         sys.exit(1)
     finally:
         gc.freeze()  # or Python's last collection walks all that was imported

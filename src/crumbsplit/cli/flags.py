@@ -1,8 +1,10 @@
 """The flags that several commands share."""
 
 import inspect
+import logging
 import os
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from functools import wraps
 from glob import glob
@@ -11,11 +13,12 @@ from pathlib import Path
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from crumbsplit.chunker import Chunker
+from crumbsplit.cli.output import printable, report
 from crumbsplit.corpus.files import InputFile, find_inputs
-from crumbsplit.errors import OptionError
+from crumbsplit.errors import CrumbsplitError, OptionError
 from crumbsplit.options import ChunkerOptions
 from crumbsplit.sizing import TiktokenLength
 
@@ -32,8 +35,11 @@ DropBoilerplate = Annotated[
 ]
 StatsFile = Annotated[Path | None, Option("--stats", help="Write the statistics here, as JSON.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no summary.")]
+Verbose = Annotated[
+    bool, Option("--verbose", "-v", help="Log each repeat, and an unexpected error's traceback.")
+]
 
-_NO_VALUE = ("--", "--json", "--no-ignore")  # among the flags of search and read
+_NO_VALUE = ("--", "--json", "--no-ignore", "--verbose")  # among the flags of search and read
 
 
 def _plain_type(hint: Any) -> Any:
@@ -73,13 +79,36 @@ def with_chunker_flags(command: Callable[..., None]) -> Callable[..., None]:
         flags = {name: arguments.pop(name) for name in CHUNKER_FLAG_TYPES}
         command(chunker=build_chunker(flags), **arguments)
 
-    own = inspect.signature(command).parameters.values()
-    parameters = [parameter for parameter in own if parameter.name != "chunker"]
+    flags: dict[str, Any] = {}
     for name, kind in CHUNKER_FLAG_TYPES.items():
         text = get_args(_HINTS[name])[1]
-        hint: Any = Annotated[kind | None, Option(help=text, rich_help_panel="Chunking")]
+        flags[name] = Annotated[kind | None, Option(help=text, rich_help_panel="Chunking")]
+    return _with_flags(run, flags, default=None)
+
+
+def with_verbose_flag(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(verbose: bool, **arguments: Any) -> None:
+        logging.getLogger("crumbsplit").setLevel(logging.INFO if verbose else logging.WARNING)
+        try:
+            command(**arguments)
+        except Exception as error:
+            if verbose and not isinstance(error, CrumbsplitError | Exit):
+                report("\n".join(map(printable, traceback.format_exc().splitlines())))
+            raise
+
+    return _with_flags(run, {"verbose": Verbose}, default=False)
+
+
+def _with_flags(
+    run: Callable[..., None], flags: dict[str, Any], default: object
+) -> Callable[..., None]:
+    """Typer reads a command's flags from its signature, so they are added there."""
+    own = inspect.signature(run).parameters.values()
+    parameters = [parameter for parameter in own if parameter.name != "chunker"]
+    for name, hint in flags.items():
         keyword = inspect.Parameter.KEYWORD_ONLY
-        parameters.append(inspect.Parameter(name, keyword, default=None, annotation=hint))
+        parameters.append(inspect.Parameter(name, keyword, default=default, annotation=hint))
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

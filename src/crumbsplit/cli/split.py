@@ -1,7 +1,6 @@
 """`crumbsplit split` and `crumbsplit view`."""
 
 import json
-import logging
 import sys
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
@@ -48,10 +47,8 @@ def split(
     pages: flags.Pages = False,
     encoding: flags.Encoding = None,
     quiet: flags.Quiet = False,
-    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log each repeat.")] = False,
 ) -> None:
     """Split Markdown into chunks, written as JSON Lines."""
-    logging.getLogger("crumbsplit").setLevel(logging.INFO if verbose else logging.WARNING)
     skipped: set[str] = set()
     inputs = flags.inputs_of(paths, include, exclude, pages, None if quiet else skipped)
     refuse_one_file_for_both(output, stats)
