@@ -1,15 +1,19 @@
 PYTHON ?= python3
-BIN := .venv/bin
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
 # NLTK, which LlamaIndex uses, refuses hard-linked files.
 INSTALL := $(BIN)/uv pip install --quiet --link-mode=copy
-# The floors of the two framework extras, and the tokenizers release that has another API.
-OLDEST := langchain-text-splitters==0.3.0 langchain-core==0.3.0 'langchain<0.4' \
-	llama-index-core==0.12.0 'tokenizers>=1'
+# Only `make test` runs these, which are slow or need a store or a converter.
+HEAVY := tests/markdown/test_limits.py tests/markdown/test_pages.py \
+	tests/adapters/test_stores.py tests/sync/test_faults.py
+PYTEST := pytest -n 2 --dist worksteal $(addprefix --ignore=,$(HEAVY))
+CORE := $(addprefix tests/,markdown plain stripping dedup packing corpus/test_files.py \
+	test_chunk.py test_citations.py test_options.py test_preset.py test_sizing.py tokens/test_counts.py)
 NEEDS_DATA = $(if $(DATA),,$(error Give a folder, as in: make $@ DATA=folder))
 # The tests start many Pythons, and each would compile the frameworks anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-installed test-oldest wheel test-wheel lint docs notebooks fuzz changes bench bench-wheel bench-scale bench-sync bench-search bench-retrieval
+.PHONY: demo test test-quick test-portable test-installed test-lowest test-newest dist wheel test-wheel lint docs notebooks fuzz changes bench bench-wheel bench-scale bench-sync bench-search bench-retrieval
 
 # These two reach the demo as typed: neither make nor the shell expands a $ or a quote in them.
 override FOLDER := $(value FOLDER)
@@ -22,15 +26,29 @@ demo: .venv-demo/installed
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal --ignore tests/installed
 
+test-quick: .venv-light/installed
+	.venv-light/$(SCRIPTS)/$(PYTEST) $(CORE)
+
+# What GitHub runs on each system. The tests' own files are UTF-8, which Windows does not assume.
+test-portable: .venv-light/installed
+	PYTHONUTF8=1 .venv-light/$(SCRIPTS)/$(PYTEST) $(CORE) tests/cli tests/search
+
 # These build environments of their own.
 test-installed: .venv/installed
 	$(BIN)/pytest -n 2 tests/installed
 
-# The oldest LlamaIndex does not ship o200k_base, and the stores need newer frameworks.
-test-oldest: .venv-oldest/installed
-	.venv-oldest/bin/pytest tests/adapters tests/passages tests/search tests/sync \
-		tests/test_sizing.py tests/tokens/test_counts.py \
-		--ignore tests/adapters/test_stores.py --ignore tests/sync/test_faults.py -k 'not o200k'
+# The oldest LlamaIndex does not ship o200k_base.
+test-lowest: .venv-lowest/installed
+	.venv-lowest/bin/$(PYTEST) $(CORE) tests/cli tests/search tests/adapters tests/passages tests/sync \
+		-k 'not o200k'
+
+test-newest: .venv-newest/installed
+	.venv-newest/bin/$(PYTEST) $(CORE) tests/cli tests/search --ignore=tests/cli/test_convert.py
+
+# The source archive and the pure wheel.
+dist: .venv-light/installed
+	rm -rf dist
+	.venv-light/$(SCRIPTS)/uv build
 
 wheel: .venv/installed
 	rm -f dist/*.whl
@@ -100,7 +118,26 @@ build/tokenizers-1: .venv/installed
 	$(INSTALL) --python .venv --target $@ --reinstall --no-deps 'tokenizers>=1'
 	@touch $@
 
-.venv-oldest/installed: .venv/installed Makefile
-	$(PYTHON) -m venv --without-pip .venv-oldest
-	$(INSTALL) --python .venv-oldest --editable '.[tiktoken,huggingface]' pytest pytest-timeout hypothesis $(OLDEST)
+.venv-light/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-light
+	.venv-light/$(SCRIPTS)/python -m pip install --quiet uv
+	.venv-light/$(SCRIPTS)/uv pip install --quiet --link-mode=copy --python .venv-light --group test \
+		--editable '.[langchain,llama-index,tiktoken,models,mcp,convert]' langchain openpyxl
+	@touch $@
+
+# Only what is named here is held to its floor, so LangChain's own packages are named too.
+.venv-lowest/installed: .venv/installed Makefile
+	$(PYTHON) -m venv --clear --without-pip .venv-lowest
+	$(INSTALL) --python .venv-lowest --resolution lowest-direct --group test \
+		--editable '.[langchain,llama-index,tiktoken,eval,mcp,convert]' \
+		'langchain>=0.3' 'langchain-core>=0.3' 'openpyxl>=3.1'
+	@touch $@
+
+# Ray and onnxruntime, which `models`, `eval` and `convert` need, have no wheels for it yet.
+# Release 1 of tokenizers has another API, and is tested only here.
+.venv-newest/installed: .venv/installed Makefile
+	rm -rf .venv-newest
+	micromamba create -q -y -p "$(CURDIR)/.venv-newest" -c conda-forge python
+	$(INSTALL) --python .venv-newest/bin/python --group test \
+		--editable '.[langchain,llama-index,tiktoken,huggingface,mcp]' langchain 'tokenizers>=1'
 	@touch $@
