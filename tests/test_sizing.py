@@ -31,6 +31,23 @@ def test_for_model_knows_openai_models():
     assert (options.length_function, options.max_size) == (TiktokenLength("cl100k_base"), 512)
 
 
+@pytest.mark.parametrize("size", [100, 100.0, 256])
+def test_for_model_fills_a_chunk_size_in_the_models_tokens(size):
+    text = blocks("# Kiln", "## Load", "Stack it.", "## Fire", "Turn it on.", prose(6000))
+    by_hand = Chunker(chunk_size=size, chunk_overlap=20, length_function=HuggingFaceLength(MODEL))
+    chunker = Chunker.for_model(MODEL, chunk_size=size, chunk_overlap=20)
+    assert guarantees.check_all(text, chunker).chunks == by_hand.split(text).chunks
+
+
+def test_a_chunk_size_may_not_pass_the_window_or_max_tokens():
+    with pytest.raises(OptionError, match=r"chunk_size \(257\) is above the limit of 256 tokens"):
+        Chunker.for_model(MODEL, chunk_size=257)
+    with pytest.raises(OptionError, match="above the limit of 64 tokens"):
+        Chunker.for_model(MODEL, max_tokens=64, chunk_size=65)
+    with pytest.raises(TypeError, match="chunk_size must be int"):
+        Chunker.for_model(MODEL, chunk_size="100")
+
+
 def test_wrong_models_and_limits_are_explained(tmp_path):
     with pytest.raises(OptionError, match="above the 256 tokens"):
         Chunker.for_model(MODEL, max_tokens=300)

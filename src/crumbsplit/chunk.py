@@ -83,7 +83,7 @@ class Duplicate:
 
 @dataclass(frozen=True, slots=True)
 class Quality:
-    """Cheap signals of how well a chunk reads alone."""
+    """Cheap signals of how well a chunk reads alone, which `Chunk.quality` computes."""
 
     word_count: int
     sentence_count: int
@@ -93,7 +93,26 @@ class Quality:
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    """One piece of a document. Embed `text`, and store it under `uuid`."""
+    """One piece of a document. Embed `text`, and store it under `uuid`.
+
+    Attributes:
+        content_only: The text without its context line and overlap. `char_count` is its length.
+        type: `"text"`, `"table"`, `"code"`, `"image"` or `"math"`.
+        breadcrumbs: The titles above the chunk, never shortened.
+        spans: Its `(start, end)` ranges in the string that was split, a repeated header included.
+        flush_reason: The rule that ended the chunk.
+        source: The document's name, if it was given one.
+        page_number: Its first page, from 1, or `None` if that is unknown.
+        page_end: Its last page.
+        oversized: Whether `text` is over the limit.
+        duplicates: The copies of it that were dropped. `duplicates_total` counts them.
+        occurrence: How many earlier chunks of the document have the same `text`.
+        anchor: The URL fragment of its heading, or of the first if it joins several sections.
+        section_span: The range of that heading and all that is under it. Without a heading, it
+            is the text above the first one, or the whole document.
+        start_line: Its first line, from 1.
+        end_line: Its last line.
+    """
 
     content_only: str
     _prefix: str = field(repr=False)
@@ -171,7 +190,7 @@ class Chunk:
         }
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON Lines record."""
+        """The JSON Lines record: `id`, `uuid`, `text`, `content_only`, and `metadata`."""
         span = self.section_span
         citation: dict[str, Any] = (
             {"anchor": self.anchor, "section_span": list(span)} if span else {}
@@ -240,7 +259,8 @@ def _unpickle(chunk: Chunk, values: list[object]) -> None:
 def _quick_constructor(frozen: Callable[P, T]) -> Callable[P, T]:
     """The same constructor, less the call with which a frozen class sets each of its slots.
 
-    It fills a twin that is not frozen, and then gives that the real class.
+    Those calls are slow. So it builds an unfrozen dataclass with the same slots, and then sets
+    the new object's `__class__` to the frozen class.
     """
 
     def freeze(twin: Any) -> None:

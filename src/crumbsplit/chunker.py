@@ -49,7 +49,13 @@ class Chunker:
     def for_model(
         cls, name: str, max_tokens: int | None = None, **options: Unpack[ChunkerOptions]
     ) -> Self:
-        """A chunker that counts in an embedding model's tokens and never passes its window."""
+        """A chunker that counts in an embedding model's tokens and never passes its window.
+
+        Args:
+            name: A name on the Hugging Face Hub, a model's folder or an OpenAI embedding model.
+            max_tokens: A limit below the window, or the window of a model that states none.
+            **options: Any option but `max_size` and `length_function`. Sizes count tokens.
+        """
         return cls(**options_for_model(name, max_tokens, options))
 
     def split(

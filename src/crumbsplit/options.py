@@ -44,16 +44,16 @@ class ChunkerOptions(TypedDict, total=False):
     overlap: Annotated[int | None, "Repeat this much of the previous chunk, if there is room (0)."]
     flush_level: Annotated[int | None, "Headings of this level or higher start a chunk (2)."]
     inline_size: Annotated[int | None, "Smaller code, images and maths stay in the text."]
-    separators: Annotated[Sequence[str] | None, "Cut before these if possible, the first first."]
+    separators: Annotated[Sequence[str] | None, "Cut before these, in order of preference."]
     is_separator_regex: Annotated[bool, "The separators are regular expressions (off)."]
     bind: Annotated[bool, "Keep lead-ins and captions with their block (on)."]
     oversized: Annotated[
         OversizedPolicy | None, "For a block over the limit: keep, split or error."
     ]
     context: Annotated[bool, "Start each chunk with its headings (on)."]
-    dedup: Annotated[DedupMode, "Drop repeated chunks: exact or off."]
+    dedup: Annotated[DedupMode, "Drop repeated chunks: exact (the default) or off."]
     dedup_window: Annotated[int | None, "Compare with only this many of the last chunks."]
-    section_dedup: Annotated[DedupMode, "Drop repeated passages: exact or off."]
+    section_dedup: Annotated[DedupMode, "Drop repeated passages: exact (the default) or off."]
     keep_comments: Annotated[bool, "Treat blocks of HTML comments as text (off)."]
     infer_headings: Annotated[bool, "Find headings in bold lines and section numbers (off)."]
     page_marker: Annotated[str | None, "A regular expression for page breaks."]
@@ -194,16 +194,23 @@ def options_for_model(
     name: str, max_tokens: int | None, options: Mapping[str, Any]
 ) -> dict[str, Any]:
     check_type("model", name, str)
-    for clash in ("chunk_size", "max_size", "length_function"):
+    for clash in ("max_size", "length_function"):
         if options.get(clash) is not None:
             raise OptionError(f"A model sets {clash}: leave it out, or lower it with max_tokens.")
     if max_tokens is not None:
         check_type("max_tokens", max_tokens, int)
     length, limit, prompt = model_sizing(name, max_tokens)
+    given = {"oversized": "split", "prefix": prompt, **options, "length_function": length}
+    if (size := with_int_sizes(options).get("chunk_size")) is not None:
+        check_int("chunk_size", size, least=1)
+        if size > limit:
+            raise OptionError(
+                f"chunk_size ({size}) is above the limit of {limit} tokens for {name!r}: lower it."
+            )
+        return given
     if options.get("preset") and max_tokens is None and options.get("target_size") is None:
         limit = min(limit, max(PRESET_TOKENS, options.get("min_size") or 0))
-    defaults = {"oversized": "split", "prefix": prompt}
-    return {**defaults, **options, "length_function": length, "max_size": limit}
+    return {**given, "max_size": limit}
 
 
 def _resolve_sizes(

@@ -14,7 +14,23 @@ DUPLICATE_KINDS = ("protected_block", "page_boundary", "repeated_section")
 
 @dataclass(frozen=True, slots=True)
 class Stats:
-    """Counts for one document or, added with `+` or `sum`, for many."""
+    """Counts for one document or, added with `+` or `sum`, for many.
+
+    Attributes:
+        dedup_mode: The option `section_dedup`.
+        dedup_sections_total: The blocks that section dedup saw.
+        dedup_sections_removed: Those that it removed. `dedup_applied` says if there were any.
+        dedup_chars_removed: Their characters, with the blank lines above them.
+        total_chunks_added: The chunks that were kept, of `chunks_processed` in all.
+        duplicates_prevented: The chunks that were dropped. `dedup_rate` is their share.
+        duplicate_chars: Their characters.
+        max_duplicate_distance: The most chunks between a dropped copy and the copy before it.
+            `mean_duplicate_distance` is the mean.
+        duplicates_by_kind: Counts under `protected_block` for tables, code and the like,
+            `repeated_section` for text, and `page_boundary` for sentences at page breaks.
+        chunks_by_type: Counts of the kept chunks by their `type`.
+        chunks_by_flush_reason: The same by their `flush_reason`.
+    """
 
     dedup_mode: str = ""
     dedup_sections_total: int = 0
@@ -116,12 +132,20 @@ class Tally:
 
 @dataclass(frozen=True, slots=True)
 class SplitResult:
-    """The chunks of one document, and all that was left out of them."""
+    """The chunks of one document, and all that was left out of them.
+
+    Attributes:
+        chunks: The chunks, in the document's order.
+        removed: The ranges that are in no chunk, each with its reason.
+        front_matter: The document's YAML or TOML front matter.
+        format: Whether it was read as `"markdown"` or as `"text"`.
+        stats: Counts of the chunks and the repeats.
+    """
 
     chunks: list[Chunk]
     removed: list[Removed]
     front_matter: dict[str, Any]
-    format: TextFormat  # how the text was read
+    format: TextFormat
     _tally: Tally = field(repr=False)
     _trail: Trail = field(repr=False)
     _text: str = field(repr=False)
