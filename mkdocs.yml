@@ -52,12 +52,12 @@ plugins:
         python:
           paths: [src]
           options:
-            extensions: [docs/tools/docstrings.py]
+            extensions: [dataclasses, docs/tools/docstrings.py]
             docstring_options:
               warn_missing_types: false
               warn_unknown_params: false # most keywords come through **options
             docstring_section_style: list
-            filters: ["!^_"]
+            filters: ["!^_", "!^(algorithm_version|global_tokenizer)$"]
             heading_level: 3
             members_order: source
             merge_init_into_class: true
