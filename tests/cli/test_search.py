@@ -23,7 +23,7 @@ from tests.sync.rigs import LangChainRig, page
 def docs(tmp_path, monkeypatch):
     move_cache(monkeypatch, tmp_path / "cache")
     (folder := tmp_path / "docs" / "trees").mkdir(parents=True)
-    (folder / "a.md").write_text(page("ash", "elm"))
+    (folder / "a.md").write_text(page("ash", "elm"), newline="")
     return folder.parent
 
 
@@ -40,7 +40,7 @@ def test_a_folder_is_brought_up_to_date_before_each_answer(docs, tmp_path):
         b"[trees/a.md#on-elm] (line 7)\na > On elm\n\nThe elm was checked today.\n",
         b"",
     )
-    (docs / "trees" / "a.md").write_text(page("ash", "oak"))
+    (docs / "trees" / "a.md").write_text(page("ash", "oak"), newline="")
     (docs / "b.md").write_bytes(page("elm").replace("\n", "\r\n").encode("utf-16"))
     assert found(docs, "elm") == ["b.md#on-elm"]
     part = json.loads(run("read", ".", "trees/a.md#on-oak", "--json", cwd=docs).stdout)
@@ -51,7 +51,7 @@ def test_a_folder_is_brought_up_to_date_before_each_answer(docs, tmp_path):
 
 
 def test_a_damaged_cache_is_rebuilt_and_a_file_that_turns_bad_loses_its_rows(docs, tmp_path):
-    (docs / "b.md").write_text(page("elm"))
+    (docs / "b.md").write_text(page("elm"), newline="")
     run("search", docs, "elm")
     next((tmp_path / "cache").rglob("*.db")).write_text("not a ledger " * 99)
     assert found(docs, "elm") == ["b.md#on-elm", "trees/a.md#on-elm"]

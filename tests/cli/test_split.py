@@ -62,7 +62,7 @@ def test_records_can_carry_front_matter(tmp_path):
         "---\nsource: /a\nday: 2024-01-02\ntags: [x, 1]\nodd: {2024-01-02: .nan}\n---\n# T\nText."
     )
     for name in ("a.md", "b.md"):
-        (tmp_path / name).write_text(text)
+        (tmp_path / name).write_text(text, "utf-8", newline="")
     (record,) = records(run("split", tmp_path, "--add-front-matter", "--dedup-scope=corpus").stdout)
     assert {k: v for k, v in record["metadata"].items() if k.startswith("front_matter_")} == {
         "front_matter_source": "/a",
@@ -145,7 +145,7 @@ def test_an_old_output_outlives_a_run_that_gave_nothing(tmp_path):
 
 def test_pages_are_read_in_the_order_of_their_numbers(tmp_path):
     for number, text in ((2, "the break."), (1, "# A\n\nIt runs over"), (10, "# B\n\nLast.")):
-        (tmp_path / f"page_{number}.md").write_text(text)
+        (tmp_path / f"page_{number}.md").write_text(text, "utf-8", newline="")
     found = records(run("split", tmp_path, "--pages").stdout)
     assert [
         (r["content_only"], r["metadata"]["page_number"], r["metadata"]["page_end"]) for r in found

@@ -110,6 +110,7 @@ def test_folders_are_walked_without_hidden_ones_or_loops(tree, options, names):
 )
 def test_a_path_excludes_that_folder_alone(tree, tmp_path, monkeypatch, caplog, folder, glob):
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))  # the home folder on Windows
     Path("docs/old").mkdir()
     Path("docs/old/pay.md").touch()
     inputs = find_inputs([folder.format(top=tmp_path)], exclude=[glob.format(top=tmp_path)])
@@ -148,6 +149,7 @@ IGNORE_FILES = [".gitignore", "a/.gitignore", "a/b/.gitignore", ".ignore", "a/.i
 
 
 @pytest.mark.skipif(not shutil.which("rg"), reason="needs ripgrep")
+@not_on_windows("paths with / in the output of ripgrep")
 @settings(max_examples=200)
 @given(st.dictionaries(st.sampled_from(IGNORE_FILES), st.lists(LINES, max_size=5), min_size=1))
 @example({".gitignore": ["*", "!*/", "!a.md"]})

@@ -9,7 +9,7 @@ from tests.helpers import blocks, prose, run, table
 
 def write(folder, texts):
     for name, text in texts.items():
-        (folder / name).write_text(text)
+        (folder / name).write_text(text, "utf-8", newline="")
     return folder
 
 

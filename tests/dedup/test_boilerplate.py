@@ -18,7 +18,7 @@ def site(tmp_path):
         paths = [tmp_path / name.format(number) for number in PAGES]
         for number, path in enumerate(paths):
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(blocks(*page(number, prose(99, f"item{number}"))), encoding="utf-8")
+            path.write_text(blocks(*page(number, prose(99, f"item{number}"))), "utf-8", newline="")
         chunks = list(split_corpus(tmp_path, drop_boilerplate=True))
         return [blocks(*(c.text for c in chunks if c.source == str(path))) for path in paths]
 
@@ -128,7 +128,7 @@ def test_a_short_footer_goes_and_a_common_heading_stays_over_a_pages_own_text(si
 
 def test_two_pages_are_too_few_to_tell_boilerplate_by(tmp_path):
     for name in "ab":
-        (tmp_path / f"{name}.md").write_text(blocks(prose(99, name), NOTICE), encoding="utf-8")
+        (tmp_path / f"{name}.md").write_text(blocks(prose(99, name), NOTICE), "utf-8", newline="")
     assert [NOTICE in c.text for c in split_corpus(tmp_path, drop_boilerplate=True)] == [True] * 2
 
 

@@ -39,7 +39,7 @@ FILES["index.md"] = blocks(
 def docs(tmp_path):
     for name, text in FILES.items():
         (tmp_path / "site" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "site" / name).write_text(text)
+        (tmp_path / "site" / name).write_text(text, "utf-8", newline="")
     return tmp_path / "site"
 
 
@@ -127,7 +127,7 @@ def test_a_sheet_as_it_is_saved(docs, delimiter, encoding, hint):
     ],
 )
 def test_a_file_without_usable_questions(docs, name, text, message):
-    (docs.parent / name).write_text(text)
+    (docs.parent / name).write_text(text, "utf-8", newline="")
     with pytest.raises(CrumbsplitError, match=message):
         Dataset(docs, questions=docs.parent / name)
 

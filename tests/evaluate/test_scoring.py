@@ -18,7 +18,7 @@ TEXT = "# Fruit\n\napples pears\n\n# Tools\n\nrakes\n\n# Spare\n\nrakes\n"
 
 def make(folder, *evidence, text=TEXT, question="apples"):
     (folder / "docs").mkdir()
-    (folder / "docs" / "a.md").write_text(text)
+    (folder / "docs" / "a.md").write_text(text, "utf-8", newline="")
     lines = [
         json.dumps({"question": question, "evidence": [{"doc": "a.md", **e}]}) for e in evidence
     ]

@@ -183,7 +183,7 @@ def test_files_from_llama_indexs_reader_share_vectors(open_rig, tmp_path):
     rig = open_rig("llama-index-memory")
     for folder in ("v1", "v2"):
         (tmp_path / "docs" / folder).mkdir(parents=True)
-        (tmp_path / "docs" / folder / "a.md").write_text(FILES["a.md"])
+        (tmp_path / "docs" / folder / "a.md").write_text(FILES["a.md"], newline="")
     reader = SimpleDirectoryReader(tmp_path / "docs", recursive=True)
     first, second = (rig.index.sync(reader.load_data(), rig.store) for _ in range(2))
     assert (first.rows_added, first.texts_embedded, second.rows_unchanged) == (4, 2, 4)

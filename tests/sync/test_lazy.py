@@ -132,7 +132,7 @@ def test_a_files_version_is_its_bytes_at_the_time_of_the_sync(rig):
     file = rig.folder / "a.md"
     sources = [LazySource.file(file, convert)]
     for word in ("ash", "ash", "elm"):
-        file.write_text(page(word))
+        file.write_text(page(word), newline="")
         rig.index.sync(sources, rig.store)
     file.unlink()
     with pytest.raises(SyncError, match="FileNotFoundError"):
@@ -141,10 +141,12 @@ def test_a_files_version_is_its_bytes_at_the_time_of_the_sync(rig):
 
 
 def test_a_file_that_changes_while_it_is_loaded_is_loaded_again(rig):
-    (file := rig.folder / "a.md").write_text(page("ash"))
-    edit_then_read = LazySource.file(file, lambda f: f.write_text(page("elm")) and f.read_text())
+    (file := rig.folder / "a.md").write_text(page("ash"), newline="")
+    edit_then_read = LazySource.file(
+        file, lambda f: f.write_text(page("elm"), newline="") and f.read_text()
+    )
     rig.index.sync([edit_then_read], rig.store)
-    file.write_text(page("ash"))
+    file.write_text(page("ash"), newline="")
     rig.index.sync([LazySource.file(file, Path.read_text)], rig.store)
     assert rig.held() == rig.fresh({str(file): page("ash")})
 

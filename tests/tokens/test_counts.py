@@ -2,13 +2,14 @@
 
 import json
 from functools import cache
+from unittest.mock import patch
 
 import pytest
 import tiktoken
 from hypothesis import given
 from hypothesis import strategies as st
 from llama_index.core import Document
-from tiktoken_ext.openai_public import r50k_pat_str
+from tiktoken_ext.openai_public import r50k_base
 from tokenizers import Tokenizer
 
 from crumbsplit import Chunker, DedupNodeParser
@@ -67,7 +68,9 @@ def test_counts_are_exact_on_generated_text(name, text):
 @cache
 def with_the_pattern_of_gpt2():
     ranks = tiktoken.get_encoding("cl100k_base")._mergeable_ranks
-    return tiktoken.Encoding("r50k", pat_str=r50k_pat_str, mergeable_ranks=ranks, special_tokens={})
+    with patch("tiktoken_ext.openai_public.load_tiktoken_bpe"):  # it would download the ranks
+        pattern = r50k_base()["pat_str"]
+    return tiktoken.Encoding("r50k", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
 
 
 @given(texts)
