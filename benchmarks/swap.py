@@ -22,8 +22,7 @@ def langchain_texts(splitter, doc, text):
 
 def llama_index_texts(parser, doc, text):
     """Neither side embeds metadata."""
-    hidden = {"excluded_embed_metadata_keys": ["source"], "excluded_llm_metadata_keys": ["source"]}
-    document = LlamaDocument(text=text, metadata={"source": doc}, **hidden)
+    document = LlamaDocument(text=text, metadata={"source": doc}, metadata_template="")
     return [node.text for node in parser.get_nodes_from_documents([document])]
 
 

@@ -52,6 +52,22 @@ def test_each_piece_of_a_long_sheet_has_the_names_of_its_columns(tmp_path, top):
     assert len(chunks) > 1 and all("Distance" in chunk.text for chunk in chunks[1:])
 
 
+@pytest.mark.parametrize("is_filtered", [False, True])
+def test_hidden_columns_and_rows_are_left_out_but_not_filtered_ones(tmp_path, is_filtered):
+    book = Workbook()
+    sheet = book.active
+    for row in ([], ["Name", "Pay", "Bonus", "Room"], ["Ann", 1, 2, 3], ["Bob", 4, 5, 6]):
+        sheet.append([None, *row])
+    sheet.column_dimensions.group("C", "D", hidden=True)
+    sheet.row_dimensions[3].hidden = True
+    if is_filtered:
+        sheet.auto_filter.ref = "B2:E4"
+        sheet.auto_filter.add_filter_column(0, ["Bob"])
+    book.save(tmp_path / "a.xlsx")
+    rows = "| Name | Room |\n| --- | --- |\n" + "| Ann | 3 |\n" * is_filtered + "| Bob | 6 |"
+    assert to_markdown(tmp_path / "a.xlsx") == f"## Sheet\n\n{rows}"
+
+
 def test_only_visible_sheets_with_cells_are_read(tmp_path):
     book = Workbook()
     for state in ("hidden", "visible", "veryHidden"):

@@ -7,6 +7,7 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
+from zipfile import is_zipfile
 
 # MarkItDown imports ONNX Runtime, which otherwise reports to its maker.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -46,7 +47,7 @@ def read_pdf(file: Path) -> tuple[str, list[int]]:
 
 @cache
 def _markitdown() -> MarkItDown:
-    """It picks a converter by a file's content, and some of its own call online services."""
+    """MarkItDown with local converters only, since some built-in ones call online services."""
     markitdown = MarkItDown(enable_builtins=False)
     for converter in (
         converters.HtmlConverter,
@@ -75,15 +76,36 @@ class _WorkbookConverter(DocumentConverter):
 def _visible_sheets(file: BinaryIO) -> Iterator[str]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    hidden = _hidden_lines(file) if is_zipfile(file) else {}  # the older format is no archive
+    file.seek(0)
     book = CalamineWorkbook.from_filelike(file)
     for sheet in book.sheets_metadata:
         if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet:
             grid = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
-            cells = grid.to_python(preserve_errors=True)
+            hidden_rows, hidden_columns = hidden.get(sheet.name, (set(), set()))
+            top, left = grid.start or (0, 0)
+            cells = [
+                [cell for column, cell in enumerate(row, left + 1) if column not in hidden_columns]
+                for number, row in enumerate(grid.to_python(preserve_errors=True), top + 1)
+                if number not in hidden_rows
+            ]
             if rows := [row for row in ([*map(_written, row)] for row in cells) if any(row)]:
                 rows.insert(1, ["---"] * len(rows[0]))
                 table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
                 yield f"## {_written(sheet.name)}\n\n{table}"
+
+
+def _hidden_lines(file: BinaryIO) -> dict[str, tuple[set[int], set[int]]]:
+    """Each sheet's hidden rows and columns, from 1. Rows that a filter hides are no secret."""
+    from openpyxl import load_workbook
+
+    hidden = {}
+    for sheet in load_workbook(file).worksheets:
+        rows = {number for number, row in sheet.row_dimensions.items() if row.hidden}
+        runs = [run for run in sheet.column_dimensions.values() if run.hidden]
+        columns = {column for run in runs for column in range(run.min, run.max + 1)}
+        hidden[sheet.title] = (set() if sheet.auto_filter.filterColumn else rows), columns
+    return hidden
 
 
 def _written(cell: object) -> str:
