@@ -76,7 +76,7 @@ def document_metadata(result: SplitResult, own: OwnOptions) -> dict[str, Any]:
 
 
 def _flat(value: object) -> str | int:
-    """Only these two types survive in every vector store. Redis, for one, takes no boolean."""
+    """The value as a str or an int, which every vector store takes. Redis takes no boolean."""
     if type(value) is int and abs(value) < 2**63:
         return value
     if isinstance(value, bool | list | dict):

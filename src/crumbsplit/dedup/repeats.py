@@ -238,9 +238,9 @@ class CopyFinder:
                 goes = self._is_long(run) and (mine == original or self._is_copy(mine, original))
             else:
                 goes = False
-            if goes:
-                yield from run
-            for index in range(at + len(run) * goes, at + max(length, 1)):
+            removed = run if goes else []
+            yield from removed
+            for index in range(at + len(removed), at + max(length, 1)):
                 places[keys[index]].append(len(kept))
                 kept.append(index)
             at += max(length, 1)

@@ -1,7 +1,8 @@
 """Sync for LlamaIndex's documents, embedding models and vector stores."""
 
 import string
-from typing import Any
+from contextlib import suppress
+from typing import Any, cast
 from urllib.parse import quote
 
 from llama_index.core import VectorStoreIndex
@@ -23,6 +24,7 @@ from crumbsplit.adapters.digests import describe_splitter
 from crumbsplit.adapters.inputs import SYNC_SOURCE_KEYS, SourceKey
 from crumbsplit.adapters.settings import has_own_method
 from crumbsplit.adapters.splitting import PlacedChunks
+from crumbsplit.errors import OptionError
 from crumbsplit.llama_index.parser import DedupNodeParser, excluded_keys
 from crumbsplit.sync.calls import Calls
 from crumbsplit.sync.embedding import Model
@@ -116,6 +118,9 @@ class _Splitter(Splitter):
             for node in self._parser.get_nodes_from_documents(documents, **options)
             if (text := node.get_content(MetadataMode.NONE)).strip()
         ]
+        if self.settings and not placed:  # an override did not pass its keywords on
+            with suppress(OptionError):
+                DedupNodeParser._parse_nodes(cast(Any, self._parser), documents, placed=placed)
         return rows, placed
 
 

@@ -112,7 +112,10 @@ class Rewrite:
         if count:
             _, end, new = self._edits[count - 1]
             at = self._new_starts()[count - 1]
-            at += len(new) * is_end if position < end else len(new) + position - end
+            if position >= end:
+                at += len(new) + position - end
+            elif is_end:  # an end inside an edit takes in all of its new text
+                at += len(new)
         return min(max(at, 0), len(self.content))
 
     def _old_end(self, count: int) -> int:

@@ -40,7 +40,8 @@ def render_chunks(
         if overlap and also_in and not ruler.text_fits(lines + draft.with_overlap):
             overlap = None
         if overlap and draft.openers:
-            # They stand before the overlap, and so outside the content, whose id must stay its own.
+            # The openers stand before the overlap, and so leave the content. If that would give
+            # two chunks the same content, and so the same id, the overlap is dropped.
             contents = contents or {one.content for one in drafts}
             if content[draft.openers :] in contents:
                 overlap = None

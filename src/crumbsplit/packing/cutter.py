@@ -313,7 +313,7 @@ class _Cutter:
         return self.ruler.fits(self._block_at(start).section, content)
 
     def _past_obstacle(self, block: BlockPart) -> Cut:
-        """It takes along the lines that close the wrappers around it."""
+        """The cut after a block, and after the lines that close the wrappers around it."""
         end = block.end
         while (solid := solid_after(self.text, end)) < self.end:
             following = self._part_at(solid, end)

@@ -50,7 +50,7 @@ class Overlap:
 
 
 class Draft:
-    """Only packing sets its fields."""
+    """A chunk in the making, whose fields only packing sets."""
 
     # Few drafts have any of these.
     oversized = False

@@ -205,7 +205,7 @@ def frame_of(ruler: Ruler, block: BlockPart) -> Frame:
     if block.kind == kinds.TABLE:
         last_tag = text.rfind("</table>", *block.span)
         if last_tag > 0 and (tags := _BEFORE_TEXT.match(text, last_tag, block.end)):
-            # Or every piece would repeat the text that follows it.
+            # End the table at its closing tags, or each piece would repeat the text after them.
             block = BlockPart(block.kind, block.start, tags.end(), block.section, block.above)
         if (table := read_table(text, *block.span)) and table.body:
             return _table_frame(ruler, block, table)

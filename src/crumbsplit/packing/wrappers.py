@@ -34,7 +34,7 @@ def keeps_h1_lines(document: Document, options: Options) -> bool:
 
 
 def wrappers_to_open(document: Document, options: Options) -> list[Wrapper]:
-    """Those that need a section and those around them, outermost first."""
+    """The wrappers that need a section of their own, and any around them, outermost first."""
     text, blocks = document.source.text, document.blocks
     ruler, stripper = Ruler(document, options), Stripper(document)
 

@@ -376,7 +376,7 @@ class _Placing:
         return cited
 
     def sections(self, ranks: list[int], passages: list[Passage]) -> Iterator[Section]:
-        """Those that a passage runs into and leaves unfinished, then those of the other rows."""
+        """The sections to read next: any that a passage leaves unfinished, then other rows'."""
         shown = [at for one in passages for at in one.ranks]
         seen = {one.metadata[CITATION] for one in passages}
         for at in dict.fromkeys(shown + ranks):

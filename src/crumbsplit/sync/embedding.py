@@ -73,7 +73,7 @@ def check_identity(ledger: Ledger, identity: str, embed: Embed) -> None:
 
 
 class BatchEmbedder:
-    """Only the model is called on other threads. The ledger and the store stay on the run's."""
+    """Embeds batches on worker threads, which never touch the ledger or the store."""
 
     def __init__(self, ledger: Ledger, embed: Embed, concurrency: int, advance: Advance) -> None:
         self._ledger, self._embed, self._advance = ledger, embed, advance

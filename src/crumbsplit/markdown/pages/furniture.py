@@ -207,7 +207,7 @@ def _least_in_the_way(text: str, lines: list[_Line]) -> _Line:
 
 
 def strip_page_comments(text: str, pages: list[Page]) -> tuple[list[Page], list[Removed]]:
-    """Those at a page's edges go first, or they would keep its text from the next page's."""
+    """Remove the comments at a page's edges, so that its text can join the next page's."""
     stripped, removed = [], []
     for page in pages:
         for run in _RUN.finditer(text, page.start, page.end):

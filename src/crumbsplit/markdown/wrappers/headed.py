@@ -82,7 +82,7 @@ def _level(text: str, block: Block) -> int:
 
 
 def headed_bullets(text: str, blocks: list[Block]) -> list[Wrapper]:
-    """Those at the top of a list. The ones inside them come to the top once they are opened."""
+    """The headed bullets at a list's top level. Nested ones are found once those are opened."""
     found = []
     for block in blocks:
         if block.kind == kinds.LIST and _SIGN.search(text, block.start, block.end):

@@ -78,7 +78,7 @@ class Wrapper:
 
 
 def find_wrappers(text: str, blocks: list[Block], short: int) -> list[Wrapper]:
-    """Those at any depth, in order of their starts. Marks are read by line, whatever the margin.
+    """The wrappers at any depth, in order. Their marks are read by line, whatever the margin.
 
     A block of up to `short` characters is never cut, so it may be passed over if it is whole.
     """
