@@ -37,10 +37,12 @@ test-portable: .venv-light/installed
 test-installed: .venv/installed
 	$(BIN)/pytest -n 2 tests/installed
 
-# The oldest LlamaIndex does not ship o200k_base.
+# The oldest LlamaIndex does not ship o200k_base, and makes today's pydantic warn.
+# markdown-it-py before 4.3 fails as the oracle for generated Markdown.
 test-lowest: .venv-lowest/installed
+	PYTHONWARNINGS=ignore:::pydantic._internal._generate_schema \
 	.venv-lowest/bin/$(PYTEST) $(CORE) tests/cli tests/search tests/adapters tests/passages tests/sync \
-		-k 'not o200k'
+		-k 'not o200k and not test_generated_markdown'
 
 test-newest: .venv-newest/installed
 	.venv-newest/bin/$(PYTEST) $(CORE) tests/cli tests/search --ignore=tests/cli/test_convert.py

@@ -9,7 +9,7 @@ import threading
 from contextlib import closing
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from crumbsplit import __version__
 from crumbsplit.cli import search as command
@@ -158,7 +158,8 @@ def test_the_mcp_server(docs, over_a_pipe):
 
     if over_a_pipe:
         arguments = [*COMMAND[1:], "mcp", str(docs)]
-        server = StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ))
+        program = StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ))
+        server = stdio_client(program)
     else:
         documents = command._Documents(docs, 4000, None, "default", None, None)
         server = mcp_server(docs, documents.prepare, documents.search, documents.read)
