@@ -90,6 +90,14 @@ def test_verbose_prints_the_traceback_of_an_unexpected_error(flags):
     assert "\x1b" not in done.stderr
 
 
+@pytest.mark.parametrize("flags", [[], ["-v"]])
+def test_verbose_prints_the_traceback_of_one_file_that_fails(flags):
+    broken = "from crumbsplit import cli, corpus; corpus.job.run_stages = None; cli.main()"
+    command = [sys.executable, "-c", broken, "split", "-", *flags]
+    done = subprocess.run(command, input=b"Text.", capture_output=True)
+    assert b"failed with TypeError" in done.stderr and (b"Traceback" in done.stderr) == bool(flags)
+
+
 @pytest.mark.parametrize("command", ["split", "status"])
 def test_verbose_prints_no_traceback_for_bad_input(command):
     done = run(command, "missing", "-v")

@@ -21,7 +21,9 @@ from crumbsplit.search import Found, Library, Part
 from crumbsplit.search.folder import DOCUMENTS, Folder
 from crumbsplit.search.library import NOT_SHOWN, check_question, path_matcher
 
-Place = Annotated[Path, typer.Argument(help="A folder of documents, or the ledger of a sync.")]
+FolderOrLedger = Annotated[
+    Path, typer.Argument(help="A folder of documents, or the ledger of a sync.")
+]
 Budget = Annotated[int, typer.Option(help="The most characters in an answer.")]
 ModelName = Annotated[
     str | None, typer.Option("--model", help="For a folder: search by this local model too.")
@@ -108,7 +110,7 @@ _TO_CONVERT = "Word, PDF, slides, sheets and HTML are read with the extra crumbs
 
 
 def search(
-    place: Place,
+    place: FolderOrLedger,
     question: Annotated[str, typer.Argument(help="A question, or keywords.")],
     path: Within = None,
     budget: Budget = DEFAULT_BUDGET,
@@ -135,7 +137,7 @@ def search(
 
 
 def read(
-    place: Place,
+    place: FolderOrLedger,
     address: Annotated[str, typer.Argument(help="A citation as search shows it, or a file.")],
     budget: Budget = DEFAULT_BUDGET,
     model: ModelName = None,
@@ -160,7 +162,7 @@ def _print(answer: Found | Part, as_json: bool, **values: Any) -> None:
 
 
 def mcp(
-    place: Place,
+    place: FolderOrLedger,
     budget: Budget = DEFAULT_BUDGET,
     model: ModelName = None,
     namespace: Namespace = "default",

@@ -1,8 +1,10 @@
 """The work for one document, in the main process or in a worker: from a file to lines of JSON."""
 
 import json
+import logging
 import math
 import re
+import traceback
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -82,5 +84,7 @@ class Job:
         except CrumbsplitError as error:
             return Outcome.failed(item.source, str(error).removeprefix(f"{item.source!r}: "))
         except Exception as error:  # one file must not take the others with it
+            for line in traceback.format_exc().splitlines():
+                logging.getLogger("crumbsplit").info("%s", line)
             return Outcome.failed(item.source, f"failed with {type(error).__name__}: {error}")
         return Outcome(item.source, records, result.stats)
