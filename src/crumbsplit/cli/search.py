@@ -155,7 +155,7 @@ def read(
 
 def _print(answer: Found | Part, as_json: bool, **values: Any) -> None:
     record = {key: value for key, value in asdict(answer).items() if key[0] != "_"} | values
-    lines = str(answer).replace("\r\n", "\n").split("\n")
+    lines = str(answer).replace("\r\n", "\n").replace("\f", "\n").split("\n")
     text = json.dumps(record, indent=2) if as_json else "\n".join(map(printable, lines))
     with open_output(None) as output:
         output.write(f"{text}\n".encode())

@@ -84,9 +84,10 @@ def _visible_sheets(file: BinaryIO) -> Iterator[str]:
             grid = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
             hidden_rows, hidden_columns = hidden.get(sheet.name, (set(), set()))
             top, left = grid.start or (0, 0)
+            values: list[Any] = grid.to_python(preserve_errors=True)
             cells = [
                 [cell for column, cell in enumerate(row, left + 1) if column not in hidden_columns]
-                for number, row in enumerate(grid.to_python(preserve_errors=True), top + 1)
+                for number, row in enumerate(values, top + 1)
                 if number not in hidden_rows
             ]
             if rows := [row for row in ([*map(_written, row)] for row in cells) if any(row)]:
