@@ -98,6 +98,11 @@ def test_documents_are_converted_and_those_that_fail_are_named(docs):
     assert b"~$" not in done.stderr and b"Traceback" not in done.stderr
 
 
+def test_a_page_break_is_printed_as_a_line_end(docs):
+    (docs / "pages.txt").write_text("The larch.\fThe yew.")
+    assert b"The larch.\nThe yew." in run("read", docs, "pages.txt").stdout
+
+
 def test_without_the_extra_documents_are_named_as_skipped(docs):
     (docs / "plan.docx").write_bytes(b"PK")
     script = "import sys; sys.modules['markitdown'] = None; from crumbsplit.cli import main; main()"
