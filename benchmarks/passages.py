@@ -89,7 +89,7 @@ def as_reranked_passages(question, hits, budget):
 def library_of(documents, ledger, **metadata):
     splitter = sources.Splitter(resolve({"preset": "retrieval", "add_citations": True}))
     given = (
-        sources.Document(text, {"source": name} | metadata) for name, text in documents.items()
+        sources.PlainDocument(text, {"source": name} | metadata) for name, text in documents.items()
     )
     Index(ledger, None, "none").sync(given, None, splitter)
     return Library(ledger)
