@@ -24,6 +24,11 @@ def test_text_without_repeats_comes_back_unchanged(lines, newline):
     assert dedup_markdown(text, min_chars=0, across_headings=True).text == text
 
 
+def test_a_table_stays_where_its_indented_rest_would_become_code():
+    part = "  ---------\n  a    b\n  ---- ----\n  1.   2\n\n       4\n  ---------\n:::"
+    assert cleaned(part, part, min_chars=0).count("  1.   2\n\n       4") == 2
+
+
 def test_a_crawled_page_comes_out_with_each_section_once():
     text = read(EXAMPLES / "crawled-ferry.md")
     result = properties.dedup_is_sound(text)

@@ -165,6 +165,11 @@ def would_fuse(text: str, before: Block, after: Block) -> bool:
         return True
     if after.kind == kinds.PARAGRAPH and text.endswith("---\n", 0, after.start):
         return True  # a notice between two rules would become a heading
+    if (
+        after.kind == kinds.PARAGRAPH
+        and text[after.start : after.start + 4].expandtabs(4)[:4].isspace()
+    ):
+        return True  # without the table whose rest it is, it would become code
     takes_indented = before.kind in (kinds.LIST, kinds.CONTAINER) or text[before.start] in " \t"
     return takes_indented and text[after.start] in " \t"
 
