@@ -211,3 +211,11 @@ def test_a_description_joins_the_text_after_it():
 def test_a_join_says_an_items_name_once(ending):
     (joined,) = runs(f"# T\n\n### A\n\n1. Pets here. {prose(400)}{ending}", max_size=200)
     assert joined.count("Pets") == 1 and joined.count("day") == prose(400).count("day")
+
+
+@pytest.mark.parametrize("above", ["", "<!-- c -->\n\n", "Hi\n\n\f"])
+def test_a_chunk_of_only_what_stripping_put_in_has_its_place(above):
+    text = f"{above}!!! note\n    Go."
+    chunks = split(text, preset="retrieval", max_size=2, format="markdown")
+    ((start, end),) = next(chunk.spans for chunk in chunks if chunk.content_only == "-")
+    assert "!!! note" in text[start:end]

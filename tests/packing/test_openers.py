@@ -25,6 +25,7 @@ OPENED = {
         "Ann: sounds good\nJan de Vries: " + SPEECH,
     ),
     "a speaker with a title": ("Dr. Smith:", TALK + "\nDr. Smith: " + SPEECH),
+    "a speaker who is interrupted at the end": ("Cy:", f"{TALK}\nCy: {SPEECH} Bob: No."),
     "a bold speaker": ("Bob", "**Ann:** Hello.\n\n**Bob:** " + SPEECH),
     "a timed speaker": ("[01:20] Bob:", "[01:15] Ann: Hello.\n[01:20] Bob: " + SPEECH),
     "a list up to a line that is no item": ("Barred:", f"Barred:\n{ITEMS}\nThat is all."),
@@ -64,6 +65,10 @@ def test_each_piece_has_its_opener_and_a_passage_has_it_once(kind, options):
 
 UNOPENED = {
     "the speaker before an unusual name": ("Ann:", TALK * 2 + "\nThe 2nd officer (?): " + SPEECH),
+    **{
+        f"the speaker before {turn!r} on one line": ("Cy:", f"{TALK}\nCy: {turn} {SPEECH}")
+        for turn in ("Not me. Dr. Smith:", "“Who?” Bob:", "不是我。鲍勃：")
+    },
     "the speaker of an earlier paragraph": ("Ann:", TALK * 2 + "\n" + blocks(*FACTS)),
     "a log line's level": ("ERROR:", "INFO: Started.\nERROR: No cache.\n" + "\n".join(FACTS)),
     "a label that stands alone": ("Keywords:", "Keywords: " + SPEECH),

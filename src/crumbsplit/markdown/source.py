@@ -145,7 +145,11 @@ class Rewrites:
     new_starts: list[int]
 
     def undo(self, start: int, end: int) -> list[Span]:
-        return [(self.back(start, is_end=False), self.back(end, is_end=True))]
+        low, high = self.back(start, is_end=False), self.back(end, is_end=True)
+        if low >= high and start < end:  # all of it was put in, as the dash before a label is
+            block = self.blocks[bisect_right(self.new_starts, start) - 1]
+            return [(block.start, block.end)]
+        return [(low, high)]
 
     def forward(self, position: int, is_end: bool) -> int:
         index = bisect_right(self.blocks, position, key=_START) - 1

@@ -32,6 +32,7 @@ _SPEAKER = (
 )
 _LABEL = compile_pattern(_SPEAKER)
 _LINE_LABEL = compile_pattern(rf"(?m)^{_SPEAKER}")
+_NEXT_TURN = compile_pattern(rf"[.!?…。！？][\"'”’)\]]*+[ \t]*+(?={_SPEAKER})")
 # Any line that may start another part of a law ends an article. Only a sure `number` starts one.
 _LAW_PART = compile_pattern(
     r"(?m)^[ \t\u3000>]*+(?:\*\*)?(?:"
@@ -62,6 +63,7 @@ class TextOpeners:
         self._lead_ins: dict[Block, tuple[Openers, int]] = {}
         self._recurring: dict[tuple[bool, ...], bool] = {}
         self._line = (0, 0)
+        self._turn: tuple[Span, int] | None = None  # the first of that line
 
     def at(self, part: BlockPart, position: int) -> Openers:
         if part.kind in (kinds.PLAIN, kinds.SOURCE):
@@ -88,18 +90,26 @@ class TextOpeners:
         """The label of this very line. Carried any further, it might name the wrong person."""
         text = self._text
         if not self._line[0] <= position < self._line[1]:
-            self._line = (
-                text.rfind("\n", 0, position) + 1,
-                text.find("\n", position) + 1 or len(text),
-            )
-        label = _LABEL.match(text, self._line[0], position)
-        if not label or _goes_on(text, label.start()):
-            return ()
+            start = text.rfind("\n", 0, position) + 1
+            self._line = start, text.find("\n", position) + 1 or len(text)
+            self._turn = self._first_turn(*self._line)
+        turn = self._turn
+        return (turn[0],) if turn and turn[0][1] <= position < turn[1] else ()
+
+    def _first_turn(self, start: int, end: int) -> tuple[Span, int] | None:
+        """A line's label, and where a sentence starts with what may be the next one."""
+        text = self._text
+        label = _LABEL.match(text, start, end)
+        if not label or _goes_on(text, start):
+            return None
         form = _form(label)
         if form not in self._recurring:
             alike = (one for one in _LINE_LABEL.finditer(text) if _form(one) == form)
             self._recurring[form] = len(list(islice(alike, 2))) > 1
-        return (label.span(),) if self._recurring[form] else ()
+        if not self._recurring[form]:
+            return None
+        following = _NEXT_TURN.search(text, label.end(), end)
+        return label.span(), following.end() if following else end
 
     def _article(self, section: TreeSection, position: int) -> Openers:
         if section not in self._articles:
