@@ -33,7 +33,7 @@ _INLINE = compile_pattern(
     r"|<[A-Za-z][^<>]*+>|\$\$[^$]++\$\$",
     re.DOTALL,
 )
-_GAP = compile_pattern(r"(?P<lines>\s*\n)?\s*+")
+_BLANK = compile_pattern(r"\s*+")
 _INDENT = compile_pattern(r"\n([ \t]++)")
 _BLOCK_OR_ITEM = compile_pattern(r"\n(?:[ \t\r>]*+\n|(?=[ \t>]*+(?:[-+*]|\d{1,9}+[.)])[ \t]))")
 _LOWER = "a-zß-ÿа-яα-ω"
@@ -180,16 +180,14 @@ def _is_wrapped(text: str, low: int, high: int) -> bool:
 
 
 def solid_after(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
-    assert gap
-    return gap.end()
+    blank = _BLANK.match(text, position)
+    return blank.end() if blank else position
 
 
 def start_after(text: str, end: int) -> int:
     """Where the text goes on after a cut. A new line keeps its indentation."""
-    gap = _GAP.match(text, end)
-    assert gap
-    return gap.end("lines") if gap["lines"] else gap.end()
+    solid = solid_after(text, end)
+    return text.rfind("\n", end, solid) + 1 or solid
 
 
 class _Search:
@@ -199,15 +197,18 @@ class _Search:
         self._text: Final = text
         self._low: Final = low
         self._high: Final = min(high, max(window.limit, solid_after(text, low) + 1) + window.reach)
+        self._seen: Final = min(self._high, window.limit + _LOOK_AHEAD)
+        self._last: Final = min(self._high - 1, window.limit)
         self._window: Final = window
         self._inline: list[Span] | None = None
 
     def best(self, rank: _Rank, after: int) -> int:
         """The best boundary of this rank from `after` to the limit, or 0."""
-        limit = self._window.limit
-        found = list(rank.marks.finditer(self._text, after, min(self._high, limit + _LOOK_AHEAD)))
+        found = list(rank.marks.finditer(self._text, after, self._seen))
+        if not found:
+            return 0
         ends = [mark.start(1) for mark in found]
-        del ends[bisect_right(ends, min(limit, self._high - 1)) :]
+        del ends[bisect_right(ends, self._last) :]
         index = self._window.best_of(ends, lambda at: self._is_free(rank, found[at]))
         return self.trimmed(ends[index]) if index >= 0 else 0
 
@@ -246,20 +247,18 @@ def cut_inside(
     it, the result is its end, although that is past the limit.
     """
     search = _Search(text, low, high, window)
-    is_cut_already = low == window.start
+    is_cut_already, solid = low == window.start, solid_after(text, low)
     for rank in _ranks(text, kind, low, window.limit):
-        solid = solid_after(text, low)
         if end := search.best(rank, solid):
-            fallback, low = Cut(end, rank.fineness), start_after(text, end)
+            fallback = Cut(end, rank.fineness)
             if end >= window.floor:
                 return fallback
-            is_cut_already = False
+            is_cut_already, low, solid = False, start_after(text, end), solid_after(text, end)
         elif not rank.keeps_whole or (is_cut_already and window.fineness > rank.fineness):
             continue
-        end = search.first(rank, solid_after(text, low))
+        end = search.first(rank, solid)
         if window.fits(low, end):
             return fallback or Cut(end, rank.fineness)
-    solid = solid_after(text, low)
     for position in (min(window.goal, window.limit), window.limit):
         end = _grapheme_start(text, solid, max(min(position, high - 1), solid))
         if span := search.inline_around(end):

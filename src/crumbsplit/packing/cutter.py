@@ -94,6 +94,7 @@ class _Cutter:
         self.parts: Final = parts
         self.frame: Final = frame
         self.end: Final = parts[-1].end
+        self.inner_ends: Final = [part.end for part in parts[:-1]]
         self.drafts: list[Draft] = []
         self.last = Cut(parts[0].start)
         self.first = parts[0]  # the part in which the next chunk starts
@@ -241,8 +242,8 @@ class _Cutter:
         parts = self.parts
         fallback: Cut | None = None  # the best so far, although it is early or barred
         while True:
-            first = bisect_right(parts, window.start, key=_END)
-            across = min(bisect_right(parts, window.limit, first, key=_END), len(parts) - 1)
+            first = bisect_right(parts, window.start, 0, len(parts) - 1, key=_END)
+            across = bisect_right(parts, window.limit, first, len(parts) - 1, key=_END)
             part, ends = parts[across], [one.end for one in parts[first:across]]
             best = self._best_end(window, parts, first, ends) if ends else -1
             if part.end <= window.limit:  # all the rest fits, so it takes a short tail along
@@ -325,7 +326,7 @@ class _Cutter:
         return cut
 
     def _block_at(self, position: int) -> BlockPart:
-        return self.parts[min(bisect_right(self.parts, position, key=_END), len(self.parts) - 1)]
+        return self.parts[bisect_right(self.inner_ends, position)]
 
     def _part_at(self, solid: int, start: int) -> BlockPart:
         """The largest part that begins at or after `start` and holds `solid`, or else the leaf."""

@@ -19,6 +19,7 @@ from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.sentences import sentence_starts
 from crumbsplit.packing.draft import ITEM, BlockPart, Openers
 
+_START = attrgetter("start")
 _MOST_PARENTS = 6
 _LONGEST_RUN = 100  # blocks that are looked back over
 _LOOK_BACK = 1000  # characters of a lead-in, for its last sentence
@@ -41,7 +42,7 @@ _LAW_PART = compile_pattern(
     r"|第\w{1,9}?[条條章节節编編]|§|[A-Z]{4}[^a-z\n]*+$"
     r"|(?i:art(?:icle)?|chapter|section|title|part|annexe?|appendix|schedule)\b)"
 )
-_ARTICLE_SIGNS = ("Article", "Art.", "§", "第")
+_ARTICLE_SIGNS = ("Art", "§", "第")
 _CLAUSE = r"[(（]\w{1,4}+[)）]|[a-z][.)][ ]|\w{1,3}+、|[•·▪]"
 _CLAUSE_NUMBER = compile_pattern(_CLAUSE)
 # Items, and the lines that are indented further than the first item. An item such as
@@ -59,7 +60,6 @@ class TextOpeners:
     def __init__(self, document: Document, longest: int) -> None:
         self._text, self._longest, self._header = document.source.text, longest, document.header
         self._articles: dict[TreeSection, list[tuple[int, Openers]]] = {}
-        self._has_articles: bool | None = None
         self._lead_ins: dict[Block, tuple[Openers, int]] = {}
         self._recurring: dict[tuple[bool, ...], bool] = {}
         self._line = (0, 0)
@@ -73,18 +73,17 @@ class TextOpeners:
         if part.kind == ITEM and position > part.start:  # its own first sentence
             end = _first_sentence_end(self._text, part.start, part.end, self._longest)
             parents += ((part.start, end),) if end <= position else ()
-        index = bisect_right(section.body, position, key=attrgetter("start")) - 1
+        index = bisect_right(section.body, position, key=_START) - 1
         if index < 0 or position >= section.body[index].end:
             return parents
-        if self._has_articles is None:
-            self._has_articles = any(sign in self._text for sign in _ARTICLE_SIGNS)
-        article = self._article(section, position) if self._has_articles else ()
+        article = self._article(section, position)
         lead_in, until = self._lead_in(section, index)
         lead_in = lead_in if position < until else ()
         if article and lead_in and lead_in[0][0] < article[0][1]:
             article = ()  # the lead-in starts with it
         is_prose = section.body[index].kind in (kinds.PARAGRAPH, kinds.QUOTE)
-        return article + lead_in + (parents or (self._speaker(position) if is_prose else ()))
+        is_in_line = is_prose and self._text[position - 1] != "\n"
+        return article + lead_in + (parents or (self._speaker(position) if is_in_line else ()))
 
     def _speaker(self, position: int) -> Openers:
         """The label of this very line. Carried any further, it might name the wrong person."""
@@ -112,27 +111,10 @@ class TextOpeners:
         return label.span(), following.end() if following else end
 
     def _article(self, section: TreeSection, position: int) -> Openers:
-        if section not in self._articles:
-            text, body = self._text, section.body
-            parts = [
-                (part.start(), part)
-                for block in body
-                if block.kind not in kinds.PROTECTED
-                for part in _LAW_PART.finditer(text, block.start, block.end)
-            ]
-            numbers: list[tuple[int, Openers]] = []
-            last = 0
-            for start, part in parts:
-                # One that is out of turn may be cited, or be "Article 6 bis".
-                figure = int(part["figure"] or 0)
-                is_in_turn = not (figure and last) or figure == last + 1
-                is_sure = part["number"] and is_in_turn and not _goes_on(text, start)
-                numbers.append((start, (part.span(),) if is_sure else ()))
-                last = figure
-            is_law = sum([len(number) for _, number in numbers]) > 1
-            self._articles[section] = numbers if is_law else []
-        articles = self._articles[section]
-        index = bisect_right(articles, position, key=itemgetter(0)) - 1
+        articles = self._articles.get(section)
+        if articles is None:
+            articles = self._articles[section] = _articles_in(self._text, section.body)
+        index = bisect_right(articles, position, key=itemgetter(0)) - 1 if articles else -1
         number = articles[index][1] if index >= 0 else ()
         return number if number and number[0][1] <= position else ()
 
@@ -159,6 +141,24 @@ class TextOpeners:
 
     def _is_clause(self, block: Block) -> bool:
         return block.kind == kinds.PARAGRAPH and bool(_CLAUSE_NUMBER.match(self._text, block.start))
+
+
+def _articles_in(text: str, body: list[Block]) -> list[tuple[int, Openers]]:
+    """Where each part of a law starts, with its number if it is surely an article."""
+    whole = text[body[0].start : body[-1].end]
+    if not any(map(whole.__contains__, _ARTICLE_SIGNS)):
+        return []
+    numbers: list[tuple[int, Openers]] = []
+    last = 0
+    for block in body:
+        for part in () if block.kind in kinds.PROTECTED else _LAW_PART.finditer(text, *block.span):
+            # One that is out of turn may be cited, or be "Article 6 bis".
+            start, figure = part.start(), int(part["figure"] or 0)
+            is_in_turn = not (figure and last) or figure == last + 1
+            is_sure = part["number"] and is_in_turn and not _goes_on(text, start)
+            numbers.append((start, (part.span(),) if is_sure else ()))
+            last = figure
+    return numbers if sum([len(number) for _, number in numbers]) > 1 else []
 
 
 def _form(label: re.Match[str]) -> tuple[bool, ...]:
@@ -195,7 +195,7 @@ def _lead_in_of(
 
 def _captions_stand_below(text: str, body: list[Block], caption: Block) -> bool:
     """Whether a run of tables and captions that take turns begins with a table."""
-    at = bisect_left(body, caption.start, key=attrgetter("start"))
+    at = bisect_left(body, caption.start, key=_START)
     floor = max(at - _LONGEST_RUN, 0)
     while at > floor and body[at - 1].kind in kinds.PROTECTED:
         if at < 2 or not caption_in(text, body[at - 2]):

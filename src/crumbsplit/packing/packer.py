@@ -267,11 +267,13 @@ def _join_small_sections(ruler: Ruler, drafts: list[Draft]) -> list[Draft]:
     joined: list[Draft] = []
     at = 0
     while at < len(drafts):
-        first = drafts[at]
-        overlap = first.overlap.text if first.overlap else ""
-        barrier = barriers[bisect_right(barriers, first.start)]
-        joins = list(_possible_joins(ruler, drafts, at, barrier, ruler.size_of(overlap)))
-        if count := _count_that_fit(ruler, joins, overlap):
+        first, count = drafts[at], 0
+        if first.reason == "heading":
+            overlap = first.overlap.text if first.overlap else ""
+            barrier = barriers[bisect_right(barriers, first.start)]
+            joins = list(_possible_joins(ruler, drafts, at, barrier, ruler.size_of(overlap)))
+            count = _count_that_fit(ruler, joins, overlap) if joins else 0
+        if count:
             (cover, start, end), last = joins[count - 1], drafts[at + count]
             draft = Draft(
                 ruler.text[start:end], "text", cover, start, end, last.reason, first.opens_in
@@ -290,14 +292,16 @@ def _possible_joins(
     cover, start, size = last.section, last.start, -1
     for index in range(at + 1, len(drafts)):
         draft = drafts[index]
-        are_running_text = all(one.opens_in and not one.parts for one in (last, draft))
+        are_running_text = last.opens_in and draft.opens_in and not (last.parts or draft.parts)
         if last.reason != "heading" or draft.end > barrier or not are_running_text:
             return
         size = ruler.size(cover, last.content) if size < 0 else size
         own = ruler.size(draft.section, draft.content)
+        if size >= small and own >= small:
+            return
         wider = cover.shared_with(draft.section)
         earlier, named_from = opening(ruler.text, cover, start, wider)
-        if min(size, own) >= small or named_from is not wider:  # a heading would be lost
+        if named_from is not wider:  # a heading would be lost
             return
         size += own + ruler.size_of(ruler.text[earlier:start] + ruler.text[last.end : draft.start])
         if size + reserved > ruler.room(wider):
@@ -312,4 +316,4 @@ def _count_that_fit(ruler: Ruler, joins: list[tuple[TreeSection, int, int]], ove
     def overflows(join: tuple[TreeSection, int, int]) -> bool:
         return not ruler.fits(join[0], overlap + ruler.text[join[1] : join[2]])
 
-    return bisect_left(joins, True, key=overflows) if joins and overflows(joins[-1]) else len(joins)
+    return bisect_left(joins, True, key=overflows) if overflows(joins[-1]) else len(joins)

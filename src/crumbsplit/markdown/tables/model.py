@@ -7,7 +7,7 @@ names over columns of figures.
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Final
+from typing import Final, NamedTuple
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.patterns import compile_pattern
@@ -31,8 +31,7 @@ _PERIOD = compile_pattern(r"(?:19|20)\d\d(?:[-–/](?:\d\d){1,2})?|[QH][1-4]\b.*
 _WORDS, _YEAR = "Aa", "year#"  # two shapes
 
 
-@dataclass(frozen=True, slots=True)
-class TableRow:
+class TableRow(NamedTuple):
     start: int
     end: int
     cells: list[str]  # one for each column, in the rows that are looked at

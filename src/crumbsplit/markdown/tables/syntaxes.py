@@ -134,7 +134,7 @@ def lines_of(text: str, start: int, end: int) -> list[Span]:
 
 def cells_of(line: str) -> list[str]:
     inner = line.lstrip(" \t>").removeprefix("|").removesuffix("|")
-    return [cell.strip() for cell in _PIPE.split(inner)]
+    return list(map(str.strip, _PIPE.split(inner) if "\\" in inner else inner.split("|")))
 
 
 def has_delimiter(text: str, start: int, end: int) -> bool:
