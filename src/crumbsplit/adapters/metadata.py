@@ -121,16 +121,14 @@ class InputCitations:
         self._last_line = Lines(item.text).at(len(item.text.rstrip()))
 
     def metadata(self, chunk: Chunk, index: int) -> dict[str, Any]:
-        item, citation = self._item, chunk.citation
+        item = self._item
         if self._page is not None:
             chunk = replace(chunk, page_number=self._page, page_end=self._page)
+        metadata: dict[str, Any] = dict(zip(CITATION_KEYS, chunk._citation, strict=True))
         # As with offsets, the lines of a chunk of joined pages refer to the first of them.
-        lines = {
-            key: min(max(citation[key] - self._shift, 1), self._last_line)
-            for key in ("start_line", "end_line")
-        }
-        metadata = {key: citation[key] for key in CITATION_KEYS} | lines
-        metadata |= page_metadata(chunk, item) | {"chunk_index": index}
+        for key, line in (("start_line", chunk.start_line), ("end_line", chunk.end_line)):
+            metadata[key] = min(max((line or 1) - self._shift, 1), self._last_line)
+        metadata.update(page_metadata(chunk, item), chunk_index=index)
         if item.is_our_chunk:
             metadata |= {key: item.metadata[key] for key in _INHERITED if key in item.metadata}
         return metadata

@@ -168,7 +168,7 @@ def _ranks(text: str, kind: str, low: int, high: int) -> Iterator[_Rank]:
         yield from _IN_WRAPPED_TEXT
         return
     yield at_margin
-    indents = {len(indent) for indent in _INDENT.findall(text, low, high)}
+    indents = set(map(len, _INDENT.findall(text, low, high)))
     for indent in sorted(indents)[:_MOST_INDENTS]:
         yield from _indented(indent)
     yield from (_LINES, *_SENTENCES, *_WORDS)

@@ -111,28 +111,29 @@ class Frame:
     def around(self, start: int, has_keys: bool) -> str:
         """All that a piece from `start` adds to its range, if it ends before the block does."""
         foot = self._below(start, self.rows[0][1])
-        return "".join(
-            [self._text_of(*span) + "\n" for span in self._above(start, has_keys) + foot]
-        )
+        return "".join(self._texts(self._above(start, has_keys), [], foot))
 
     def render(self, start: int, end: int, has_keys: bool) -> str:
-        above, below = self._above(start, has_keys), self._below(start, end)
-        own = "".join([self._text_of(*span) for span in self._own(start, end, has_keys)])
-        lines = [self._text_of(*span) for span in above + below]
-        lines.insert(len(above), own)
-        return "\n".join(lines)
+        above, own = self._above(start, has_keys), self._own(start, end, has_keys)
+        return "".join(self._texts(above, own, self._below(start, end)))
+
+    def _texts(self, above: list[Span], own: list[Span], below: list[Span]) -> tuple[str, str, str]:
+        return (
+            "".join([self._text_of(low, high) + "\n" for low, high in above]),
+            "".join([self._text_of(low, high) for low, high in own]),
+            "\n" + self._text_of(*below[0]) if below else "",
+        )
 
     def draft(self, start: int, end: int, openers: Openers, lines: str, has_keys: bool) -> Draft:
         block = self.block
         kind = kinds.chunk_type(block.kind) if start < block.end and block.start < end else "text"
-        content = lines + self.render(start, end, has_keys)
-        draft = Draft(content, kind, block.section, start, end, "protected")
         above, below = self._above(start, has_keys), self._below(start, end)
         own = self._own(start, end, has_keys)
+        header, rows, footer = self._texts(above, own, below)
+        draft = Draft(lines + header + rows + footer, kind, block.section, start, end, "protected")
         spans = [kept for span in (*above, *own, *below) for kept in self._less_surplus(*span)]
         draft.parts, draft.openers, draft.inherits = (*openers, *spans), len(lines), len(own) > 1
-        draft.header = sum([len(self._text_of(*span)) + 1 for span in above])
-        draft.footer = sum([len(self._text_of(*span)) + 1 for span in below])
+        draft.header, draft.footer = len(header), len(footer)
         return draft
 
     def fits_with_head(self, start: int, end: int) -> bool:
@@ -183,13 +184,15 @@ class Frame:
         return [*spans, (start, end)]
 
     def _text_of(self, start: int, end: int) -> str:
-        low, high = max(start, self.block.start), min(end, self.block.end)
-        if not self.is_tight or low >= high:
+        if not self.is_tight or end <= self.block.start or start >= self.block.end:
             return self.text[start:end]
+        low, high = max(start, self.block.start), min(end, self.block.end)
         kept = "".join([self.text[a:b] for a, b in self._less_surplus(low, high)])
         return self.text[start:low] + _CELL_PADDING.sub("", kept) + self.text[high:end]
 
     def _less_surplus(self, start: int, end: int) -> list[Span]:
+        if not self.surplus:
+            return [(start, end)] if start < end else []
         spans = []
         first = bisect_left(self.surplus, (start, start))
         if first and self.surplus[first - 1][1] > start:
