@@ -143,3 +143,27 @@ def test_a_form_feed_starts_a_page():
 def test_wrapped_prose_is_cut_at_a_sentences_end():
     text = textwrap.fill(prose(900), 47, initial_indent="    ", subsequent_indent="    ")
     assert all(chunk.endswith(".") for chunk in texts(text))
+
+
+def of_prose(text, overlap=0):
+    chunker = Chunker(chunk_size=300, chunk_overlap=overlap, format="text")
+    return [chunk.text for chunk in chunker.split(text).chunks]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("line", "goes_on"),
+    [("Methods", True), ("We tried these:", True), ("It was late.", False), ("Ann\nBob", False)],
+)
+def test_only_a_lone_line_that_is_no_sentence_goes_with_the_text_below(line, goes_on, newline):
+    text = blocks(prose(200), line, prose(250).replace("kiln", "oven")).replace("\n", newline)
+    first, second = of_prose(text)
+    assert line.replace("\n", newline) in (second if goes_on else first)
+
+
+def test_between_paragraphs_the_overlap_is_whole_paragraphs():
+    long, last = prose(200), prose(200).replace("kiln", "oven")
+    assert of_prose(blocks(long, last), 80) == [long, last]
+    assert of_prose(blocks(long, "It was late.", last), 80)[1] == f"It was late.\n\n{last}"
+    first, second = of_prose(f"{long} {last}", 80)
+    assert second.partition(". ")[0] in first

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from inspect import getattr_static
 from typing import Any, TypedDict, cast, get_type_hints
 
 from crumbsplit.chunker import Chunker
@@ -89,4 +90,4 @@ def accepted(owner: str, arguments: Mapping[str, Any], known: Collection[str]) -
 
 def has_own_method(splitter: object, ours: type, name: str) -> bool:
     """Whether a user has replaced a method, perhaps to redact text, so that it must be called."""
-    return name in vars(splitter) or getattr(type(splitter), name) is not getattr(ours, name)
+    return getattr_static(splitter, name) is not vars(ours)[name]

@@ -11,7 +11,8 @@ from typing import Final
 
 from crumbsplit.chunk import Span
 from crumbsplit.markdown.blocks import kinds
-from crumbsplit.markdown.lead_ins import ANSWER
+from crumbsplit.markdown.blocks.kinds import Block
+from crumbsplit.markdown.lead_ins import ANSWER, is_label
 from crumbsplit.markdown.patterns import compile_pattern
 from crumbsplit.markdown.sentences import (
     BLANK_LINE_IN_SENTENCE,
@@ -118,6 +119,13 @@ def _ends_thought(text: str, mark: int, end: int) -> bool:
     )
 
 
+def _ends_paragraph(text: str, _: int, end: int) -> bool:
+    """A short line that stands alone and is no sentence may be the title of what follows."""
+    *above, line = text[max(end - _LOOK_AHEAD, 0) : end].rstrip().split("\n")
+    is_alone = bool(above) and not above[-1].strip()
+    return not (is_alone and is_label(line, Block(kinds.PARAGRAPH, 0, len(line))))
+
+
 def _ends_word(text: str, _: int, end: int) -> bool:
     return not may_be_abbreviation(text, end)
 
@@ -141,11 +149,8 @@ _IN_PROSE: Final = [
     _Rank(3, _LINES.marks),
     *_WORDS,
 ]
-_IN_WRAPPED_TEXT: Final = [
-    _Rank(0, compile_pattern(r"()\n[ \t\r\f]*+\n"), keeps_whole=False),
-    *_SENTENCES,
-    *_WORDS,
-]
+_BLANK_LINES: Final = _Rank(0, compile_pattern(r"()\n[ \t\r\f]*+\n"), keeps_whole=False)
+_IN_WRAPPED_TEXT: Final = [_BLANK_LINES, *_SENTENCES, *_WORDS]
 
 
 @cache
@@ -158,12 +163,15 @@ def _indented(most: int) -> list[_Rank]:
     ]
 
 
+_PARAGRAPHS: Final = _Rank(0, _indented(0)[0].marks, _ends_paragraph, keeps_whole=False)
+
+
 def _ranks(text: str, kind: str, low: int, high: int) -> Iterator[_Rank]:
     if kind not in (kinds.CODE, kinds.HTML, kinds.PLAIN, kinds.SOURCE):
         yield from _IN_PROSE
         return
     after_blank, at_margin = _indented(0)
-    yield after_blank
+    yield _PARAGRAPHS if kind == kinds.PLAIN else after_blank
     if kind == kinds.PLAIN and _is_wrapped(text, low, high):
         yield from _IN_WRAPPED_TEXT
         return
@@ -289,6 +297,11 @@ def overlap_starts(text: str, kind: str, floor: int, low: int, high: int) -> Ite
     """
     if low <= floor:
         yield floor
+    if kind == kinds.PLAIN and text.count("\n", high, solid_after(text, high)) > 1:
+        # A part of the paragraph before would only blur what the next one is about.
+        for blank in _BLANK_LINES.marks.finditer(text, max(low - 2, floor), high):
+            yield start_after(text, blank.start())
+        return
     if kind == kinds.SOURCE or (kind == kinds.PLAIN and not _is_wrapped(text, floor, high)):
         for line in _LINES.marks.finditer(text, max(low - 1, floor), high):
             yield start_after(text, line.start())
