@@ -42,8 +42,8 @@ def test_what_an_earlier_release_stored_was_read_as_markdown(rig):
     rig.sync({"a.txt": MARKLESS})
     assert Library(rig.ledger).read("a.txt").text == MARKLESS
     with closing(sqlite3.connect(rig.ledger)) as ledger, ledger:
-        (saved,) = ledger.execute("SELECT text FROM texts").fetchone()
-        ledger.execute("UPDATE texts SET text = ?", [json.dumps(json.loads(saved)[:2])])
+        saved = [{"anchors": "github"}, [[MARKLESS, {"source": "a.txt"}, None]]]
+        ledger.execute("UPDATE texts SET text = ?", [json.dumps(saved)])
     with open_database(rig.ledger, save=True) as database:
         migrate_splits(database)
         database.commit()

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 from crumbsplit.errors import CrumbsplitError, LimitError, OptionError, check_int, check_type
 from crumbsplit.markdown.document import JOINT
-from crumbsplit.markdown.source import Lines, storable
+from crumbsplit.markdown.source import storable
 from crumbsplit.packing.citations import Adjacency, read_adjacency
 from crumbsplit.passages.hits import (
     ALSO_IN,
@@ -60,7 +60,6 @@ _MORE = "More sections:"
 _ENTRY_SIZE, _MARKS_SIZE = 100, 30  # about what an entry of `more` takes, and a citation's marks
 _LONGEST_MISSING = 200
 _MOST_NAMED = 3
-_SAMPLE_SIZE = 60  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -208,9 +207,11 @@ class Library:
                         f"The ledger does not have the text of {source!r} yet, since an older "
                         "release wrote it: sync once more, which embeds nothing that it has."
                     )
-                if part := text.text and text.find(fragment, offset):
+                if text.is_empty:
+                    continue
+                if part := text.find(fragment, offset):
                     return text.read(part, offset, budget)
-                nearest += text.nearest(fragment[:200]) if text.text else []
+                nearest += text.nearest(fragment[:200])
             nearest = nearest or self._nearest_sources(lookup, address.partition("#")[0][-200:])
         hint = (
             f"The nearest are: {', '.join([*dict.fromkeys(nearest)][:5])}"
@@ -306,13 +307,6 @@ def _hit(row: Match) -> Hit:
     return Hit(row.text, row.metadata, row.source, adjacency)
 
 
-def _narrowed(text: str, start: int, end: int, part: str) -> tuple[int, int]:
-    """About where a part of a row lies, by its middle: its start may be a repeated header."""
-    half = len(part) // 2
-    at = text.find(part[half : half + _SAMPLE_SIZE], start, end)
-    return (start, end) if at < 0 else (max(at - half, start), min(at + half, end))
-
-
 def _size(passage: Passage) -> int:
     return len(passage.text) + len(passage.metadata[CITATION]) + _MARKS_SIZE
 
@@ -344,12 +338,12 @@ class _Placing:
 
     def _lines(self, passage: Passage) -> dict[str, int]:
         first, last = (self._rows[passage.ranks[at]] for at in (0, -1))
-        if not (first.spans and last.spans and (text := self._lookup.whole_text(first.source))):
+        if not (first.spans and last.spans and self._lookup.is_whole(first.source)):
             return {}
-        lines = Lines(text)
+        text: SourceText = self._text_of(first.source)
         return {
-            "start_line": lines.at(first.spans[0][0]),
-            "end_line": lines.at(last.spans[-1][1] - 1),
+            "start_line": text.line_at(first.spans[0][0]),
+            "end_line": text.line_at(last.spans[-1][1] - 1),
         }
 
     def cited(self, passages: list[Passage], budget: int) -> list[Passage]:
@@ -365,7 +359,7 @@ class _Placing:
                 shown = start, (self._spans(passage.ranks[-1]) or spans)[-1][1]
                 if PARTIAL in passage.metadata:
                     content = passage.text[context_length(_hit(self._rows[passage.best])) :]
-                    left, shown = left - len(content), _narrowed(text.text, *shown, content)
+                    left, shown = left - len(content), text.narrowed(*shown, content)
                 own = self._lines(passage) | {
                     CITATION: text.section_at(start).address,
                     ADDRESS: text.address_of(*shown, budget),

@@ -1,14 +1,14 @@
 """A source as a reader gets it: its text without what is hidden, and an address for each part."""
 
-import json
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property, partial
 from itertools import accumulate
-from operator import itemgetter
-from typing import NamedTuple
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -16,13 +16,15 @@ from crumbsplit.adapters.inputs import ANCHOR
 from crumbsplit.chunk import Span
 from crumbsplit.errors import OptionError
 from crumbsplit.markdown.document import JOINT
-from crumbsplit.markdown.source import Move, Source, storable
+from crumbsplit.markdown.source import Lines, Source, storable
 from crumbsplit.packing.draft import SEPARATOR
 from crumbsplit.passages.hits import Hit, LinkFunction, citation
+from crumbsplit.sync.batches import Batches, Load, Saved
 from crumbsplit.sync.contents import BLANK_LINES, Contents
 
 _LONGEST_PATH = 100
 _LEAST_READ = 300  # characters, which leave room for text beside a read's first and last lines
+_SAMPLE_SIZE = 60  # characters
 _LEFT = "Subsections not shown:"
 _START = itemgetter(0)
 
@@ -67,44 +69,91 @@ class _Range(NamedTuple):
     page: int | None = None
 
 
+class _Stretch:
+    """A batch of a document's text. `start` is its place as written, and `at` as it is shown."""
+
+    def __init__(self, start: int, line: int, end: int, at: int, load: Callable[[], Any]) -> None:
+        self.start, self._line, self._at, self._load = start, line, at, load
+        self.document_end = end
+
+    @cached_property
+    def _sources(self) -> tuple[Source, Source]:
+        text, edits = self._load()
+        written = Source(storable(text), 0, ())
+        return written, written.cut(edits)
+
+    def shown(self) -> str:
+        return self._sources[1].text
+
+    def moved(self, offset: int) -> int:
+        written, shown = self._sources
+        return self._at + shown.move_from(written)(
+            min(offset, self.document_end) - self.start, False
+        )
+
+    def line_at(self, offset: int) -> int:
+        return self._line - 1 + Lines(self._sources[0].text).at(offset - self.start)
+
+
+def _shifted(load: Load, saved: list[Saved], at: int) -> list[tuple[int, Callable[[], Any]]]:
+    def ranges(batch: Saved) -> list[_Range]:
+        return [_Range(at + start, at + end, *rest) for start, end, *rest in load(batch)]
+
+    return [(batch[0], partial(ranges, batch)) for batch in saved]
+
+
 class SourceText:
-    """Offsets count in `text`, which has only the documents that a reader may see."""
+    """Offsets count in the text of the documents that a reader may see, less what is hidden."""
 
     def __init__(
-        self, source: str, documents: list[tuple[int, str, Contents]], link: LinkFunction | None
+        self, source: str, documents: list[tuple[int, Contents, Load]], link: LinkFunction | None
     ) -> None:
         self._source, self._link = source, link
-        self._headings: list[_Range] = []
+        self._stretches: list[_Stretch] = []
         self._pages: list[_Range] = []
-        self._lines: list[Span] = []  # of the headings
-        self._blocks: list[tuple[int, str]] = []  # a document's new start, and its blocks' starts
-        self._moves: list[tuple[int, int, int, Move]] = []  # a document's range, and its new start
-        parts, at = [], 0
-        for start, text, (edits, sections, lines, pages, blocks) in documents:
-            whole = Source(storable(text), 0, ())
-            shown = whole.cut(edits)
-            self._moves.append((start, start + len(text), at, shown.move_from(whole)))
-            self._headings += [_Range(at + a, at + b, path, name) for a, b, path, name in sections]
-            self._pages += [_Range(at + a, at + b, page=number) for a, b, number in pages]
-            self._lines += [(at + a, at + b) for a, b in lines]
-            self._blocks.append((at, blocks))
-            parts.append(shown.text)
-            at += len(shown.text) + len(JOINT)
-        self.text = JOINT.join(parts)
-        self._whole = _Range(0, len(self.text))
-        self._first = {(one.anchor, one.page): one for one in reversed(self._ranges())}
+        self._anchors: list[str | None] = []  # of the headings
+        texts: list[tuple[int, Callable[[], Any]]] = []
+        headings, lines, blocks, at = [], [], [], 0
+        for start, contents, load in documents:
+            headings += _shifted(load, contents.sections, at)
+            lines += _shifted(load, contents.heading_lines, at)
+            blocks += _shifted(load, contents.blocks, at)
+            self._anchors += contents.anchors
+            self._pages += [_Range(at + a, at + b, page=number) for a, b, number in contents.pages]
+            end = start + contents.length
+            for batch, (offset, line) in zip(contents.stretches, contents.starts, strict=True):
+                self._stretches.append(
+                    _Stretch(start + offset, line, end, at, partial(load, batch))
+                )
+                texts.append((batch[0], self._stretches[-1].shown))
+                at += batch[0]
+            texts.append((len(JOINT), lambda: JOINT))
+            at += len(JOINT)
+        self._text, self._headings = Batches(texts[:-1]), Batches(headings)
+        self._lines, self._blocks = Batches(lines), Batches(blocks)
+        self._whole = _Range(0, len(self._text))
+        self.is_empty = not self._text
+        self._first_pages = {one.page: one for one in reversed(self._pages)}
+
+    def between(self, start: int, end: int) -> str:
+        return "".join(self._text.parts(start, end))
+
+    def _stretch_at(self, offset: int) -> _Stretch:
+        return self._stretches[bisect_right(self._stretches, offset, key=attrgetter("start")) - 1]
 
     def _moved(self, offset: int) -> int:
-        low, high, at, move = self._moves[bisect_right(self._moves, offset, key=_START) - 1]
-        return at + move(min(max(offset - low, 0), high - low), False)
+        return self._stretch_at(offset).moved(offset)
+
+    def line_at(self, offset: int) -> int:
+        """Of an offset in the text as it was written."""
+        return self._stretch_at(offset).line_at(offset)
 
     def spans_of(self, spans: Iterable[Span]) -> list[Span]:
-        """A row's place in `text`. It has none if its document may not be read."""
+        """A row's place. It has none if its document may not be read."""
         return [
             (self._moved(start), self._moved(end))
-            for start, end in spans
-            if (at := bisect_right(self._moves, start, key=_START))
-            and start < self._moves[at - 1][1]
+            for start, end in (spans if self._stretches else ())
+            if (stretch := self._stretch_at(start)).start <= start < stretch.document_end
         ]
 
     def _cite(self, part: _Range) -> str:
@@ -118,9 +167,12 @@ class SourceText:
     def _address(self, part: _Range) -> str:
         """Where a citation leads to another part, an offset tells them apart."""
         cited = self._cite(part)
-        first = (
-            self._whole if cited == self._cite(self._whole) else self._first[part.anchor, part.page]
-        )
+        if cited == self._cite(self._whole):
+            first = self._whole
+        elif part.page is not None:
+            first = self._first_pages[part.page]
+        else:
+            first = self._headings[self._anchors.index(part.anchor)]
         return cited if first is part else _with_offset(cited, part.start)
 
     def _around(self, offset: int) -> _Range:
@@ -132,7 +184,7 @@ class SourceText:
         return self._whole
 
     def _section(self, part: _Range) -> Section:
-        return Section(self._address(part), part.path, len(self.text[slice(*part[:2])].strip()))
+        return Section(self._address(part), part.path, len(self.between(*part[:2]).strip()))
 
     def section_at(self, offset: int) -> Section:
         return self._section(self._around(offset))
@@ -140,7 +192,7 @@ class SourceText:
     def sections_after(self, start: int, end: int) -> list[str]:
         """The addresses of what a span runs into, after the section that it starts in."""
         addresses, part = [], self._around(start)
-        while (rest := self.text[part.end : end].lstrip()) and part is not self._whole:
+        while (rest := self.between(part.end, end).lstrip()) and part is not self._whole:
             part = self._around(end - len(rest))
             addresses.append(self._address(part))
         return addresses
@@ -161,11 +213,10 @@ class SourceText:
         """How much of the section at an offset is outside these spans, and is no heading."""
         at, end, *_ = self._around(offset)
         left = 0
-        lines = self._lines[
-            bisect_left(self._lines, at, key=_START) : bisect_left(self._lines, end, key=_START)
-        ]
+        first, last = (bisect_left(self._lines, edge, key=_START) for edge in (at, end))
+        lines = [line[:2] for some in self._lines.parts(first, last) for line in some]
         for start, stop in [*sorted(shown + lines), (end, end)]:
-            left += len(self.text[at : min(start, end)].strip())
+            left += len(self.between(at, min(start, end)).strip())
             at = max(at, stop)
         return left
 
@@ -178,7 +229,9 @@ class SourceText:
             named = [part for part in parts if self._cite(part) == whole]
         else:
             named = [part for part in self._pages if f"page={part.page}" in names]
-            named += [part for part in self._headings if part.anchor in names]
+            named += [
+                self._headings[at] for at, anchor in enumerate(self._anchors) if anchor in names
+            ]
         if not named:
             titles = tuple(SEPARATOR + _plain(name) for name in names)
             named = [
@@ -198,7 +251,11 @@ class SourceText:
     def read(self, part: _Range, offset: int | None, budget: int) -> Part:
         start, cited = part.start if offset is None else offset, self._cite(part)
         head = f"[{cited}] {_short(part.path)}".strip() + JOINT
-        if len(head) + len(text := _trimmed(self.text[start : part.end])) <= budget:
+        # Twice the budget tells that it does not fit, unless most of that is blank.
+        text = _trimmed(self.between(start, min(part.end, start + 2 * budget)))
+        if len(text) <= budget:
+            text = _trimmed(self.between(start, part.end))
+        if len(head) + len(text) <= budget:
             return Part(text, cited, [], None, head + text)
 
         def going_on(end: int) -> str:
@@ -210,31 +267,34 @@ class SourceText:
             raise OptionError(f"A budget of {budget:,} leaves no room for text: raise it.")
         has_subsections = next(self._subsections(part, start + 1), None)
         end = self._cut(start, start + room - (room // 5 if has_subsections else 0))
-        text, left = _trimmed(self.text[start:end]), list(self._subsections(part, end))
+        text, left = _trimmed(self.between(start, end)), list(self._subsections(part, end))
         listed = listing(_LEFT, fitting_sections(_LEFT, left, room - len(text)))
         shown = head + text + going_on(end) + listed
         return Part(text, cited, left, _with_offset(cited, end), shown)
 
     def _subsections(self, part: _Range, start: int) -> Iterator[Section]:
         """From an offset on, less those inside another of them."""
-        for one in self._headings[bisect_left(self._headings, start, key=_START) :]:
-            if start <= one.start < part.end:
-                yield self._section(one)
-                start = one.end
+        at = bisect_left(self._headings, start, key=_START)
+        while at < len(self._headings) and (one := self._headings[at]).start < part.end:
+            yield self._section(one)
+            at = bisect_left(self._headings, one.end, at + 1, key=_START)
 
     def _cut(self, start: int, limit: int) -> int:
         """At a subsection or a block if one starts far enough on, or else inside the long block."""
-        blocks = [at + one for at, starts in self._blocks for one in json.loads(starts)]
-        for starts, least in (([one.start for one in self._headings], 0.5), (blocks, 0)):
-            at = bisect_right(starts, limit) - 1
-            if at >= 0 and self.text[start + int(least * (limit - start)) : starts[at]].strip():
-                return starts[at]
+        for ranges, least in ((self._headings, 0.5), (self._blocks, 0)):
+            at = bisect_right(ranges, limit, key=_START) - 1
+            cut: int = ranges[at].start if at >= 0 else start
+            if self.between(start + int(least * (limit - start)), cut).strip():
+                return cut
         least = (start + limit) // 2
-        return (
-            self.text.rfind("\n", least, limit) + 1
-            or self.text.rfind(" ", least, limit) + 1
-            or limit
-        )
+        text = self.between(least, limit)
+        return least + (text.rfind("\n") + 1 or text.rfind(" ") + 1 or len(text))
+
+    def narrowed(self, start: int, end: int, part: str) -> Span:
+        """About where a part of a row lies, by its middle: its start may be a repeated header."""
+        half = len(part) // 2
+        at = start + self.between(start, end).find(part[half : half + _SAMPLE_SIZE])
+        return (start, end) if at < start else (max(at - half, start), min(at + half, end))
 
 
 def listing(title: str, sections: list[Section]) -> str:

@@ -1,8 +1,10 @@
-"""A document's table of contents, which a sync saves so that search and read need not parse it."""
+"""A document and its outline, which a sync saves so that search and read need not parse it."""
 
-import json
 import re
+from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import replace
+from io import StringIO
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,12 +14,14 @@ from crumbsplit.errors import LimitError
 from crumbsplit.markdown.blocks import kinds
 from crumbsplit.markdown.code import CodeMap
 from crumbsplit.markdown.document import drop_noise
-from crumbsplit.markdown.source import Edit, Source, storable
+from crumbsplit.markdown.source import Edit, Lines, Source, storable
 from crumbsplit.options import resolve_options
 from crumbsplit.packing.draft import SEPARATOR
+from crumbsplit.sync.batches import Saved, save, save_list
 
 # At so small a size, tabs and other wrappers are opened, and the headings inside them count.
 _SMALL = 200
+_STRETCH = 32_000  # characters that are saved as one batch
 _UNSEEN = ("comment", "front_matter", "page_marker", "byte_order_mark", "data_uri")
 # A mark that starts its line may be closed anywhere. Any other, and code, ends with its paragraph.
 _INLINE = re.compile(
@@ -31,18 +35,23 @@ BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)*+")
 
 
 class Contents(NamedTuple):
-    """Offsets count in the text that is left after the edits."""
+    """The outline's offsets count in the text that a reader sees."""
 
-    edits: list[Edit]  # they take out what a reader does not see
-    sections: list[tuple[int, int, str, str | None]]  # each one's range, path and anchor
-    heading_lines: list[Span]
+    length: int  # as written
+    # Stretches as written, each with the edits that take out what a reader does not see.
+    stretches: list[Saved]
+    starts: list[tuple[int, int]]  # the offset and the line of each
+    sections: list[Saved]  # each one's range, path and anchor
+    anchors: list[str | None]  # again, to find a section without loading any
+    heading_lines: list[Saved]
+    blocks: list[Saved]  # those before which a read may end
     pages: list[tuple[int, int, int]]  # each one's range and number
-    block_starts: str  # as JSON, since they are many, and only a long read needs them
 
 
 def contents_of(
-    source: str, text: str, page: int | None, options: dict[str, Any], is_plain: bool
+    out: StringIO, source: str, text: str, page: int | None, options: dict[str, Any], is_plain: bool
 ) -> Contents:
+    """Its batches are written to `out`."""
     reading = resolve_options(options | {"max_size": _SMALL})
     reading = replace(reading, format="text" if is_plain else "markdown")
     try:
@@ -62,24 +71,44 @@ def contents_of(
 
     starts, numbers = ([0], [page]) if page else document.pages or ([], [])
     blocks = [
-        move(extent(*block.span)[0], False)
+        moved(extent(*block.span))
         for before, block in zip([None, *document.blocks], document.blocks, strict=False)
         if not (before and before.kind == kinds.HEADING)
     ]
+    headed = [
+        (*moved(one.span), SEPARATOR.join(one.path), one.anchor)
+        for one in document.sections
+        if one.level > 0 and one.span
+    ]
+    heading_lines = [moved(extent(*one.heading.span)) for one in document.sections if one.heading]
+    stretches, lines = list(_stretches(len(text), edits)), Lines(text)
     return Contents(
-        edits,
-        [
-            (*moved(one.span), SEPARATOR.join(one.path), one.anchor)
-            for one in document.sections
-            if one.level > 0 and one.span
-        ],
-        [moved(extent(*one.heading.span)) for one in document.sections if one.heading],
+        len(text),
+        [save(out, move(b, False) - move(a, False), (text[a:b], own)) for a, b, own in stretches],
+        [(start, lines.at(start)) for start, _, _ in stretches],
+        save_list(out, headed),
+        [anchor for *_, anchor in headed],
+        save_list(out, heading_lines),
+        save_list(out, blocks),
         [
             (*moved(span), n)
             for span, n in zip(pairwise([*starts, len(text)]), numbers, strict=False)
         ],
-        json.dumps(blocks, separators=(",", ":")),
     )
+
+
+def _stretches(length: int, edits: list[Edit]) -> Iterator[tuple[int, int, list[Edit]]]:
+    """Ranges that part no edit, each with its own edits. An empty text has one too."""
+    start = first = 0
+    while start < length or not start:
+        stop = bisect_left(edits, (start + _STRETCH,))
+        end = max(start + _STRETCH, edits[stop - 1][1] if stop else 0)
+        yield (
+            start,
+            min(end, length),
+            [(a - start, b - start, new) for a, b, new in edits[first:stop]],
+        )
+        start, first = end, stop
 
 
 def _inline(source: Source, known: list[Span]) -> list[Span]:

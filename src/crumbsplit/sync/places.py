@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
+from io import StringIO
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ from crumbsplit.sync.sources import Splitter
 
 # The options that decide which headings, anchors and pages a text has.
 _READING = ("anchors", "infer_headings", "keep_comments", "page_marker")
+_DIGITS = 12
 _FARTHEST = 100_000  # characters from one row to the next, so that searching stays linear
 _HEADING_LINES = re.compile(r"(?:\s++|#{1,6}+[ \t].*+)*+")
 
@@ -34,24 +36,33 @@ class RowPlace(NamedTuple):
 
 
 class Text(NamedTuple):
-    """What the ledger keeps of a source besides its rows."""
+    """What the ledger keeps of a source besides its rows.
+
+    It is saved as the length of its JSON, that JSON, and the batches that `contents` point into.
+    """
 
     options: dict[str, Any]  # for reading it
-    documents: list[Any]  # each one's text, metadata and page
+    documents: list[Any]  # each one's text, metadata and page. Once saved, the text is in batches.
     is_from_rows: bool = False  # the documents hold only what the rows do
     given_keys: Sequence[str] = ()  # of a lazy source's own metadata
     plain: Sequence[int] = ()  # the documents that were read as text, and not as Markdown
     contents: Sequence[Any] = ()  # each document's `Contents`
 
+    def saved(self, batches: str) -> str:
+        head = to_json(self)
+        return f"{len(head):0{_DIGITS}}{head}{batches}"
+
     @classmethod
-    def parse(cls, saved: str) -> "Text":
-        return cls(*json.loads(saved))
+    def parse(cls, saved: Any) -> tuple["Text", int]:
+        """From a string or a blob. Also tells where the batches start."""
+        end = _DIGITS + int(saved[:_DIGITS])
+        return cls(*json.loads(saved[_DIGITS:end])), end
 
 
 class Split(NamedTuple):
     rows: list[Row]
     places: list[RowPlace]
-    text: str | None  # a `Text` as JSON. Formats 1 and 2 kept none.
+    text: str | None  # a saved `Text`. Formats 1 and 2 kept none.
 
 
 class _Found(NamedTuple):
@@ -102,7 +113,7 @@ def migrated(source: str, split: Split, *, is_ours: bool) -> tuple[Split, bool]:
 
     Also tells whether that hides rows which a new split may show.
     """
-    text = Text.parse(split.text or "")._replace(is_from_rows=not is_ours)
+    text = Text(*json.loads(split.text or ""))._replace(is_from_rows=not is_ours)
     inputs = [Input(content, metadata) for content, metadata, _ in text.documents]
     runs = list(page_groups(inputs, None))
     split = _guarded(source, split.rows, split.places, text, [inputs] if text.options else runs)
@@ -111,7 +122,7 @@ def migrated(source: str, split: Split, *, is_ours: bool) -> tuple[Split, bool]:
 
 def with_metadata(split: Split, given: Mapping[str, Any]) -> Split:
     """A lazy source's old rows, with `given` in place of the metadata that it had then."""
-    text = Text.parse(split.text) if split.text else Text({}, [])
+    text, end = Text.parse(split.text) if split.text else (Text({}, []), 0)
 
     def renewed(metadata: dict[str, Any]) -> dict[str, Any]:
         return {k: v for k, v in metadata.items() if k not in text.given_keys} | dict(given)
@@ -123,8 +134,8 @@ def with_metadata(split: Split, given: Mapping[str, Any]) -> Split:
             fields[key] = sorted({*fields[key]}.difference(text.given_keys).union(given))
         rows.append(row._replace(fields=fields))
     documents = [(content, renewed(metadata), page) for content, metadata, page in text.documents]
-    saved = to_json(text._replace(documents=documents, given_keys=list(given)))
-    return Split(rows, split.places, split.text and saved)
+    text = text._replace(documents=documents, given_keys=list(given))
+    return Split(rows, split.places, split.text and text.saved(split.text[end:]))
 
 
 def _guarded(
@@ -153,12 +164,14 @@ def _guarded(
         noted.append(place._replace(pages=sorted(drawn) if len(drawn) > 1 else ()))
     if text.is_from_rows:
         noted, text = _from_rows(rows, noted, text, homes[1:])
-    plain = set(text.plain)
+    plain, batches = set(text.plain), StringIO()
     contents = [
-        contents_of(source, content, page, text.options, at in plain)
+        contents_of(batches, source, content, page, text.options, at in plain)
         for at, (content, _, page) in enumerate(text.documents)
     ]
-    return Split(rows, noted, to_json(text._replace(contents=contents)))
+    documents = [("", metadata, page) for _, metadata, page in text.documents]
+    text = text._replace(documents=documents, contents=contents)
+    return Split(rows, noted, text.saved(batches.getvalue()))
 
 
 def _home(row: Input, inputs: list[Input], likely: int) -> int:

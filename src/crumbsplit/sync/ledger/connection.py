@@ -27,6 +27,10 @@ class Database:
         with explained(self._path):
             self._connection.executemany(sql, values)
 
+    def blob(self, table: str, column: str, rowid: int) -> Any:
+        """A value of which only the slices that are taken are read. Use it within `decoding`."""
+        return self._connection.blobopen(table, column, rowid, readonly=True)
+
     def commit(self) -> None:
         if self._save:
             with explained(self._path):
@@ -40,7 +44,8 @@ class Database:
     def decoding(self) -> Iterator[None]:
         """SQLite notices damage to its own structures, but not to the values in them."""
         try:
-            yield
+            with explained(self._path):
+                yield
         except (KeyError, TypeError, ValueError) as error:
             raise _damaged(self._path, error) from error
 

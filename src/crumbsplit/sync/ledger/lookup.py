@@ -3,10 +3,12 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from crumbsplit.adapters.inputs import Input
 from crumbsplit.chunk import Span
+from crumbsplit.sync.batches import Load, Saved
 from crumbsplit.sync.contents import Contents
 from crumbsplit.sync.ledger.connection import Database
 from crumbsplit.sync.ledger.keywords import (
@@ -19,7 +21,7 @@ from crumbsplit.sync.ledger.keywords import (
 )
 from crumbsplit.sync.pages import has_every_page
 from crumbsplit.sync.places import Text
-from crumbsplit.sync.rows import Vector, documents_of, starts_of, unpack
+from crumbsplit.sync.rows import Vector, documents_of, unpack
 
 Where = Mapping[str, Collection[Any]]  # each key's allowed values
 _MOST_COPIES = 10  # rows for each distinct text, on average
@@ -80,7 +82,7 @@ class Lookup:
 
     def _passes_on(self, row: Match, page: int) -> bool:
         """With that page's metadata, and the keys that the splitter added."""
-        documents = self._text(row.source).documents
+        documents = self._text(row.source)[0].documents
         added = {
             key: row.metadata[key]
             for key in self._allowed
@@ -163,21 +165,21 @@ class Lookup:
             return True
         return bool(rows and self.documents(source))
 
-    def whole_text(self, source: str) -> str | None:
-        """A source's text, if it is one document as it was given, whose lines are the file's."""
-        text = self._text(source)
-        is_whole = len(text.documents) == 1 and not text.is_from_rows
-        return text.documents[0][0] if is_whole else None
+    def is_whole(self, source: str) -> bool:
+        """Whether it is one document as it was given, whose lines are the file's."""
+        text, _ = self._text(source)
+        return len(text.documents) == 1 and not text.is_from_rows
 
-    def documents(self, source: str) -> list[tuple[int, str, Contents]] | None:
-        """A source's documents that may be read, each with its start and its contents.
+    def documents(self, source: str) -> list[tuple[int, Contents, Load]] | None:
+        """A source's documents that may be read: each one's start, contents and batches.
 
         A splitter may add a key to the rows that their document lacks, so all of them must pass.
         """
-        _, documents, is_from_rows, _, _, contents = self._text(source)
-        if not contents:
+        (_, documents, is_from_rows, _, _, saved), load = self._text(source)
+        if not saved:
             return None
-        starts = starts_of(text for text, *_ in documents)
+        contents = [Contents(*one) for one in saved]
+        starts = list(accumulate((one.length + 1 for one in contents), initial=0))
         verdicts: dict[int, bool] = {}
         for row in self._of_source(source) if self._allowed else ():
             first, end = documents_of(row.spans, starts) if row.spans else (0, len(documents))
@@ -187,16 +189,23 @@ class Lookup:
                     self._shows(row) if is_from_rows else passes
                 )
         return [
-            (starts[at], text, Contents(*contents[at]))
-            for at, (text, metadata, _) in enumerate(documents)
+            (starts[at], contents[at], load)
+            for at, (_, metadata, _) in enumerate(documents)
             if verdicts.get(at, True) and self.passes(metadata, needs_keys=at not in verdicts)
         ]
 
-    def _saved_text(self, source: str) -> Text:
-        sql = "SELECT text FROM texts WHERE namespace = :namespace AND source = :source"
-        saved = self._run(sql, source=source)
+    def _saved_text(self, source: str) -> tuple[Text, Load]:
+        def load(batch: Saved) -> Any:
+            with self._database.decoding():
+                return json.loads(blob[start + batch[1] : start + batch[2]])
+
+        sql = "SELECT rowid FROM texts WHERE namespace = :namespace AND source = :source"
+        if not (found := self._run(sql, source=source)):
+            return Text({}, []), load
         with self._database.decoding():
-            return Text.parse(saved[0][0]) if saved else Text({}, [])
+            blob = self._database.blob("texts", "text", found[0][0])
+            text, start = Text.parse(blob)
+        return text, load
 
     def vectors(self) -> Iterator[tuple[str, Vector]]:
         """Each row's text and vector, before the filter: a search checks its hits."""
