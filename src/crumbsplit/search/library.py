@@ -200,7 +200,7 @@ class Library:
         check_int("budget", budget, least=1)
         address = storable(address.strip()[:MAX_QUESTION])
         with self._lookup() as lookup:
-            nearest, text_of = [], cache(partial(_text, lookup, self.link))
+            tried, text_of = [], cache(partial(_text, lookup, self.link))
             for source, fragment, offset in self._readings(lookup, address):
                 if not (text := text_of(source)):
                     raise CrumbsplitError(
@@ -211,7 +211,8 @@ class Library:
                     continue
                 if part := text.find(fragment, offset):
                     return text.read(part, offset, budget)
-                nearest += text.nearest(fragment[:200])
+                tried.append((text, fragment[:200]))
+            nearest = [one for text, fragment in tried for one in text.nearest(fragment)]
             nearest = nearest or self._nearest_sources(lookup, address.partition("#")[0][-200:])
         hint = (
             f"The nearest are: {', '.join([*dict.fromkeys(nearest)][:5])}"

@@ -47,6 +47,7 @@ class Lookup:
         self._database, self._namespace = database, namespace
         self._allowed = {key: {label_of(key, one) for one in where[key]} for key in where}
         self._text, self._is_all_shown = cache(self._saved_text), cache(self._shows_all)
+        self._of_source = cache(self._rows_of)
         self._scope: set[int] | None = None
         self.namespaces = [name for (name,) in database.run("SELECT name FROM namespaces")]
         needed = [labels or {"§"} for key, labels in self._allowed.items() if key not in UNLABELLED]
@@ -217,7 +218,7 @@ class Lookup:
                 last, batch = found[-1][0], [(text, unpack(vector)) for _, text, vector in found]
             yield from batch
 
-    def _of_source(self, source: str) -> list[Match]:
+    def _rows_of(self, source: str) -> list[Match]:
         return self._select("namespace = :namespace AND source = :source", source=source)
 
     def _run(self, sql: str, **values: object) -> list[Any]:
