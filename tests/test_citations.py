@@ -219,3 +219,10 @@ def test_a_chunk_of_only_what_stripping_put_in_has_its_place(above):
     chunks = split(text, preset="retrieval", max_size=2, format="markdown")
     ((start, end),) = next(chunk.spans for chunk in chunks if chunk.content_only == "-")
     assert "!!! note" in text[start:end]
+
+
+def test_a_chunk_of_joined_pages_cites_only_lines_of_its_first_page(adapter):
+    texts = ["# Notes\n\nThe kiln is\n", "hot.\n\nLet it cool.\n\nThen open it."]
+    pages = [(text, {"source": "a.pdf", "page": n}) for n, text in enumerate(texts)]
+    ((_, metadata),) = adapter(pages, join_pages=True)
+    assert (metadata["start_line"], metadata["end_line"]) == (3, 3)

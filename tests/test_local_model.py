@@ -15,7 +15,7 @@ from tests.helpers import MODEL
 TABLE = np.random.default_rng(0).random((30522, 4), np.float32)
 
 
-def build(folder, inputs=("input_ids",)):
+def build(folder, inputs=("input_ids",), data="model.onnx_data"):
     """Each token's state is its row of `TABLE`, which is saved in a file of its own."""
     blobs, model = folder / "blobs", folder / "snapshot"
     blobs.mkdir()
@@ -28,21 +28,31 @@ def build(folder, inputs=("input_ids",)):
         [numpy_helper.from_array(TABLE, "table")],
     )
     saved = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)])
-    onnx.save(saved, blobs / "graph", save_as_external_data=True, location="model.onnx_data")
+    onnx.save(saved, blobs / "graph", save_as_external_data=True, location=data)
     (model / "onnx/model.onnx").symlink_to(blobs / "graph")
-    weights = (blobs / "model.onnx_data").rename(blobs / "weights")
-    (model / "onnx/model.onnx_data").symlink_to(weights)
+    weights = (blobs / data).rename(blobs / "weights")
+    (model / "onnx" / data).symlink_to(weights)
     (model / "tokenizer.json").symlink_to(model_file(MODEL, "tokenizer.json"))
     return model
 
 
-def test_weights_may_lie_in_a_file_of_their_own(tmp_path):
+@pytest.mark.parametrize("data", ["model.onnx_data", "model.onnx.data", "model.onnx_data_1"])
+def test_weights_may_lie_in_a_file_of_their_own(tmp_path, data):
     mean = TABLE[[101, 2980, 102]].mean(axis=0)  # [CLS] hot [SEP]
-    model = build(tmp_path)
+    model = build(tmp_path, ("input_ids", "position_ids"), data)
     assert LocalModel(str(model)).embed_query("hot") == pytest.approx(mean / np.linalg.norm(mean))
-    (model / "onnx/model.onnx_data").unlink()
+    (model / "onnx" / data).unlink()
     with pytest.raises(OptionError, match="lacks its weights"):
         LocalModel(str(model))
+
+
+def test_a_question_and_a_document_each_get_their_prompt(tmp_path):
+    folder = build(tmp_path)
+    prompts = {"prompts": {"query": "ask ", "document": "read "}}
+    (folder / "config_sentence_transformers.json").write_text(json.dumps(prompts))
+    model = LocalModel(str(folder))
+    expected = [model.embed(text, "").tolist() for text in ("ask hot", "read hot")]
+    assert [model.embed_query("hot"), *model.embed_documents(["hot"])] == expected
 
 
 def test_an_input_that_we_do_not_give_is_named(tmp_path):

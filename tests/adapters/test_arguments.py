@@ -28,6 +28,11 @@ def test_from_language(language):
     assert (chunk == code) == (language != Language.MARKDOWN)
 
 
+def test_a_given_format_outranks_the_language():
+    splitter = SemanticBufferSplitter.from_language(Language.MARKDOWN, format="text")
+    assert splitter.split_text("# The depth\n\nOne.") == ["# The depth\n\nOne."]
+
+
 def test_separators_for_a_language_are_langchains():
     ours = SemanticBufferSplitter.get_separators_for_language(Language.GO)
     assert ours == RecursiveCharacterTextSplitter.get_separators_for_language(Language.GO)

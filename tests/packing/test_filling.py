@@ -152,3 +152,21 @@ def test_passages_show_the_overlap_once():
     assert all(b.text.split("\n\n")[1] in a.content_only for a, b in pairwise(chunks))
     (passage,) = select_passages("pot", [(c.text, c.citation) for c in chunks], budget=9000)
     assert passage.text == f"Kiln\n\n{body}"
+
+
+def test_a_bare_heading_does_not_lead_into_another_sections_code():
+    first, *rest = split(blocks("## Fees", "## Care", fence(30)), chunk_size=150)
+    assert first.text == "## Fees" and all(chunk.breadcrumbs == ("Care",) for chunk in rest)
+
+
+def test_a_piece_with_an_opener_keeps_it_beside_a_small_section():
+    items = "\n".join(f"- damage of kind {n}" for n in range(10))
+    chunks = split(blocks("We do not pay for:", items, "## Fee", "None."), chunk_size=200)
+    pieces = [chunk.text for chunk in chunks if "damage" in chunk.text]
+    assert len(pieces) == 2 and all(piece.startswith("We do not pay for:") for piece in pieces)
+
+
+def test_a_long_rest_that_ends_in_a_short_tail_takes_it_along():
+    text = blocks(prose(250), prose(120).replace("kiln", "oven"), "Done.")
+    options = {"min_size": 150, "target_size": 200, "max_size": 500}
+    assert len(split(text, **options)) == 1

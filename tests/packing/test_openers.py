@@ -30,6 +30,7 @@ OPENED = {
     "a timed speaker": ("[01:20] Bob:", "[01:15] Ann: Hello.\n[01:20] Bob: " + SPEECH),
     "a list up to a line that is no item": ("Barred:", f"Barred:\n{ITEMS}\nThat is all."),
     "an article": ("第二条", "第一条 总则。\n\n第二条 费用如下。" + LAW),
+    "a paragraph of a code": ("§ 2", blocks("§ 1 Aims.", "§ 2 Fees.", *FACTS)),
     "a list": ("Never allow these:", blocks(prose(150) + " Never allow these:", ITEMS)),
     "a nested list": ("Barred:", blocks("Barred:", "- Indoors\n" + re.sub("(?m)^", "  ", ITEMS))),
     "clauses": (
@@ -84,6 +85,12 @@ UNOPENED = {
     "an article before an annex": (
         "Article 2",
         blocks("Article 1 Aims.", "Article 2 Fees.", "ANNEX", *FACTS),
+    ),
+    "the only article": ("Article 2", blocks("Article 2 Fees.", *FACTS)),
+    "articles in code": ("Article 2", blocks("```\nArticle 1 Aims.\nArticle 2 Fees.\n```", *FACTS)),
+    "the speaker before the turn that starts a piece": (
+        "Cy:",
+        f"{TALK}\n\nCy: {'Oh ' * 72}well. Bob: {SPEECH}",
     ),
     "articles that are only cited": (
         "Article 2",

@@ -87,3 +87,9 @@ def test_a_position_takes_in_the_overlap_and_no_opener(starts, overlap, text, op
     for piece, start in rest:
         assert piece.startswith(opener)
         assert start == text.index(piece.removeprefix(opener))
+
+
+def test_an_overlap_is_measured_and_not_only_estimated():
+    text = "The kiln is hot.\n\nExtraordinarily\n\nand so on it is hot. The kiln is hot."
+    chunks = split(text, chunk_size=14, chunk_overlap=5, length_function=lambda t: len(t.split()))
+    assert [chunk.text for chunk in chunks][1:] == ["so on it is hot. The kiln is hot."]

@@ -4,6 +4,7 @@ import tracemalloc
 
 import pytest
 
+from crumbsplit.markdown.tables.syntaxes import cells_of
 from tests import guarantees
 from tests.helpers import blocks, contents, markdown_chunker, split
 
@@ -200,3 +201,7 @@ def test_a_huge_cell_over_many_rows_is_not_copied_for_each():
         assert tracemalloc.get_traced_memory()[1] < 300 * len(text)
     finally:
         tracemalloc.stop()
+
+
+def test_an_escaped_pipe_parts_no_cells():
+    assert cells_of(r"| a \| b | c |") == [r"a \| b", "c"]

@@ -167,3 +167,14 @@ def test_between_paragraphs_the_overlap_is_whole_paragraphs():
     assert of_prose(blocks(long, "It was late.", last), 80)[1] == f"It was late.\n\n{last}"
     first, second = of_prose(f"{long} {last}", 80)
     assert second.partition(". ")[0] in first
+
+
+@pytest.mark.parametrize(("overlap", "start"), [(12, "It was late."), (11, "The oven")])
+def test_a_paragraph_as_long_as_the_overlap_is_repeated(overlap, start):
+    text = blocks(prose(200), "It was late.", prose(200).replace("kiln", "oven"))
+    assert of_prose(text, overlap)[1].startswith(start)
+
+
+def test_a_separator_that_starts_a_chunk_is_no_place_to_end_it():
+    chunks = Chunker(chunk_size=100, separators=["@@"]).split("@@ " + prose(150)).chunks
+    assert len(chunks) == 2 and chunks[0].text.startswith("@@ The kiln")

@@ -38,6 +38,12 @@ def test_pages_share_a_format_even_where_a_reader_sees_only_one(rig):
     assert Library(rig.ledger, where={"team": "open"}).read("a.pdf").text == "Oil the gauge."
 
 
+def test_every_page_of_a_text_file_is_read_as_text(rig):
+    pages = [rig.document(f"{MARKLESS} Page {n}.", source="a.pdf", page=n) for n in (1, 2)]
+    rig.index.sync(pages, rig.store, rig.splitter())
+    assert Library(rig.ledger).read("a.pdf").text.count("ask Bo") == 2
+
+
 def test_what_an_earlier_release_stored_was_read_as_markdown(rig):
     rig.sync({"a.txt": MARKLESS})
     assert Library(rig.ledger).read("a.txt").text == MARKLESS
