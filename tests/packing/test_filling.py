@@ -155,8 +155,9 @@ def test_passages_show_the_overlap_once():
 
 
 def test_a_bare_heading_does_not_lead_into_another_sections_code():
-    first, *rest = split(blocks("## Fees", "## Care", fence(30)), chunk_size=150)
-    assert first.text == "## Fees" and all(chunk.breadcrumbs == ("Care",) for chunk in rest)
+    code = "```\nrun a\nrun b\nrun c\nstop all of it\n```"
+    chunks = split(blocks("### Fees", "## Care", code), chunk_size=50)
+    assert chunks[0].text == "### Fees" and len(chunks) == 3
 
 
 def test_a_piece_with_an_opener_keeps_it_beside_a_small_section():

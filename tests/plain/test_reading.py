@@ -178,3 +178,9 @@ def test_a_paragraph_as_long_as_the_overlap_is_repeated(overlap, start):
 def test_a_separator_that_starts_a_chunk_is_no_place_to_end_it():
     chunks = Chunker(chunk_size=100, separators=["@@"]).split("@@ " + prose(150)).chunks
     assert len(chunks) == 2 and chunks[0].text.startswith("@@ The kiln")
+
+
+def test_an_overlap_holds_nothing_from_before_the_chunk_before():
+    text = "Oil it.\n\nMind this\nNever open the door while it runs.\n\nThe end"
+    chunks = Chunker(chunk_size=50, chunk_overlap=20, format="text").split(text).chunks
+    assert any(chunk.text.startswith("Mind this\nNever") for chunk in chunks)
