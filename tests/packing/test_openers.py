@@ -26,6 +26,8 @@ OPENED = {
     ),
     "a speaker with a title": ("Dr. Smith:", TALK + "\nDr. Smith: " + SPEECH),
     "a speaker who is interrupted at the end": ("Cy:", f"{TALK}\nCy: {SPEECH} Bob: No."),
+    "a speaker who tells the time": ("Cy:", f"{TALK}\nCy: At 12:30. {SPEECH}"),
+    "a speaker in a list": ("Cy: Yes.", f"- Ann: Hi.\n- Cy: Yes. {SPEECH}"),
     "a bold speaker": ("Bob", "**Ann:** Hello.\n\n**Bob:** " + SPEECH),
     "a timed speaker": ("[01:20] Bob:", "[01:15] Ann: Hello.\n[01:20] Bob: " + SPEECH),
     "a list up to a line that is no item": ("Barred:", f"Barred:\n{ITEMS}\nThat is all."),
@@ -68,8 +70,9 @@ UNOPENED = {
     "the speaker before an unusual name": ("Ann:", TALK * 2 + "\nThe 2nd officer (?): " + SPEECH),
     **{
         f"the speaker before {turn!r} on one line": ("Cy:", f"{TALK}\nCy: {turn} {SPEECH}")
-        for turn in ("Not me. Dr. Smith:", "“Who?” Bob:", "不是我。鲍勃：")
+        for turn in ("Not me. Dr. Smith:", "I was— *Bob:*", "不是我。鲍勃：", "No. [laughs] @bob :")
     },
+    "the speaker before another in one item": ("Cy:", f"- Ann: Hi.\n- Cy: Yes. Bob: {SPEECH}"),
     "the speaker of an earlier paragraph": ("Ann:", TALK * 2 + "\n" + blocks(*FACTS)),
     "a log line's level": ("ERROR:", "INFO: Started.\nERROR: No cache.\n" + "\n".join(FACTS)),
     "a label that stands alone": ("Keywords:", "Keywords: " + SPEECH),

@@ -161,6 +161,13 @@ def test_only_a_lone_line_that_is_no_sentence_goes_with_the_text_below(line, goe
     assert line.replace("\n", newline) in (second if goes_on else first)
 
 
+def test_an_underlined_title_is_no_chunk_of_its_own():
+    title = "Version 1\n---------\n\nReleased in May"
+    chunker = Chunker(chunk_size=300, chunk_overlap=80)
+    first, _ = chunker.split(f"{title}\n\n{prose(255)}", source="a.rst").chunks
+    assert first.content_only == title
+
+
 def test_between_paragraphs_the_overlap_is_whole_paragraphs():
     long, last = prose(200), prose(200).replace("kiln", "oven")
     assert of_prose(blocks(long, last), 80) == [long, last]

@@ -108,3 +108,11 @@ def test_the_batches_change_no_answer(tmp_path, monkeypatch, stretch, newline):
 def test_a_section_that_fits_is_whole_after_many_blank_lines(tmp_path):
     library = library_of(tmp_path, {"a.txt": "\n" * 390 + "Oil the gauge, and the hinge."})
     assert library.read("a.txt", budget=200).text == "Oil the gauge, and the hinge."
+
+
+@pytest.mark.parametrize("bom", ["", "\ufeff"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_line_ends_do_not_turn_a_comment_into_a_sample_or_back(bom, newline):
+    source = blocks("```\n<!-- a -->\n```", "Oil <!-- secret --> it.", "    <!-- b -->")
+    text = source_text("a.md", bom + source.replace("\n", newline), [])
+    assert re.findall(r"<!-- (\w+)", text.read(text.find("", None), None, 999).text) == ["a", "b"]

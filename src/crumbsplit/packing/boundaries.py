@@ -122,8 +122,9 @@ def _ends_thought(text: str, mark: int, end: int) -> bool:
 def _ends_paragraph(text: str, _: int, end: int) -> bool:
     """A short line that stands alone and is no sentence may be the title of what follows."""
     *above, line = text[max(end - _LOOK_AHEAD, 0) : end].rstrip().split("\n")
-    is_alone = bool(above) and not above[-1].strip()
-    return not (is_alone and is_label(line, Block(kinds.PARAGRAPH, 0, len(line))))
+    if above and not above[-1].strip():
+        return not is_label(line, Block(kinds.PARAGRAPH, 0, len(line)))
+    return len(line) < 3 or len(set(line)) > 1  # or else it underlines a title
 
 
 def _ends_word(text: str, _: int, end: int) -> bool:

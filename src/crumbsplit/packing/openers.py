@@ -33,7 +33,9 @@ _SPEAKER = (
 )
 _LABEL = compile_pattern(_SPEAKER)
 _LINE_LABEL = compile_pattern(rf"(?m)^{_SPEAKER}")
-_NEXT_TURN = compile_pattern(rf"[.!?…。！？][\"'”’)\]]*+[ \t]*+(?={_SPEAKER})")
+_ITEM_LABEL = compile_pattern(rf"[ \t>]*+(?:[-+*]|\d++[.)])[ \t]++{_SPEAKER}")
+_COLON = compile_pattern(r":(?!\d|//)|：")
+_LONGEST_LABEL = 60
 # Any line that may start another part of a law ends an article. Only a sure `number` starts one.
 _LAW_PART = compile_pattern(
     r"(?m)^[ \t\u3000>]*+(?:\*\*)?(?:"
@@ -63,7 +65,7 @@ class TextOpeners:
         self._lead_ins: dict[Block, tuple[Openers, int]] = {}
         self._recurring: dict[tuple[bool, ...], bool] = {}
         self._line = (0, 0)
-        self._turn: tuple[Span, int] | None = None  # the first of that line
+        self._turn_ends: dict[int, int] = {}  # by the start of a label
 
     def at(self, part: BlockPart, position: int) -> Openers:
         if part.kind in (kinds.PLAIN, kinds.SOURCE):
@@ -72,7 +74,9 @@ class TextOpeners:
         parents = part.above and tuple([one for one in part.above if one[1] <= position])
         if part.kind == ITEM and position > part.start:  # its own first sentence
             end = _first_sentence_end(self._text, part.start, part.end, self._longest)
-            parents += ((part.start, end),) if end <= position else ()
+            label = _ITEM_LABEL.match(self._text, part.start, end)
+            if end <= position and (not label or position < self._turn_end(label, part.end)):
+                parents += ((part.start, end),)
         index = bisect_right(section.body, position, key=_START) - 1
         if index < 0 or position >= section.body[index].end:
             return parents
@@ -91,24 +95,22 @@ class TextOpeners:
         if not self._line[0] <= position < self._line[1]:
             start = text.rfind("\n", 0, position) + 1
             self._line = start, text.find("\n", position) + 1 or len(text)
-            self._turn = self._first_turn(*self._line)
-        turn = self._turn
-        return (turn[0],) if turn and turn[0][1] <= position < turn[1] else ()
-
-    def _first_turn(self, start: int, end: int) -> tuple[Span, int] | None:
-        """A line's label, and where a sentence starts with what may be the next one."""
-        text = self._text
-        label = _LABEL.match(text, start, end)
-        if not label or _goes_on(text, start):
-            return None
+        label = _LABEL.match(text, self._line[0], position)
+        if not label or _goes_on(text, label.start()):
+            return ()
         form = _form(label)
         if form not in self._recurring:
             alike = (one for one in _LINE_LABEL.finditer(text) if _form(one) == form)
             self._recurring[form] = len(list(islice(alike, 2))) > 1
-        if not self._recurring[form]:
-            return None
-        following = _NEXT_TURN.search(text, label.end(), end)
-        return label.span(), following.end() if following else end
+        holds = self._recurring[form] and position < self._turn_end(label, self._line[1])
+        return (label.span(),) if holds else ()
+
+    def _turn_end(self, label: re.Match[str], end: int) -> int:
+        """Any later colon may close the label of the next speaker."""
+        if label.start() not in self._turn_ends:
+            colon = _COLON.search(self._text, label.end(), end)
+            self._turn_ends[label.start()] = colon.start() - _LONGEST_LABEL if colon else end
+        return self._turn_ends[label.start()]
 
     def _article(self, section: TreeSection, position: int) -> Openers:
         articles = self._articles.get(section)

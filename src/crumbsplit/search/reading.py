@@ -135,6 +135,10 @@ class SourceText:
         self.is_empty = not self._text
         self._first_pages = {one.page: one for one in reversed(self._pages)}
 
+    @cached_property
+    def _first_headings(self) -> dict[str | None, int]:
+        return dict(zip(reversed(self._anchors), reversed(range(len(self._anchors))), strict=True))
+
     def between(self, start: int, end: int) -> str:
         return "".join(self._text.parts(start, end))
 
@@ -172,7 +176,7 @@ class SourceText:
         elif part.page is not None:
             first = self._first_pages[part.page]
         else:
-            first = self._headings[self._anchors.index(part.anchor)]
+            first = self._headings[self._first_headings[part.anchor]]
         return cited if first is part else _with_offset(cited, part.start)
 
     def _around(self, offset: int) -> _Range:

@@ -62,7 +62,7 @@ def contents_of(
     spans = [(one.start, one.end) for one in hidden if one.reason in _UNSEEN]
     whole = Source(storable(text), 0, ())
     if not (is_plain or reading.keep_comments):
-        spans += _inline(whole, spans)
+        spans += _inline(whole.text, spans)
     edits = _without(whole.text, spans)
     move, extent = whole.cut(edits).move_from(whole), document.source.extent
 
@@ -111,9 +111,12 @@ def _stretches(length: int, edits: list[Edit]) -> Iterator[tuple[int, int, list[
         start, first = end, stop
 
 
-def _inline(source: Source, known: list[Span]) -> list[Span]:
+def _inline(written: str, known: list[Span]) -> list[Span]:
     """Comments inside other blocks. In code, they are samples."""
-    text, code, at, ends = source.text, CodeMap(source, 0), 0, dict(known)
+    # The parser knows only `\n`, and these replacements move no offset.
+    text = written.replace("\r\n", " \n").replace("\r", "\n").replace("\ufeff", "\n")
+    source = Source(text, 0, ())
+    code, at, ends = CodeMap(source, 0), 0, dict(known)
     spans: list[Span] = []
     for sign in _SIGN.finditer(text):
         if sign.start() in ends:  # a whole block, which is hidden already
