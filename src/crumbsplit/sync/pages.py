@@ -5,6 +5,7 @@ says, and not by how it was made, so it holds for any splitter.
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
@@ -45,8 +46,10 @@ class Pages:
     def _origins(self, line: str, own: range, text: str) -> Iterator[int]:
         """A page that has all of the line, or else one for each phrase that `text` lacks."""
 
-        def nearest(numbers: set[int]) -> int:
-            return min(numbers, key=lambda at: (at not in own, at > own[0], abs(at - own[0])))
+        def nearest(numbers: list[int]) -> int:
+            """One of its own pages, or else the last before them, or else the first after."""
+            at = bisect_left(numbers, own[0])
+            return numbers[at if at < len(numbers) and numbers[at] in own else max(at - 1, 0)]
 
         if line in self._by_line:
             yield nearest(self._by_line[line])
@@ -58,20 +61,20 @@ class Pages:
                     yield from self._numbers  # a word that was cut or changed may be from any
                     return
 
-    def _with_phrase(self, *words: str) -> set[int]:
+    def _with_phrase(self, *words: str) -> list[int]:
         numbers, phrase = set.intersection(*(self._by_word[word] for word in words)), _spaced(words)
-        return {at for at in numbers if phrase in self._texts[at]}
+        return sorted(at for at in numbers if phrase in self._texts[at])
 
     @cached_property
     def _texts(self) -> dict[int, str]:
         return {at: _words(page.text) for at, page in zip(self._numbers, self._pages, strict=True)}
 
     @cached_property
-    def _by_line(self) -> dict[str, set[int]]:
-        found = defaultdict(set)
+    def _by_line(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
         for number, page in zip(self._numbers, self._pages, strict=True):
             for line in _lines(page.text):
-                found[line].add(number)
+                found[line].append(number)
         return found
 
     @cached_property
