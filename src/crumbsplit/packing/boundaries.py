@@ -122,9 +122,11 @@ def _ends_thought(text: str, mark: int, end: int) -> bool:
 def _ends_paragraph(text: str, _: int, end: int) -> bool:
     """A short line that stands alone and is no sentence may be the title of what follows."""
     *above, line = text[max(end - _LOOK_AHEAD, 0) : end].rstrip().split("\n")
-    if above and not above[-1].strip():
-        return not is_label(line, Block(kinds.PARAGRAPH, 0, len(line)))
-    return len(line) < 3 or len(set(line)) > 1  # or else it underlines a title
+    if not above:
+        return True
+    if title := above[-1].strip():
+        return len(line) < len(title) or len(set(line)) > 1  # or else it is an underline
+    return not is_label(line, Block(kinds.PARAGRAPH, 0, len(line)))
 
 
 def _ends_word(text: str, _: int, end: int) -> bool:
