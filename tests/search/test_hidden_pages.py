@@ -170,3 +170,14 @@ def test_a_ledger_of_release_0_4_hides_pages_before_its_next_sync(tmp_path):
     versions = [rig.document(text.format(v), source="kiln.md", acl=v) for v in ("all", "hr")]
     rig.index.sync(versions, rig.store)
     assert library.search("cool").passages
+
+
+def test_a_heading_is_from_the_page_before_although_a_later_one_has_it_too(rig):
+    texts = ["# Layoffs\n\nNames.", "The canteen opens at noon.", "# Layoffs\n\nA public note."]
+    pages = [
+        rig.document(text, source="a.pdf", page=page, acl="all" if page else "hr")
+        for page, text in enumerate(texts)
+    ]
+    rig.index.sync(pages, rig.store, rig.splitter())
+    assert "canteen" in Library(rig.ledger).search("canteen").passages[0].text
+    assert not Library(rig.ledger, where={"acl": "all"}).search("canteen").passages

@@ -116,3 +116,7 @@ def test_line_ends_do_not_turn_a_comment_into_a_sample_or_back(bom, newline):
     source = blocks("```\n<!-- a -->\n```", "Oil <!-- secret --> it.", "    <!-- b -->")
     text = source_text("a.md", bom + source.replace("\n", newline), [])
     assert re.findall(r"<!-- (\w+)", text.read(text.find("", None), None, 999).text) == ["a", "b"]
+
+
+def test_a_span_that_runs_past_its_document_ends_with_it():
+    assert source_text("a.md", "Oil it.", []).spans_of([(4, 50), (8, 50)]) == [(4, 7)]
