@@ -192,7 +192,8 @@ def _is_wrapped(text: str, low: int, high: int) -> bool:
 
 def solid_after(text: str, position: int) -> int:
     blank = _BLANK.match(text, position)
-    return blank.end() if blank else position
+    assert blank
+    return blank.end()
 
 
 def start_after(text: str, end: int) -> int:

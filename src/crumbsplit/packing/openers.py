@@ -116,7 +116,7 @@ class TextOpeners:
         articles = self._articles.get(section)
         if articles is None:
             articles = self._articles[section] = _articles_in(self._text, section.body)
-        index = bisect_right(articles, position, key=itemgetter(0)) - 1 if articles else -1
+        index = bisect_right(articles, position, key=itemgetter(0)) - 1
         number = articles[index][1] if index >= 0 else ()
         return number if number and number[0][1] <= position else ()
 

@@ -145,9 +145,6 @@ class SourceText:
     def _stretch_at(self, offset: int) -> _Stretch:
         return self._stretches[bisect_right(self._stretches, offset, key=attrgetter("start")) - 1]
 
-    def _moved(self, offset: int) -> int:
-        return self._stretch_at(offset).moved(offset)
-
     def line_at(self, offset: int) -> int:
         """Of an offset in the text as it was written."""
         return self._stretch_at(offset).line_at(offset)
@@ -155,7 +152,7 @@ class SourceText:
     def spans_of(self, spans: Iterable[Span]) -> list[Span]:
         """A row's place. It has none if its document may not be read."""
         return [
-            (self._moved(start), self._moved(end))
+            (stretch.moved(start), self._stretch_at(end).moved(end))
             for start, end in (spans if self._stretches else ())
             if (stretch := self._stretch_at(start)).start <= start < stretch.document_end
         ]
@@ -256,8 +253,9 @@ class SourceText:
         start, cited = part.start if offset is None else offset, self._cite(part)
         head = f"[{cited}] {_short(part.path)}".strip() + JOINT
         # Twice the budget tells that it does not fit, unless most of that is blank.
-        text = _trimmed(self.between(start, min(part.end, start + 2 * budget)))
-        if len(text) <= budget:
+        seen = min(part.end, start + 2 * budget)
+        text = _trimmed(self.between(start, seen))
+        if seen < part.end and len(text) <= budget:
             text = _trimmed(self.between(start, part.end))
         if len(head) + len(text) <= budget:
             return Part(text, cited, [], None, head + text)

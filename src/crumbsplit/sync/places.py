@@ -79,7 +79,7 @@ def split_source(splitter: Splitter, source: str, documents: list[Any], hidden: 
     inputs = [Input(splitter.text(one), dict(one.metadata)) for one in documents]
     rows, placed = splitter.split(source, documents, hidden)
     text = "\f".join([one.text for one in inputs])
-    starts = starts_of(one.text for one in inputs)
+    starts = starts_of(len(one.text) for one in inputs)
     found = list(_find(rows, text, _known(placed, inputs, starts)))
     places = [RowPlace(found[0].spans)] if rows else []
     for before, one in pairwise(found):
@@ -149,7 +149,8 @@ def _guarded(
     inputs, pages = list(chain(*runs)), list[Pages]()
     for run in runs:
         pages += [Pages(run, len(pages))] * len(run)
-    whole, starts = "\f".join(one.text for one in inputs), starts_of(one.text for one in inputs)
+    whole = "\f".join(one.text for one in inputs)
+    starts = starts_of(len(one.text) for one in inputs)
     homes, noted = [0], []
     for row, place in zip(rows, places, strict=True):
         one = Input(row.text, row.fields["metadata"])
@@ -185,7 +186,7 @@ def _from_rows(
 ) -> tuple[list[RowPlace], Text]:
     """Put the documents together again from the rows, and the white space between them."""
     contents = [content for content, *_ in text.documents]
-    starts, cuts, at = starts_of(contents), [], 0
+    starts, cuts, at = starts_of(map(len, contents)), [], 0
     for number, (row, place, home) in enumerate(zip(rows, places, homes, strict=True)):
         content, low = contents[home], -1
         if place.spans and starts[home] <= place.spans[0][0] < starts[home + 1]:
@@ -217,7 +218,7 @@ def _from_rows(
         ("".join(own), {k: v if repr((k, v)) in held else [] for k, v in metadata.items()}, page)
         for own, (_, metadata, page) in zip(parts, text.documents, strict=True)
     ]
-    starts = starts_of(content for content, *_ in documents)
+    starts = starts_of(len(content) for content, *_ in documents)
     places = [
         place._replace(spans=[(starts[home] + spans[at][0], starts[home] + spans[at][1])])
         for at, (place, home) in enumerate(zip(places, homes, strict=True))

@@ -71,9 +71,9 @@ def with_ids(namespace: str, source: str, rows: Iterable[Row]) -> Iterator[tuple
         yield store_key(*parts, occurrence) if occurrence else first, row
 
 
-def starts_of(texts: Iterable[str]) -> list[int]:
+def starts_of(lengths: Iterable[int]) -> list[int]:
     """Where each of a source's documents starts, when they are joined by one character each."""
-    return list(accumulate((len(text) + 1 for text in texts), initial=0))
+    return list(accumulate((length + 1 for length in lengths), initial=0))
 
 
 def documents_of(spans: Sequence[Span], starts: list[int]) -> tuple[int, int]:

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache
-from itertools import accumulate
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 from crumbsplit.adapters.inputs import Input
@@ -21,7 +20,7 @@ from crumbsplit.sync.ledger.keywords import (
 )
 from crumbsplit.sync.pages import has_every_page
 from crumbsplit.sync.places import Text
-from crumbsplit.sync.rows import Vector, documents_of, unpack
+from crumbsplit.sync.rows import Vector, documents_of, starts_of, unpack
 
 Where = Mapping[str, Collection[Any]]  # each key's allowed values
 _MOST_COPIES = 10  # rows for each distinct text, on average
@@ -47,7 +46,7 @@ class Lookup:
         self._database, self._namespace = database, namespace
         self._allowed = {key: {label_of(key, one) for one in where[key]} for key in where}
         self._text, self._is_all_shown = cache(self._saved_text), cache(self._shows_all)
-        self._of_source = cache(self._rows_of)
+        self._of_source = lru_cache(1)(self._rows_of)  # a read asks for one source many times
         self._scope: set[int] | None = None
         self.namespaces = [name for (name,) in database.run("SELECT name FROM namespaces")]
         needed = [labels or {"§"} for key, labels in self._allowed.items() if key not in UNLABELLED]
@@ -180,7 +179,7 @@ class Lookup:
         if not saved:
             return None
         contents = [Contents(*one) for one in saved]
-        starts = list(accumulate((one.length + 1 for one in contents), initial=0))
+        starts = starts_of(one.length for one in contents)
         verdicts: dict[int, bool] = {}
         for row in self._of_source(source) if self._allowed else ():
             first, end = documents_of(row.spans, starts) if row.spans else (0, len(documents))
@@ -196,17 +195,17 @@ class Lookup:
         ]
 
     def _saved_text(self, source: str) -> tuple[Text, Load]:
-        def load(batch: Saved) -> Any:
-            with self._database.decoding():
-                return json.loads(blob[start + batch[1] : start + batch[2]])
-
         sql = "SELECT rowid FROM texts WHERE namespace = :namespace AND source = :source"
         if not (found := self._run(sql, source=source)):
-            return Text({}, []), load
+            return Text({}, []), partial(self._batch, b"", 0)
         with self._database.decoding():
             blob = self._database.blob("texts", "text", found[0][0])
             text, start = Text.parse(blob)
-        return text, load
+        return text, partial(self._batch, blob, start)
+
+    def _batch(self, blob: Any, start: int, batch: Saved) -> Any:
+        with self._database.decoding():
+            return json.loads(blob[start + batch[1] : start + batch[2]])
 
     def vectors(self) -> Iterator[tuple[str, Vector]]:
         """Each row's text and vector, before the filter: a search checks its hits."""
